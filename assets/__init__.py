@@ -1,0 +1,1 @@
+"""Where files come from: sources, the verified cache and the extended pack."""

@@ -1,0 +1,150 @@
+"""Downloading from the places that publish data."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import requests
+from tqdm import tqdm
+
+from manipgym.assets.blob import MAX_FILE_BYTES
+from manipgym.assets.settings import DataError, allowed_sources
+
+T = TypeVar("T")
+Reader = Callable[[str], bytes]
+"""Gives a file's content by its relative path."""
+
+CONNECT_TIMEOUT_S = 4
+READ_TIMEOUT_S = 60
+_MAX_DOWNLOAD_BYTES = 4 << 30
+
+
+def progress_bar(label: str, total_bytes: int | None) -> tqdm:
+    return tqdm(
+        desc=f"Fetching {label}", total=total_bytes, unit="B", unit_scale=True, mininterval=0.5
+    )
+
+
+@dataclass(frozen=True)
+class Url:
+    """A zip archive whose files lie under `prefix`, or a single file if there is no prefix."""
+
+    url: str
+    prefix: str | None = None
+    sources: tuple[str, ...] = ("official",)
+
+    def __str__(self) -> str:
+        return self.url
+
+    def download(self, label: str, folder: Path, patient: bool) -> None:
+        timeout_s = (CONNECT_TIMEOUT_S, READ_TIMEOUT_S if patient else 2 * CONNECT_TIMEOUT_S)
+        with requests.get(self.url, stream=True, timeout=timeout_s) as response:
+            response.raise_for_status()
+            size = int(response.headers.get("Content-Length", 0)) or None
+            path = folder / self.url.rpartition("/")[2]
+            with path.open("wb") as file, progress_bar(label, size) as bar:
+                for chunk in response.iter_content(1 << 18):
+                    bar.update(file.write(chunk))
+                    if file.tell() > _MAX_DOWNLOAD_BYTES:
+                        raise DataError(f"it is over {_MAX_DOWNLOAD_BYTES >> 30} GiB")
+
+
+@dataclass(frozen=True)
+class Wheels:
+    """Wheels read as archives, never installed. pip fetches them, so its settings apply."""
+
+    requirements: tuple[str, ...]
+    prefix: str
+    size_bytes: int
+    sources: tuple[str, ...] = ("mirror",)
+
+    def __str__(self) -> str:
+        return "pip download " + " ".join(self.requirements)
+
+    def download(self, label: str, folder: Path, patient: bool) -> None:
+        haste = () if patient else ("--retries", "0", "--timeout", str(CONNECT_TIMEOUT_S))
+        command = (
+            *(sys.executable, "-m", "pip", "download", "--quiet", "--no-input", "--no-deps"),
+            *("--only-binary", ":all:", "--ignore-requires-python", "--no-cache-dir"),
+            *("--disable-pip-version-check", "--dest", str(folder), *haste, *self.requirements),
+        )
+        # With pip's temporary files in `folder`, progress shows and a kill leaves no litter.
+        environment = {**os.environ, "TMPDIR": str(folder)}
+        with (
+            progress_bar(label, self.size_bytes) as bar,
+            subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as pip,
+            contextlib.ExitStack() as stack,
+        ):
+            stack.callback(pip.kill)
+            while not pip.stderr or not pip.stderr.closed:
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    complaints = pip.communicate(timeout=0.5)[1]
+                with contextlib.suppress(FileNotFoundError):
+                    fetched = sum(path.stat().st_size for path in folder.rglob("*.whl"))
+                    bar.update(min(fetched, self.size_bytes) - bar.n)
+        if pip.returncode:
+            raise DataError(" ".join(complaints.splitlines()[-2:]))
+
+
+Origin = Url | Wheels
+
+
+def folder_reader(folder: Path) -> Reader:
+    return lambda relative: (folder / relative).read_bytes()
+
+
+def allowed_origins(origins: Sequence[Origin]) -> list[Origin]:
+    ordered = (o for source in allowed_sources() for o in origins if source in o.sources)
+    return list(dict.fromkeys(ordered))
+
+
+def fetch(label: str, origins: Sequence[Origin], staging: Path, take: Callable[[Reader], T]) -> T:
+    """Try each allowed origin until `take` accepts its files; it refuses with a DataError."""
+    candidates = allowed_origins(origins)
+    failures = []
+    for number, origin in enumerate(candidates):
+        folder = staging / str(number)
+        folder.mkdir()
+        try:
+            origin.download(label, folder, patient=origin is candidates[-1])
+            with _downloaded_files(folder, origin.prefix) as read:
+                return take(read)
+        except (DataError, requests.RequestException, zipfile.BadZipFile, zlib.error) as error:
+            failures.append(f"\n  {origin}: {error}")
+    tried = "".join(failures) or " MANIPGYM_SOURCES allows none of its sources."
+    raise DataError(
+        f"Cannot get {label}.{tried}\nCheck the network and MANIPGYM_SOURCES, list a folder that "
+        "has the data in MANIPGYM_DATA, or copy a cache that `manipgym assets` filled elsewhere."
+    )
+
+
+@contextlib.contextmanager
+def _downloaded_files(folder: Path, prefix: str | None) -> Iterator[Reader]:
+    if prefix is None:
+        yield folder_reader(folder)
+        return
+    with contextlib.ExitStack() as stack:
+        paths = (path for path in folder.iterdir() if path.is_file())
+        archives = [stack.enter_context(zipfile.ZipFile(path)) for path in paths]
+        members = {info.filename: (zip_, info) for zip_ in archives for info in zip_.infolist()}
+
+        def read(relative: str) -> bytes:
+            if prefix + relative not in members:
+                raise DataError(f"it lacks {relative}")
+            return read_member(*members[prefix + relative])
+
+        yield read
+
+
+def read_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo, limit: int = MAX_FILE_BYTES) -> bytes:
+    if info.file_size > limit:
+        raise DataError(f"{info.filename} is over the limit of {limit >> 20} MiB")
+    with archive.open(info) as member:
+        return member.read(info.file_size)

@@ -1,0 +1,32 @@
+"""Gymnasium environments for robot manipulation. Importing registers the ids and nothing else."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from manipgym.registry.ids import register_ids as _register_ids
+
+if TYPE_CHECKING:
+    from manipgym.assets.settings import DataError
+    from manipgym.envs.snapshot import Snapshot
+    from manipgym.registry.libero_tasks import LiberoTask
+    from manipgym.registry.selection import tasks
+
+__version__ = "0.1.0"
+__all__ = ["DataError", "LiberoTask", "Snapshot", "tasks"]
+
+# Imported on first use, so that importing the package stays quick and free of side effects.
+_MODULES = {
+    "DataError": "assets.settings",
+    "LiberoTask": "registry.libero_tasks",
+    "Snapshot": "envs.snapshot",
+    "tasks": "registry.selection",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'manipgym' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"manipgym.{_MODULES[name]}"), name)
+
+
+_register_ids()

@@ -1,0 +1,1 @@
+"""What exists, as data: problems, tasks, their selection and the Gymnasium ids."""
