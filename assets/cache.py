@@ -19,6 +19,7 @@ Arrays = dict[str, np.ndarray]
 
 _SEAL_BYTES = 8
 _CHUNK_BYTES = 1 << 18
+_MAPPED_FROM_BYTES = 1 << 20
 
 
 def write_atomically(path: Path, *parts: bytes | memoryview) -> None:
@@ -82,7 +83,9 @@ def mapped_arrays(key: str, compute: Callable[[], Arrays], *, store: bool) -> Ar
             write_sealed(path, _as_one_record(arrays))
         except OSError:  # a read-only or full cache only costs time
             return arrays
-    record = np.asarray(np.load(path, mmap_mode="r"))
+    # Each map holds a file descriptor, so small files are read instead.
+    large = path.stat().st_size > _MAPPED_FROM_BYTES
+    record = np.asarray(np.load(path, mmap_mode="r" if large else None))
     return {name: record[name][0] for name in record.dtype.names or ()}
 
 

@@ -95,7 +95,11 @@ LIBERO_ASSETS = FileSet(
 ROBOT_MODELS = FileSet(
     "robot-models",
     _shipped_digests("robot-models"),
-    (Wheels(("robosuite==1.4.0",), "robosuite/models/assets/", 193_477_875, ("official", "mirror")),),
+    (
+        Wheels(
+            ("robosuite==1.4.0",), "robosuite/models/assets/", 193_477_875, ("official", "mirror")
+        ),
+    ),
     _robosuite_folders,
 )
 

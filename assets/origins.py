@@ -143,7 +143,9 @@ def _downloaded_files(folder: Path, prefix: str | None) -> Iterator[Reader]:
         yield read
 
 
-def read_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo, limit: int = MAX_FILE_BYTES) -> bytes:
+def read_member(
+    archive: zipfile.ZipFile, info: zipfile.ZipInfo, limit: int = MAX_FILE_BYTES
+) -> bytes:
     if info.file_size > limit:
         raise DataError(f"{info.filename} is over the limit of {limit >> 20} MiB")
     with archive.open(info) as member:

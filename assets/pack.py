@@ -16,7 +16,9 @@ from manipgym.assets.settings import DataError, allowed_sources, cache_folder, d
 
 NAME = "libero-plus-pack"
 ARCHIVE_BYTES = 6_395_849_578
-_ARCHIVE_PATH = "datasets/Sylvest/LIBERO-plus/resolve/dd2bd61b7d9a6fef1abc52d606e983b41886a149/assets.zip"
+_ARCHIVE_PATH = (
+    "datasets/Sylvest/LIBERO-plus/resolve/dd2bd61b7d9a6fef1abc52d606e983b41886a149/assets.zip"
+)
 # Only the pack has this folder, so it shows where the pack's root lies.
 _LANDMARK = "scenes/lights/"
 HOW_TO_GET = (
@@ -111,7 +113,9 @@ class _RemotePack(_ArchivePack):
             _require_official_source()
             with cache.exclusive_staging(NAME):
                 if self._cached(relative) is None:
-                    cache.write_atomically(cache_folder() / NAME / relative, super()._read(relative))
+                    cache.write_atomically(
+                        cache_folder() / NAME / relative, super()._read(relative)
+                    )
         except DataError as error:
             raise DataError(
                 f"Cannot fetch {relative} from the pack: {error}. Try again, or run "
@@ -177,7 +181,8 @@ def _pack_members(ranges: Ranges) -> dict[str, Member]:
     return {
         relative: member
         for relative, member in inside
-        if _stays_inside(relative) and (not relative.startswith("new_objects/") or "/usd/MJCF/" in relative)
+        if _stays_inside(relative)
+        and (not relative.startswith("new_objects/") or "/usd/MJCF/" in relative)
     }
 
 

@@ -65,7 +65,10 @@ class HttpRanges:
                 if not response.ok and self._redirected_url != self._url:  # signed links expire
                     response = self._request(session, self._url, start, last)
                 response.raise_for_status()
-                if response.headers.get("Content-Range") != f"bytes {start}-{last}/{self.size_bytes}":
+                if (
+                    response.headers.get("Content-Range")
+                    != f"bytes {start}-{last}/{self.size_bytes}"
+                ):
                     raise DataError(f"{self._url} ignores ranges or is not the expected archive")
                 self._redirected_url = response.url  # the hub limits requests; its store does not
                 return response.content
@@ -106,7 +109,9 @@ def read_index(ranges: Ranges, label: str) -> dict[str, Member]:
         except zipfile.BadZipFile as error:
             raise DataError(f"Cannot read {label}: {error}") from error
     return {
-        i.filename: Member(i.header_offset, i.compress_size, i.file_size, i.CRC, bool(i.compress_type))
+        i.filename: Member(
+            i.header_offset, i.compress_size, i.file_size, i.CRC, bool(i.compress_type)
+        )
         for i in infos
         if not i.is_dir()
     }

@@ -36,6 +36,12 @@ def names(given: str | Iterable[str]) -> list[str]:
     return list(given) if isinstance(given, Iterable) else [given]
 
 
+def flag(what: str, given: object) -> bool:
+    if given not in (True, False):
+        raise ValueError(f"{what} must be True or False, not {given!r}.")
+    return bool(given)
+
+
 def integer(what: str, given: Any) -> int:
     if isinstance(given, bool) or not hasattr(given, "__index__") or getattr(given, "ndim", 0):
         raise ValueError(f"{what} must be a whole number, not {given!r}.")

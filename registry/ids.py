@@ -41,7 +41,9 @@ def _libero_ids() -> dict[str, LiberoId]:
     for label, suite, steps in _SUITES:
         ids[f"LiberoPlus-{label}-v0"] = LiberoId(suite, steps, True)
         for category in CATEGORIES:
-            ids[f"LiberoPlus-{label}-{category.title()}-v0"] = LiberoId(suite, steps, True, category)
+            ids[f"LiberoPlus-{label}-{category.title()}-v0"] = LiberoId(
+                suite, steps, True, category
+            )
     ids |= {f"Libero-{label}-v0": LiberoId(suite, steps, False) for label, suite, steps in _SUITES}
     return ids | {"LiberoPlus-90-v0": LiberoId("libero_90", 400, False)}
 

@@ -94,7 +94,9 @@ def tasks_of(env_id: str) -> tuple[LiberoTask, ...]:
 
 def difficulty_is_known() -> bool:
     """Whether upstream's table of difficulty levels can be had."""
-    return _find_difficulty(settings.cache_folder(), *settings.data_folders(), *settings.allowed_sources())
+    return _find_difficulty(
+        settings.cache_folder(), *settings.data_folders(), *settings.allowed_sources()
+    )
 
 
 @functools.cache
@@ -147,7 +149,9 @@ def _perturbation(suite: str, name: str, suffix: str) -> dict[str, Any]:
     if kind.endswith("_noise_N"):
         return {"noise": SensorNoise.from_level(numbers[-1])}
     if kind.startswith("_view_"):
-        return {"robot": RobotStart(numbers[-1])} if numbers[-1] else {"camera": _shift(*numbers[:5])}
+        return (
+            {"robot": RobotStart(numbers[-1])} if numbers[-1] else {"camera": _shift(*numbers[:5])}
+        )
     if kind == "_light_N":
         return {"light": Lighting(int(_problem_tail(suite, name).rpartition("_")[2]))}
     if kind in ("_table_N", "_tb_N"):
@@ -158,16 +162,22 @@ def _perturbation(suite: str, name: str, suffix: str) -> dict[str, Any]:
     return {"layout": Layout(level=numbers[0], sample=numbers[1])}
 
 
-def _shift(azimuth: int, elevation: int, distance_percent: int, yaw: int, pitch: int) -> CameraShift:
+def _shift(
+    azimuth: int, elevation: int, distance_percent: int, yaw: int, pitch: int
+) -> CameraShift:
     def signed(degrees: int) -> int:
         return degrees - 360 if degrees > 180 else degrees
 
-    return CameraShift(signed(azimuth), signed(elevation), distance_percent, signed(yaw), signed(pitch))
+    return CameraShift(
+        signed(azimuth), signed(elevation), distance_percent, signed(yaw), signed(pitch)
+    )
 
 
 def _problem_tail(suite: str, name: str) -> str:
     """What follows the arena in the problem's name, in its own case, since it names files."""
-    (tail,) = re.findall(r"(?i)\(problem\s+\w+?_manipulation_(\S+?)\s*\)", task_data().problem_text(suite, name))
+    (tail,) = re.findall(
+        r"(?i)\(problem\s+\w+?_manipulation_(\S+?)\s*\)", task_data().problem_text(suite, name)
+    )
     return tail
 
 

@@ -36,7 +36,9 @@ def _with_task_ids(
     by_id = {task.task_id: task for task in candidates}
     unknown = [task_id for task_id in task_ids if task_id not in by_id]
     if unknown or not task_ids:
-        fault = f"{env_id} has no task_id {choices.spans(unknown)}" if unknown else "task_ids is empty"
+        fault = (
+            f"{env_id} has no task_id {choices.spans(unknown)}" if unknown else "task_ids is empty"
+        )
         raise ValueError(f"{fault}. Choose from {choices.spans(by_id)}.")
     return tuple(by_id[task_id] for task_id in task_ids)
 

@@ -1,0 +1,122 @@
+"""An env's cameras: which pictures its observations hold, and drawing them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from manipgym.envs.episode import Episode
+from manipgym.envs.render.choice import RENDERERS, open_renderer, resolve_renderer
+from manipgym.envs.render.interface import MAX_DEPTH_M, Frame, Renderer, View
+from manipgym.envs.spec import CameraSpec
+from manipgym.envs.visual.noise import add_noise, noise_generator
+from manipgym.registry import choices
+
+Size = int | Sequence[int]
+MAX_IMAGE_SIDE = 4096
+# Row and column steps from OpenGL's order, in which the first row is the bottom one.
+ORIENTATIONS = {"dataset": (-1, -1), "upright": (-1, 1), "raw": (1, 1)}
+
+
+class Cameras:
+    def __init__(
+        self,
+        specs: Mapping[str, CameraSpec],
+        names: str | Iterable[str] | None,
+        image_size: Size | Mapping[str, Size] | None,
+        depth: bool,
+        segmentation: bool,
+        orientation: str,
+        renderer: str,
+    ) -> None:
+        sizes = _sizes(specs, image_size)
+        self._views = {
+            name: View(spec.model_name, *sizes[name], depth, segmentation)
+            for name, spec in specs.items()
+        }
+        given = specs if names is None else choices.names(names)
+        self._observed = list(dict.fromkeys(choices.choose("camera", n, specs) for n in given))
+        if not self._observed:
+            raise ValueError(
+                f"cameras is empty. Choose from {list(specs)}, or use obs_type='state'."
+            )
+        self._orientation = choices.choose("image_orientation", orientation, ORIENTATIONS)
+        self._requested_renderer = choices.choose("renderer", renderer, RENDERERS)
+        self._renderer_name: str | None = None
+        self._renderer: Renderer | None = None
+
+    @property
+    def renderer_name(self) -> str:
+        if self._renderer_name is None:
+            self._renderer_name = resolve_renderer(self._requested_renderer).name
+        return self._renderer_name
+
+    def spaces(self) -> dict[str, spaces.Space[Any]]:
+        boxes: dict[str, spaces.Space[Any]] = {}
+        for name in self._observed:
+            view = self._views[name]
+            shape = (view.height, view.width)
+            boxes[f"image_{name}"] = spaces.Box(0, 255, (*shape, 3), np.uint8)
+            if view.depth:
+                boxes[f"depth_{name}"] = spaces.Box(0, MAX_DEPTH_M, shape, np.float32)
+            if view.segmentation:
+                boxes[f"segmentation_{name}"] = spaces.Box(0, 255, shape, np.uint8)
+        return boxes
+
+    def observe(self, episode: Episode) -> dict[str, np.ndarray]:
+        return {
+            f"{kind}_{name}": _oriented(picture, self._orientation)
+            for name, frame in zip(self._observed, self._draw(episode, self._observed), strict=True)
+            for kind, picture in frame._asdict().items()
+            if picture is not None
+        }
+
+    def picture_for_people(self, episode: Episode) -> np.ndarray:
+        (frame,) = self._draw(episode, list(self._views)[:1])
+        return _oriented(frame.image, "upright")
+
+    def release(self) -> None:
+        """Free the renderer. The next picture opens a new one."""
+        self._renderer = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_renderer": None}
+
+    def _draw(self, episode: Episode, names: list[str]) -> list[Frame]:
+        if self._renderer is None:
+            self._renderer = open_renderer(self.renderer_name)
+        views = [self._views[name] for name in names]
+        frames = self._renderer.draw(episode.scene, episode.sim.model, episode.sim.seen, views)
+        for index, name in enumerate(names):
+            if name in episode.noise:
+                generator = noise_generator(episode.seed, episode.step, name)
+                image = add_noise(frames[index].image, episode.noise[name], generator)
+                frames[index] = frames[index]._replace(image=image)
+        return frames
+
+
+def _oriented(picture: np.ndarray, orientation: str) -> np.ndarray:
+    rows, columns = ORIENTATIONS[orientation]
+    # `take` moves whole pixels, which is several times quicker than copying a reversed view.
+    return picture[::rows].take(np.arange(picture.shape[1])[::columns], axis=1)
+
+
+def _sizes(
+    specs: Mapping[str, CameraSpec], given: Size | Mapping[str, Size] | None
+) -> dict[str, tuple[int, int]]:
+    sizes = {name: spec.default_size for name, spec in specs.items()}
+    if given is not None:
+        per_camera = given if isinstance(given, Mapping) else dict.fromkeys(specs, given)
+        sizes |= {choices.choose("camera", n, specs): _size(s) for n, s in per_camera.items()}
+    return sizes
+
+
+def _size(given: Size) -> tuple[int, int]:
+    listed = list(given) if np.ndim(given) == 1 else [given, given]  # type: ignore[arg-type]
+    sides = [choices.integer("image_size", side) for side in listed]
+    if len(sides) != 2 or not all(1 <= side <= MAX_IMAGE_SIDE for side in sides):
+        raise ValueError(
+            f"image_size is {given!r}. Give one number or (height, width), from 1 to {MAX_IMAGE_SIDE}."
+        )
+    return sides[0], sides[1]

@@ -1,0 +1,38 @@
+"""What a task family supplies to the shared env."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+from manipgym.envs.scene.scene import Scene
+from manipgym.envs.sim.simulation import Simulation
+from manipgym.registry.perturbations import SensorNoise
+
+
+class Episode(ABC):
+    """One run of one task. It owns its simulation, so nothing carries over to the next."""
+
+    scene: Scene
+    sim: Simulation
+    seed: int
+    step: int
+    noise: dict[str, SensorNoise]
+    """By camera."""
+
+    @abstractmethod
+    def advance(self, action: np.ndarray, control_mode: str) -> None:
+        """Take one control step and count it."""
+
+    @abstractmethod
+    def info(self) -> dict[str, Any]:
+        """A new dictionary, with `is_success` and `score` among its keys."""
+
+    @abstractmethod
+    def agent_pos(self) -> np.ndarray: ...
+
+    @abstractmethod
+    def state_vector(self) -> np.ndarray: ...
+
+    @abstractmethod
+    def save(self) -> dict[str, np.ndarray]: ...

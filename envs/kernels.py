@@ -1,0 +1,82 @@
+"""Compiling kernels with numba, and the raw memory access that they share."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from manipgym.assets.settings import cache_folder
+
+# Without fast-math, results do not depend on how a loop was vectorised. Kernels never allocate,
+# so reference counting (`_nrt`) is off, which makes passing arrays between them free.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
+
+
+def _source_digest() -> str:
+    """numba notices changes to a kernel's own file only, not to the kernels that it calls."""
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+    return hashlib.sha256(b"".join(s for s in sources if b"kernel" in s)).hexdigest()[:16]
+
+
+_CACHE_FOLDER = cache_folder() / "kernels" / _source_digest()
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a function that Python calls, and keep its machine code in the cache."""
+    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE_FOLDER)
+    try:
+        return numba.njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # numba found no writable folder
+        return numba.njit(**_OPTIONS)(function)
+    finally:
+        numba.config.CACHE_DIR = users_folder
+
+
+def inner_kernel(function: Callable[..., Any]) -> Any:
+    """Compile a function that only kernels call."""
+    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+
+
+def inline_kernel(function: Callable[..., Any]) -> Any:
+    """Compile a small function into each kernel that calls it."""
+    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return numba.njit(**options, **_OPTIONS)(function)
+
+
+@intrinsic
+def pointer(_: Any, address: Any, element: Any) -> Any:
+    """`pointer(address, np.float32)[i]` indexes memory that the caller keeps alive."""
+    result = types.CPointer(element.dtype)
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return builder.inttoptr(arguments[0], context.get_value_type(result))
+
+    return result(types.int64, element), generate
+
+
+@intrinsic
+def reinterpret(_: Any, value: Any, element: Any) -> Any:
+    """The bits of `value` as another type of the same width."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return builder.bitcast(arguments[0], context.get_value_type(element.dtype))
+
+    return element.dtype(value, element), generate
+
+
+@intrinsic
+def call_c(_: Any, address: Any, words: Any) -> Any:
+    """Call a void C function whose arguments are all pointers or integers."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        values = [builder.extract_value(arguments[1], i) for i in range(len(words))]
+        signature = ir.FunctionType(ir.VoidType(), [value.type for value in values])
+        builder.call(builder.inttoptr(arguments[0], signature.as_pointer()), values)
+        return context.get_dummy_value()
+
+    return types.void(types.int64, words), generate

@@ -1,0 +1,1 @@
+"""LIBERO and LIBERO-plus: a Panda arm in scenes built from BDDL problems."""

@@ -1,0 +1,142 @@
+"""One episode of a LIBERO task, by upstream's protocol."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from manipgym.assets.task_data import task_data
+from manipgym.envs.episode import Episode
+from manipgym.envs.libero import panda
+from manipgym.envs.libero.goal import Goal, joints_of
+from manipgym.envs.libero.placement import place
+from manipgym.envs.libero.scenes import LiberoScene, fixtures_of, root_body
+from manipgym.envs.libero.state import StateObserver
+from manipgym.envs.sim.arm_loop import ArmLoop
+from manipgym.envs.sim.simulation import Simulation
+from manipgym.envs.snapshot import Snapshot
+from manipgym.envs.spec import axis_angle
+from manipgym.envs.visual import stand_ins
+from manipgym.envs.visual.camera import shifted_pose
+from manipgym.registry.arenas import ARENAS
+from manipgym.registry.libero_tasks import LiberoTask
+from manipgym.registry.objects import OBJECT_KINDS
+from manipgym.registry.perturbations import CameraShift
+
+SAMPLED = -1
+"""The `init_state` of an episode whose objects were placed from the problem's regions."""
+
+_CAMERA_PIVOT_M = (0.0, 0.0, 0.8)  # in every arena, even where the camera does not look at it
+_SETTLING = np.tile([0.0, 0.0, 0.0, 0.0, 0.0, 0.0, -1.0], (10, 1))
+_BURNER_LIT_FROM_RAD = OBJECT_KINDS["flat_stove"].joint_states["turnon"].threshold
+_FAR_BEYOND_REACH = 1e6
+
+
+class LiberoEpisode(Episode):
+    """Call `start` or `load` before anything else."""
+
+    scene: LiberoScene
+
+    def __init__(
+        self, task: LiberoTask, scene: LiberoScene, exact_assets: bool, instruction: str
+    ) -> None:
+        self.task, self.scene, self.exact_assets, self._instruction = (
+            task,
+            scene,
+            exact_assets,
+            instruction,
+        )
+        self._problem, self._arena = task.problem(), ARENAS[task.arena]
+        self.noise = {"agentview": task.noise} if task.noise else {}
+        self.sim = Simulation(scene.physics_model())
+        model = self.sim.model
+        self._loop = ArmLoop(self.sim, panda.GRIP_SITE)
+        self.goal = Goal(self._problem, self._arena, scene, model, self.sim.data)
+        self._grip_position = self.sim.seen.site(panda.GRIP_SITE).xpos
+        self._hand_quaternion = self.sim.seen.body(panda.HAND_BODY).xquat
+
+        fixtures = fixtures_of(task)
+        stoves = [name for name, kind in fixtures.items() if kind == "flat_stove"]
+        self._fixture_bodies = [model.body(root_body(name)).id for name in fixtures]
+        self._burners = [model.site(f"{stove}_burner").id for stove in stoves]
+        self._knobs = [model.jnt_qposadr[joints_of(model, self._problem, s)[0]] for s in stoves]
+
+        camera = model.camera("agentview")
+        view = (self._arena.camera_position, self._arena.camera_quaternion)
+        camera.pos, camera.quat = shifted_pose(*view, task.camera or CameraShift(), _CAMERA_PIVOT_M)
+        if task.light and not exact_assets:
+            stand_ins.relight(model, stand_ins.generator_for(task.name))
+
+    def start(self, seed: int, init_state: int) -> None:
+        self.seed, self._init_state, self.step = seed, init_state, 0
+        model, data = self.sim.model, self.sim.data
+        self._loop.build_at(panda.home_joints(self.task.robot))
+        data.qpos[panda.FINGERS] = panda.FINGER_START_M
+        place(self._problem, self._arena, self.scene, model, data, seed)
+        if init_state != SAMPLED:
+            row = task_data().start_states(self.task.suite, self.task.name)[init_state]
+            data.time, data.qpos[:], data.qvel[:] = (
+                row[0],
+                row[1 : 1 + model.nq],
+                row[1 + model.nq :],
+            )
+        self._loop.run(_SETTLING[:-1])
+        self._act(_SETTLING[-1], absolute=False)
+
+    def advance(self, action: np.ndarray, control_mode: str) -> None:
+        # Upstream does not clip absolute targets. This only keeps the arithmetic finite.
+        self._act(action.clip(-_FAR_BEYOND_REACH, _FAR_BEYOND_REACH), control_mode == "absolute")
+        self.step += 1
+
+    def _act(self, action: np.ndarray, absolute: bool) -> None:
+        if self._burners:  # upstream lights a burner after the frame, so it shows one step late
+            lit = self.sim.data.qpos[self._knobs] >= _BURNER_LIT_FROM_RAD
+            self.sim.model.site_rgba[self._burners, 3] = lit
+        self._loop.run(action[None], absolute=absolute)
+
+    def info(self) -> dict[str, Any]:
+        verdicts = self.goal.verdicts()
+        return {
+            "is_success": all(verdicts),
+            "score": sum(verdicts) / len(verdicts),
+            "task_id": self.task.task_id,
+            "task": self.task.name,
+            "instruction": self._instruction,
+            "episode_seed": self.seed,
+            "init_state": self._init_state,
+            "category": self.task.category,
+            "difficulty": self.task.difficulty,
+            "exact_assets": self.exact_assets,
+        }
+
+    def agent_pos(self) -> np.ndarray:
+        # Upstream's sensors read joints after a substep, but poses from before it.
+        fingers = self.sim.judged_qpos[panda.FINGERS]
+        parts = (self._grip_position, axis_angle(self._hand_quaternion), fingers)
+        return np.concatenate(parts, dtype=np.float32)
+
+    def state_vector(self) -> np.ndarray:
+        return self._state_observer.observe(self._loop.gripper_command)
+
+    @functools.cached_property
+    def _state_observer(self) -> StateObserver:
+        return StateObserver(self._problem, self.scene, self.sim, self.goal)
+
+    def save(self) -> dict[str, np.ndarray]:
+        model = self.sim.model
+        in_model = {
+            "fixture_positions": model.body_pos[self._fixture_bodies],
+            "fixture_quaternions": model.body_quat[self._fixture_bodies],
+            "burners_lit": model.site_rgba[self._burners, 3],
+        }
+        return self.sim.save() | self._loop.save() | in_model
+
+    def load(self, snapshot: Snapshot) -> None:
+        model, arrays = self.sim.model, snapshot.arrays
+        self.seed, self.step = int(snapshot.info["episode_seed"]), snapshot.step
+        self._init_state = int(snapshot.info["init_state"])
+        model.body_pos[self._fixture_bodies] = arrays["fixture_positions"]
+        model.body_quat[self._fixture_bodies] = arrays["fixture_quaternions"]
+        model.site_rgba[self._burners, 3] = arrays["burners_lit"]
+        self.sim.load(arrays)
+        self._loop.load(arrays)

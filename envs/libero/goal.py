@@ -1,0 +1,122 @@
+"""LIBERO's goal predicates, with upstream's thresholds and its quirks of geometry."""
+
+import functools
+import operator
+from collections.abc import Callable
+
+import mujoco
+import numpy as np
+
+from manipgym.envs.libero.scenes import LiberoScene, root_body
+from manipgym.registry.arenas import Arena
+from manipgym.registry.objects import OBJECT_KINDS, JointState
+from manipgym.registry.problem import Predicate, Problem
+
+_COMPARISONS = {"<": operator.lt, ">": operator.gt, ">=": operator.ge}
+_REGION_HALF_HEIGHT_M = 0.007
+_STACK_RADIUS_M = 0.03
+_ON_BELOW_M, _ON_ABOVE_M = 0.005, 0.10
+_IN_BELOW_M = 0.01
+
+
+def joints_of(model: mujoco.MjModel, problem: Problem, name: str) -> np.ndarray:
+    """The joints of a fixture, or of the part of it that holds a region."""
+    if name in problem.regions:
+        return np.flatnonzero(model.jnt_bodyid == model.site(name).bodyid)
+    return np.flatnonzero(model.body_rootid[model.jnt_bodyid] == model.body(root_body(name)).id)
+
+
+def owner_of(problem: Problem, name: str) -> str:
+    return problem.regions[name].owner if name in problem.regions else name
+
+
+def joint_state(problem: Problem, predicate: Predicate) -> JointState:
+    kind = {**problem.fixtures, **problem.objects}[owner_of(problem, predicate.subject)]
+    return OBJECT_KINDS[kind].joint_states[predicate.name]
+
+
+class Goal:
+    """Reads the poses and contacts that `data` holds at the time of asking."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        arena: Arena,
+        scene: LiberoScene,
+        model: mujoco.MjModel,
+        data: mujoco.MjData,
+    ) -> None:
+        self._problem, self._arena, self._model, self._data = problem, arena, model, data
+        self._labels = scene.labels
+        # Only group 0 counts as touching, though the stove's visible box collides too.
+        self._geom_labels = np.where(model.geom_group == 0, scene.body_labels[model.geom_bodyid], 0)
+        self._tests = [self._test(predicate) for predicate in problem.goal]
+
+    def verdicts(self) -> list[bool]:
+        return [bool(test()) for test in self._tests]
+
+    def position(self, name: str, data: mujoco.MjData) -> np.ndarray:
+        """A live view of an object's or region's world position in `data`."""
+        region = self._problem.regions.get(name)
+        if region is None:
+            return data.body(root_body(name)).xpos
+        if not region.rectangles:
+            return data.site(name).xpos
+        x, y = np.add(region.rectangles[0].centre, self._arena.workspace_origin[:2])
+        return np.array([x, y, self._arena.region_z])
+
+    def _test(self, predicate: Predicate) -> Callable[[], object]:
+        if not predicate.target:
+            return self._joint_test(predicate)
+        subject, target = (self.position(name, self._data) for name in predicate[1:])
+        region = self._problem.regions.get(predicate.target)
+        if region and region.rectangles:
+            x_min, y_min, x_max, y_max = region.rectangles[0]
+            half_size = np.array([(x_max - x_min) / 2, (y_max - y_min) / 2, _REGION_HALF_HEIGHT_M])
+            test = _is_in_box if predicate.name == "in" else _is_over_box
+            return functools.partial(test, subject, target, np.eye(3), half_size)
+
+        touching = self._contact_test(predicate.subject, owner_of(self._problem, predicate.target))
+        if region is None:
+            return lambda: _is_stacked(subject, target) and touching()
+        rotation = self._data.site(predicate.target).xmat.reshape(3, 3)
+        box = (target, rotation, self._model.site(predicate.target).size)
+        if predicate.name == "in":
+            return functools.partial(_is_in_box, subject, *box)
+        return lambda: _is_over_box(subject, *box) and touching()
+
+    def _joint_test(self, predicate: Predicate) -> Callable[[], object]:
+        addresses = self._model.jnt_qposadr[
+            joints_of(self._model, self._problem, predicate.subject)
+        ]
+        state = joint_state(self._problem, predicate)
+        compare = _COMPARISONS[state.comparison]
+        combine = any if predicate.name in ("open", "turnon") else all
+        qpos = self._data.qpos
+        return lambda: combine(compare(qpos[addresses], state.threshold))
+
+    def _contact_test(self, first: str, second: str) -> Callable[[], object]:
+        pair = sorted(map(self._labels.index, (first, second)))
+        data, labels = self._data, self._geom_labels
+        return lambda: (np.sort(labels[data.contact.geom]) == pair).all(axis=1).any()
+
+
+def _is_stacked(upper: np.ndarray, lower: np.ndarray) -> object:
+    return lower[2] <= upper[2] and np.linalg.norm(upper[:2] - lower[:2]) < _STACK_RADIUS_M
+
+
+def _is_over_box(
+    point: np.ndarray, centre: np.ndarray, rotation: np.ndarray, half_size: np.ndarray
+) -> object:
+    x, y, z = rotation @ (point - centre)  # upstream does not transpose the rotation
+    above = half_size[2] - _ON_BELOW_M < z < half_size[2] + _ON_ABOVE_M
+    return above and abs(x) < half_size[0] and abs(y) < half_size[1]
+
+
+def _is_in_box(
+    point: np.ndarray, centre: np.ndarray, rotation: np.ndarray, half_size: np.ndarray
+) -> object:
+    reach = np.abs(rotation @ half_size)  # upstream's box, which only fits at right angles
+    low = centre - reach
+    low[2] -= _IN_BELOW_M
+    return (low < point).all() and (point < centre + reach).all()

@@ -1,0 +1,54 @@
+"""Whether an env uses the extended pack or stand-ins."""
+
+import warnings
+from collections.abc import Iterable
+
+from manipgym.assets.pack import HOW_TO_GET, Pack, open_pack
+from manipgym.assets.settings import DataError
+from manipgym.envs.libero.scenes import fetch_pack_files
+from manipgym.registry import choices
+from manipgym.registry.libero_tasks import LiberoTask
+
+POLICIES = ("auto", "official", "stand-in")
+
+
+class PackPolicy:
+    """Decided once, when a task first needs the pack. After that a fault is an error."""
+
+    def __init__(self, policy: str) -> None:
+        self._policy = choices.choose("pack", policy, POLICIES)
+        self._pack: Pack | None = None
+        self._unwarned_reason: str | None = None
+
+    def prefetch(self, tasks: Iterable[LiberoTask]) -> None:
+        needy = [task for task in tasks if task.needs_pack]
+        if needy and (pack := self._decide()):
+            fetch_pack_files(needy, pack)
+
+    def pack_for(self, task: LiberoTask) -> Pack | None:
+        """The pack if the task needs it and it is there, with the task's files fetched."""
+        if not task.needs_pack:
+            return None
+        self.prefetch([task])
+        if self._unwarned_reason:
+            reason, self._unwarned_reason = self._unwarned_reason, None
+            warnings.warn(
+                f"LIBERO-plus's asset pack cannot be had ({reason}), so the variants that need it "
+                "use stand-in lights, textures and objects, marked by info['exact_assets'] = False. "
+                f"Their scores are not the benchmark's. {HOW_TO_GET}",
+                stacklevel=2,
+            )
+        return self._pack
+
+    def _decide(self) -> Pack | None:
+        if self._pack is None and self._policy != "stand-in":
+            try:
+                self._pack = open_pack()
+            except DataError as error:
+                if self._policy == "official":
+                    raise DataError(
+                        f"pack='official' needs LIBERO-plus's asset pack, but {error}. {HOW_TO_GET} "
+                        "Or accept stand-ins with pack='stand-in'."
+                    ) from error
+                self._policy, self._unwarned_reason = "stand-in", str(error)
+        return self._pack

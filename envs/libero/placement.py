@@ -1,0 +1,160 @@
+"""Placing fixtures and objects with the very random draws of upstream's first seeded reset.
+
+Fixtures are not part of the stored start states, so their poses come from here even when the
+objects' do not. Any draw that is skipped or moved changes them.
+"""
+
+from typing import NamedTuple
+
+import mujoco
+import numpy as np
+
+from manipgym.envs.libero.goal import joint_state, joints_of
+from manipgym.envs.libero.scenes import LiberoScene, root_body
+from manipgym.registry.arenas import Arena
+from manipgym.registry.objects import OBJECT_KINDS, Turn
+from manipgym.registry.problem import Predicate, Problem, Rectangle
+
+_TRIES_PER_OBJECT = 5000
+_MAX_RESTARTS = 20
+_CLEARANCE_M = 0.01
+_POINT = (Rectangle(0, 0, 0, 0),)
+
+
+class Pose(NamedTuple):
+    position: np.ndarray
+    quaternion: np.ndarray
+
+
+class _NoRoomError(Exception):
+    pass
+
+
+def place(
+    problem: Problem,
+    arena: Arena,
+    scene: LiberoScene,
+    model: mujoco.MjModel,
+    data: mujoco.MjData,
+    seed: int,
+) -> None:
+    """Write the fixtures' poses into `model`, and their joints and the objects' poses into `data`."""
+    words = [seed >> shift & 0xFFFFFFFF for shift in range(0, seed.bit_length(), 32)]
+    generator = np.random.RandomState(seed if seed < 2**32 else words)
+    # Upstream has built its model twice by then, and once more each time that it starts over.
+    for builds in range(2, 2 + _MAX_RESTARTS):
+        try:
+            poses = _Attempt(problem, arena, scene, model, data, generator).run(builds)
+            break
+        except _NoRoomError as error:
+            crowded = error
+    else:
+        raise ValueError(f"There is no room for {crowded} in its region. Move the regions apart.")
+    for name, pose in poses.items():
+        if name in problem.objects:
+            data.joint(f"{name}_joint0").qpos = np.concatenate(pose)
+        else:
+            body = model.body(root_body(name))
+            body.pos, body.quat = pose
+
+
+class _Attempt:
+    def __init__(
+        self,
+        problem: Problem,
+        arena: Arena,
+        scene: LiberoScene,
+        model: mujoco.MjModel,
+        data: mujoco.MjData,
+        generator: np.random.RandomState,
+    ) -> None:
+        self._problem, self._arena, self._footprints = problem, arena, scene.footprints
+        self._model, self._data, self._generator = model, data, generator
+        self._poses: dict[str, Pose] = {}
+
+    def run(self, builds: int) -> dict[str, Pose]:
+        self._generator.standard_normal(7)  # the arm's noise, which upstream multiplies by zero
+        for predicate in [p for p in self._problem.initial if not p.target] * builds:
+            state = joint_state(self._problem, predicate)
+            joints = joints_of(self._model, self._problem, predicate.subject)
+            value = self._generator.uniform(state.low, state.high)
+            self._data.qpos[self._model.jnt_qposadr[joints]] = value
+        mujoco.mj_kinematics(self._model, self._data)  # with the fixtures still at the origin
+
+        placers = (self._on_workspace, self._on_site, self._in_site, self._on_object)
+        for predicate in sorted((p for p in self._problem.initial if p.target), key=self._stage):
+            self._poses[predicate.subject] = placers[self._stage(predicate)](*predicate[1:])
+        return self._poses
+
+    def _stage(self, predicate: Predicate) -> int:
+        region = self._problem.regions.get(predicate.target)
+        if region is None:
+            return 3
+        return 0 if region.rectangles else 1 if predicate.name == "on" else 2
+
+    def _on_workspace(self, name: str, region_name: str) -> Pose:
+        region, arena = self._problem.regions[region_name], self._arena
+        if name in self._problem.objects:
+            origin = np.add(arena.workspace_origin, (0, 0, _CLEARANCE_M))
+            return self._object_pose(
+                name, origin, region.rectangles, arena.keeps_objects_inside_regions
+            )
+        origin = np.add(arena.workspace_origin, (0, 0, arena.fixture_z_offset))
+        position = self._position(name, origin, region.rectangles, stay_inside=False)
+        return Pose(position, self._draw_turn(Turn("z", *sorted(region.yaw_range_rad))))
+
+    def _on_site(self, name: str, site: str) -> Pose:
+        x, y = self._model.site(site).size[:2] / 2
+        top_z = self._footprints[self._problem.regions[site].owner].top_z
+        origin = np.add(self._site_position(site), (0, 0, top_z))
+        return self._object_pose(name, origin, (Rectangle(-x, -y, x, y),), stay_inside=True)
+
+    def _in_site(self, name: str, site: str) -> Pose:
+        return self._object_pose(name, self._site_position(site), _POINT, stay_inside=False)
+
+    def _on_object(self, name: str, support: str) -> Pose:
+        lift = (0, 0, self._footprints[support].top_z + _CLEARANCE_M)
+        position = self._position(name, self._poses[support].position + lift, _POINT, False)
+        return Pose(position, self._object_quaternion(name))
+
+    def _site_position(self, site: str) -> np.ndarray:
+        owner, offset = self._poses[self._problem.regions[site].owner], np.empty(3)
+        mujoco.mju_rotVecQuat(offset, self._data.site(site).xpos, owner.quaternion)
+        return owner.position + offset
+
+    def _object_pose(
+        self, name: str, origin: np.ndarray, rectangles: tuple[Rectangle, ...], stay_inside: bool
+    ) -> Pose:
+        for _ in range(_TRIES_PER_OBJECT):
+            position = self._position(name, origin, rectangles, stay_inside)
+            if not any(self._overlaps(name, position, other) for other in self._poses):
+                return Pose(position, self._object_quaternion(name))
+        raise _NoRoomError(name)
+
+    def _position(
+        self, name: str, origin: np.ndarray, rectangles: tuple[Rectangle, ...], stay_inside: bool
+    ) -> np.ndarray:
+        footprint = self._footprints[name]
+        margin = footprint.radius if stay_inside else 0.0  # may turn a range inside out
+        rectangle = rectangles[self._generator.randint(len(rectangles))]
+        x = self._generator.uniform(rectangle.x_min + margin, rectangle.x_max - margin)
+        y = self._generator.uniform(rectangle.y_min + margin, rectangle.y_max - margin)
+        return np.add(origin, (x, y, -footprint.bottom_z))
+
+    def _overlaps(self, name: str, position: np.ndarray, other: str) -> bool:
+        ours, theirs = self._footprints[name], self._footprints[other]
+        x, y, z = position - self._poses[other].position
+        return np.hypot(x, y) <= ours.radius + theirs.radius and z <= theirs.top_z - ours.bottom_z
+
+    def _object_quaternion(self, name: str) -> np.ndarray:
+        quaternion = np.array([1.0, 0.0, 0.0, 0.0])
+        for turn in OBJECT_KINDS[self._problem.objects[name]].turns:
+            mujoco.mju_mulQuat(quaternion, self._draw_turn(turn), quaternion.copy())
+        # Upstream works these out as (x, y, z, w) and stores them as if they were (w, x, y, z).
+        return np.roll(quaternion, -1)
+
+    def _draw_turn(self, turn: Turn) -> np.ndarray:
+        half_angle = self._generator.uniform(turn.low_rad, turn.high_rad) / 2
+        quaternion = np.array([np.cos(half_angle), 0.0, 0.0, 0.0])
+        quaternion["wxyz".index(turn.axis)] = np.sin(half_angle)
+        return quaternion

@@ -1,0 +1,132 @@
+"""Building a task's scene: its room, the robot, and the objects that its problem lists."""
+
+import functools
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+from xml.etree.ElementTree import SubElement
+
+from manipgym.assets.file_set import LIBERO_ASSETS
+from manipgym.assets.pack import Pack
+from manipgym.envs.libero import distractors, panda
+from manipgym.envs.libero.room import Room
+from manipgym.envs.scene import mjcf
+from manipgym.envs.scene.scene import Scene
+from manipgym.registry.arenas import ARENAS
+from manipgym.registry.libero_tasks import LiberoTask
+from manipgym.registry.objects import OBJECT_KINDS
+
+# robosuite's settings. MuJoCo ends the process if a compiled step runs out of `memory`.
+_WORLD = """<mujoco model="libero">
+  <compiler angle="radian" inertiagrouprange="0 0"/>
+  <option timestep="0.002" impratio="20" cone="elliptic" density="1.2" viscosity="0.00002"/>
+  <size memory="128M"/>
+  <visual><map znear="0.001"/></visual>
+</mujoco>"""
+
+
+class Footprint(NamedTuple):
+    """An object's extent from its origin, as its model declares it for placement."""
+
+    bottom_z: float
+    top_z: float
+    radius: float
+
+
+class LiberoScene(Scene):
+    def __init__(self, document: mjcf.Document, footprints: Mapping[str, Footprint]) -> None:
+        roots = {name: root_body(name) for name in footprints}
+        super().__init__(document, {"robot": panda.ROOT_BODY} | roots)
+        self.footprints = footprints
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    room: Room
+    objects: tuple[tuple[str, str], ...]
+    fixtures: tuple[tuple[str, str], ...]
+    distractor_source: Pack | str | None
+    """The pack, or the variant's name if stand-ins are to be made from it."""
+
+
+def root_body(name: str) -> str:
+    return f"{name}_main"
+
+
+def fixtures_of(task: LiberoTask) -> dict[str, str]:
+    """The problem's fixtures, less the workspace, which is part of the room."""
+    workspace = ARENAS[task.arena].workspace
+    return {name: kind for name, kind in task.problem().fixtures.items() if name != workspace}
+
+
+def scene_for(task: LiberoTask, pack: Pack | None, *, rebuild: bool = False) -> LiberoScene:
+    """With stand-ins for what the task needs from the pack, if there is none."""
+    has_distractors = task.layout and task.layout.distractors
+    recipe = _Recipe(
+        Room.of(task, pack),
+        tuple(task.problem().objects.items()),
+        tuple(fixtures_of(task).items()),
+        (pack or task.name) if has_distractors else None,
+    )
+    return _build(recipe) if rebuild else _build_once(recipe)
+
+
+def fetch_pack_files(tasks: Iterable[LiberoTask], pack: Pack) -> None:
+    """Fetch what these tasks need from the pack: first the models, then the files they name."""
+    needy = [task for task in tasks if task.needs_pack]
+    rooms = {Room.of(task, pack) for task in needy}
+    kinds = {kind for task in needy if task.layout for kind in task.layout.distractors}
+    models = [OBJECT_KINDS[kind].model_file for kind in kinds]
+    pack.prefetch([*models, *(r.scene_file for r in rooms if r.is_from_pack(r.scene_file))])
+    named = [path for model in models for path in mjcf.load(model, pack.blob).file_paths().values()]
+    for room in rooms:
+        named += filter(room.is_from_pack, room.styled_scene().file_paths().values())
+    pack.prefetch(named)
+
+
+def _build(recipe: _Recipe) -> LiberoScene:
+    world = mjcf.Document.parse(_WORLD, "the scene")
+    world.merge(recipe.room.document())
+    world.merge(panda.document(recipe.room.arena))
+    footprints = {}
+    for name, kind in recipe.objects + recipe.fixtures:
+        model = _object_model(name, kind, recipe.distractor_source)
+        footprints[name] = _take_footprint(model)
+        _keep_object_body(model, movable=(name, kind) in recipe.objects)
+        world.merge(model.prefix_names(f"{name}_"))
+    for site in world.root.iter("site"):  # they mark frames and regions, and are not to be seen
+        site.set("rgba", mjcf.numbers([*mjcf.parse_numbers(site.get("rgba", "1 1 1"))[:3], 0]))
+    return LiberoScene(world, footprints)
+
+
+_build_once = functools.lru_cache(maxsize=32)(_build)
+
+
+def _object_model(name: str, kind: str, distractor_source: Pack | str | None) -> mjcf.Document:
+    source = distractor_source if OBJECT_KINDS[kind].in_pack else None
+    if isinstance(source, str):
+        return distractors.stand_in(kind, source, name)
+    locate = (source or LIBERO_ASSETS).blob
+    return mjcf.load(OBJECT_KINDS[kind].model_file, locate).locate_files(locate)
+
+
+def _take_footprint(model: mjcf.Document) -> Footprint:
+    bottom, top, rim = (
+        mjcf.parse_numbers(model.find("site", f"{name}_site").attrib["pos"])
+        for name in ("bottom", "top", "horizontal_radius")
+    )
+    return Footprint(bottom[2], top[2], rim[0])
+
+
+def _keep_object_body(model: mjcf.Document, movable: bool) -> None:
+    """Reduce a model to its body named `object`, with only collision and visual geoms."""
+    body = model.find("body", "object")
+    body.set("name", "main")
+    for parent in body.iter("body"):
+        parent[:] = [e for e in parent if e.tag != "geom" or e.get("group", "0") in ("0", "1")]
+    for number, geom in enumerate(body.iter("geom")):
+        geom.attrib.setdefault("name", f"g{number}")
+    if movable:
+        SubElement(body, "joint", name="joint0", type="free", damping="0.0005")
+    model.root[:] = [model.section("asset")]
+    model.section("worldbody").append(body)

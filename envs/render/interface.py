@@ -1,0 +1,38 @@
+"""What a renderer is asked for and gives back."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+import mujoco
+import numpy as np
+
+from manipgym.envs.scene.scene import Scene
+
+MAX_DEPTH_M = 100.0
+"""The depth of the sky, and of anything further away."""
+OPAQUE_FROM_ALPHA = 0.995
+
+
+class View(NamedTuple):
+    camera: str
+    height: int
+    width: int
+    depth: bool
+    segmentation: bool
+
+
+class Frame(NamedTuple):
+    """Bottom row first, as from OpenGL. Depth and segmentation see through translucent things."""
+
+    image: np.ndarray
+    depth: np.ndarray | None
+    """Metres along the camera's axis."""
+    segmentation: np.ndarray | None
+    """Indices into the scene's labels."""
+
+
+class Renderer(Protocol):
+    def draw(
+        self, scene: Scene, model: mujoco.MjModel, data: mujoco.MjData, views: Sequence[View]
+    ) -> list[Frame]:
+        """`model` is a physics model of `scene`, maybe edited, and `data` holds its poses."""

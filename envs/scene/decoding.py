@@ -1,0 +1,67 @@
+"""Meshes and textures as MuJoCo decodes them, one at a time, through the shared cache."""
+
+import functools
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+import mujoco
+import numpy as np
+
+from manipgym.assets.blob import Blob, sha256
+from manipgym.assets.cache import Arrays, mapped_arrays
+
+
+@dataclass(frozen=True)
+class Asset:
+    """A `<mesh>` or `<texture>` without its name, so that equal ones are decoded once."""
+
+    tag: str
+    attributes: tuple[tuple[str, str], ...]
+    file: Blob | None
+
+    @classmethod
+    def of(cls, element: Element, files: Mapping[str, Blob]) -> "Asset":
+        attributes = tuple(sorted(item for item in element.items() if item[0] != "name"))
+        return cls(element.tag, attributes, files.get(element.get("file", "")))
+
+    def get(self, attribute: str, default: str) -> str:
+        return dict(self.attributes).get(attribute, default)
+
+    def compile(self) -> mujoco.MjModel:
+        """A model that holds only this asset and, for a mesh, a geom that shows it."""
+        element = ElementTree.tostring(
+            Element(self.tag, dict(self.attributes), name="a"), "unicode"
+        )
+        geom = '<geom type="mesh" mesh="a" contype="0" conaffinity="0" group="1"/>'
+        xml = f"""<mujoco><compiler inertiagrouprange="0 0"/><asset>{element}</asset>
+            <worldbody>{geom if self.tag == "mesh" else ""}</worldbody></mujoco>"""
+        files = {self.file.file_name: self.file.read()} if self.file else {}
+        return mujoco.MjModel.from_xml_string(xml, files)
+
+
+Decoder = Callable[[mujoco.MjModel], Arrays]
+
+
+def decode(asset: Asset, decoder: Decoder, layout: str) -> Arrays:
+    """What `decoder` makes of the asset. `layout` names that form, and changes when it does."""
+    common = asset.file is None or asset.file.common
+    return (_decode_common if common else _decode)(asset, decoder, layout, common)
+
+
+def _decode(asset: Asset, decoder: Decoder, layout: str, store: bool) -> Arrays:
+    identity = sha256(repr((asset.tag, asset.attributes, mujoco.__version__)).encode())[:32]
+    return mapped_arrays(f"{layout}-{identity}", lambda: decoder(asset.compile()), store=store)
+
+
+_decode_common = functools.lru_cache(maxsize=1024)(_decode)
+
+
+def mesh_box(asset: Asset) -> np.ndarray:
+    """The position, quaternion and half-sizes of the frame that MuJoCo gives a mesh."""
+    return decode(asset, _box, "box1")["box"]
+
+
+def _box(model: mujoco.MjModel) -> Arrays:
+    return {"box": np.concatenate([model.mesh_pos[0], model.mesh_quat[0], model.geom_size[0]])}

@@ -1,0 +1,118 @@
+"""A compiled scene: a small model for physics, and the meshes and textures that dress it."""
+
+import copy
+from collections.abc import Mapping
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+import mujoco
+import numpy as np
+
+from manipgym.assets.blob import sha256
+from manipgym.envs.scene.decoding import Asset, mesh_box
+from manipgym.envs.scene.mjcf import Document, numbers
+
+VISIBLE_GEOM_GROUPS = (1, 2)
+VISIBLE_SITE_GROUPS = (0, 1, 2)
+_POSE_ATTRIBUTES = ("pos", "quat", "euler", "axisangle", "xyaxes", "zaxis")
+
+
+class Scene:
+    """Never changed once built, so that envs can share it.
+
+    The physics model has the full model's bodies, geoms and materials under the same ids. It has
+    no textures, and a box stands in for each mesh that is only looked at.
+    """
+
+    def __init__(self, document: Document, instances: Mapping[str, str]) -> None:
+        """`instances` maps each segmentation label, from 1 up, to its root body."""
+        self._files = document.files
+        _name_geoms(document.root)
+        self._full_xml = ElementTree.tostring(document.root, "unicode")
+        root = copy.deepcopy(document.root)
+        meshes = self._box_visual_meshes(root)
+        textures, self.sky = self._remove_textures(root)
+        self._physics = model = self._compile(root)
+
+        self.geom_meshes = {model.geom(name).id: mesh for name, mesh in meshes.items()}
+        self.material_textures = {model.mat(name).id: tex for name, tex in textures.items()}
+        self.labels = ("background", *instances)
+        body_labels = np.zeros(model.nbody, np.uint8)
+        body_labels[[model.body(body).id for body in instances.values()]] = range(
+            1, len(self.labels)
+        )
+        self.body_labels: np.ndarray = body_labels[model.body_rootid]
+
+    def physics_model(self) -> mujoco.MjModel:
+        return copy.copy(self._physics)
+
+    def full_model(self) -> mujoco.MjModel:
+        """With every mesh and texture: hundreds of megabytes, which only OpenGL needs."""
+        root = ElementTree.fromstring(self._full_xml)
+        if hasattr(mujoco, "mjtColorSpace"):  # from 3.3.3, sRGB-tagged files come out darker
+            for texture in root.iterfind("asset/texture"):
+                texture.set("colorspace", "linear")
+        return self._compile(root)
+
+    def looks_digest(self) -> str:
+        """Equal for scenes that differ only in the settings of their lights."""
+        root = ElementTree.fromstring(self._full_xml)
+        for light in root.iter("light"):
+            light.attrib.clear()
+        return sha256(ElementTree.tostring(root))
+
+    def _compile(self, root: Element) -> mujoco.MjModel:
+        names = {asset.attrib["file"] for asset in root.iterfind("asset/*[@file]")}
+        contents = {name: self._files[name].read() for name in names}
+        return mujoco.MjModel.from_xml_string(ElementTree.tostring(root, "unicode"), contents)
+
+    def _box_visual_meshes(self, root: Element) -> dict[str, Asset]:
+        """Returns the mesh of each visible mesh geom, by the geom's name."""
+        assets = {m.get("name"): Asset.of(m, self._files) for m in root.iterfind("asset/mesh")}
+        shown = {}
+        for parent in list(root.iterfind(".//geom/..")):
+            for position, geom in enumerate(parent):
+                if geom.get("type") == "mesh" and int(geom.get("group", 0)) in VISIBLE_GEOM_GROUPS:
+                    shown[geom.attrib["name"]] = mesh = assets[geom.get("mesh")]
+                    if geom.get("contype") == geom.get("conaffinity") == "0":
+                        parent[position] = _as_box(geom, mesh)
+        needed = {geom.get("mesh") for geom in root.iter("geom")}
+        _remove_assets(
+            root, [m for m in root.iterfind("asset/mesh") if m.get("name") not in needed]
+        )
+        return shown
+
+    def _remove_textures(self, root: Element) -> tuple[dict[str, Asset], Asset | None]:
+        """Returns each material's texture, by the material's name, and the sky."""
+        elements = root.findall("asset/texture")
+        assets = {texture.get("name"): Asset.of(texture, self._files) for texture in elements}
+        _remove_assets(root, elements)
+        by_material = {
+            material.attrib["name"]: assets[material.attrib.pop("texture")]
+            for material in root.findall("asset/material[@texture]")
+        }
+        skies = (asset for asset in assets.values() if asset.get("type", "") == "skybox")
+        return by_material, next(skies, None)
+
+
+def _name_geoms(root: Element) -> None:
+    for number, geom in enumerate(root.iter("geom")):
+        geom.attrib.setdefault("name", f"geom{number}")
+
+
+def _as_box(geom: Element, mesh: Asset) -> Element:
+    """A frame with the geom's pose, around a box with the pose and size of its mesh."""
+    frame = Element("frame", {a: geom.attrib.pop(a) for a in _POSE_ATTRIBUTES if a in geom.attrib})
+    box = mesh_box(mesh)
+    del geom.attrib["mesh"]
+    half_sizes = np.maximum(box[7:], 1e-9)  # MuJoCo allows a flat mesh, but no flat box
+    geom.attrib.update(
+        type="box", pos=numbers(box[:3]), quat=numbers(box[3:7]), size=numbers(half_sizes)
+    )
+    frame.append(geom)
+    return frame
+
+
+def _remove_assets(root: Element, unwanted: list[Element]) -> None:
+    for section in root.iterfind("asset"):
+        section[:] = [asset for asset in section if asset not in unwanted]

@@ -1,0 +1,1 @@
+"""Stepping MuJoCo from compiled code."""

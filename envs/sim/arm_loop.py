@@ -1,0 +1,166 @@
+"""The compiled control step of one arm with a two-finger gripper: 25 substeps without Python."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import mujoco
+import numpy as np
+
+from manipgym.envs.kernels import call_c, inner_kernel, kernel
+from manipgym.envs.sim import osc
+from manipgym.envs.sim.library import function_address
+from manipgym.envs.sim.osc import JOINTS
+from manipgym.envs.sim.simulation import Simulation
+
+SUBSTEPS = 25
+# Upstream's sensors run one substep ahead, so they sample after substep 24.
+_SEEN_SUBSTEP = 23
+_GRIPPER_SPEED = 0.01
+
+
+class _Engine(NamedTuple):
+    """Addresses, and views of the memory that MuJoCo works on."""
+
+    step1: int
+    step2: int
+    jac_site: int
+    model: int
+    data: int
+    site: int
+    qpos: np.ndarray
+    qvel: np.ndarray
+    ctrl: np.ndarray
+    ctrl_range: np.ndarray
+    bias_forces: np.ndarray
+    sparse_mass: np.ndarray
+    site_position: np.ndarray
+    site_rotation: np.ndarray
+    site_jacobian: np.ndarray
+    seen_qpos: np.ndarray
+    seen_qvel: np.ndarray
+    judged_qpos: np.ndarray
+
+
+class ArmLoop:
+    """The arm's joints and then its fingers must come first, in the model's joints and actuators."""
+
+    def __init__(self, sim: Simulation, grip_site: str) -> None:
+        self._sim = sim
+        self._arm = np.zeros(1, osc.ARM)
+        self.gripper_command = np.zeros(1)
+        """From -1 (open) to 1 (closed)."""
+        self._reading_is_held = False
+        model, data, site = sim.model, sim.data, sim.model.site(grip_site).id
+        self._engine = _Engine(
+            *map(function_address, ("mj_step1", "mj_step2", "mj_jacSite")),
+            *(model._address, data._address, site),
+            *(data.qpos, data.qvel, data.ctrl, model.actuator_ctrlrange, data.qfrc_bias, data.qM),
+            *(data.site_xpos[site], data.site_xmat[site], np.zeros((6, model.nv))),
+            *(sim.seen.qpos, sim.seen.qvel, sim.judged_qpos),
+        )
+
+    def build_at(self, home_joints: np.ndarray) -> None:
+        """Start the controller with the arm at rest at `home_joints`.
+
+        robosuite's controller keeps this reading until it has run once, even if another state is
+        loaded first. LIBERO-plus's robot variants act through that alone, so we keep it too.
+        """
+        model, data = self._sim.model, self._sim.data
+        data.qpos[:JOINTS] = home_joints
+        flags = model.opt.disableflags
+        model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_CONTACT  # nothing is placed yet
+        mujoco.mj_fwdPosition(model, data)
+        model.opt.disableflags = flags
+        _read_first(self._engine, self._arm)
+        self._arm["home_joints"] = home_joints
+        self._arm["goal_rotation"] = self._arm["rotation"]
+        self._reading_is_held = True
+
+    def run(self, actions: np.ndarray, *, absolute: bool = False) -> None:
+        """One control step for each row of `actions`."""
+        _run(
+            self._engine, self._arm, self.gripper_command, actions, absolute, self._reading_is_held
+        )
+        self._reading_is_held = False
+
+    def save(self) -> dict[str, np.ndarray]:
+        return {name: array.copy() for name, array in self._memory().items()}
+
+    def load(self, arrays: Mapping[str, np.ndarray]) -> None:
+        for name, array in self._memory().items():
+            array[:] = arrays[name]
+
+    def _memory(self) -> dict[str, np.ndarray]:
+        aims = {name: self._arm[name][0] for name in ("goal_rotation", "home_joints")}
+        return aims | {"gripper_command": self.gripper_command}
+
+
+@kernel
+def _run(
+    engine: _Engine,
+    arms: np.ndarray,
+    gripper: np.ndarray,
+    actions: np.ndarray,
+    absolute: bool,
+    reading_is_held: bool,
+) -> None:
+    arm = arms[0]
+    for action in actions:
+        for substep in range(SUBSTEPS):
+            call_c(engine.step1, (engine.model, engine.data))
+            if not reading_is_held:
+                _read(engine, arm)
+            reading_is_held = False
+            if substep == 0 and absolute:
+                osc.aim_absolute(arm, action)
+            elif substep == 0:
+                osc.aim_relative(arm, action)
+            osc.compute_torques(arm)
+            gripper[0] = min(max(gripper[0] + _GRIPPER_SPEED * np.sign(action[6]), -1.0), 1.0)
+            _actuate(engine, arm, gripper[0])
+            if substep == _SEEN_SUBSTEP:
+                _copy(engine.qpos, engine.seen_qpos)
+                _copy(engine.qvel, engine.seen_qvel)
+            if substep == SUBSTEPS - 1:
+                _copy(engine.qpos, engine.judged_qpos)
+            call_c(engine.step2, (engine.model, engine.data))
+
+
+@kernel
+def _read_first(engine: _Engine, arms: np.ndarray) -> None:
+    _read(engine, arms[0])
+
+
+@inner_kernel
+def _read(engine: _Engine, arm: Any) -> None:
+    jacobian = engine.site_jacobian
+    rows = (np.int64(jacobian.ctypes.data), np.int64(jacobian[3:].ctypes.data))
+    call_c(engine.jac_site, (engine.model, engine.data, rows[0], rows[1], engine.site))
+    for row in range(6):
+        _copy(jacobian[row], arm.jacobian[row])
+    for row in range(3):
+        _copy(engine.site_rotation[3 * row :], arm.rotation[row])
+    _copy(engine.site_position, arm.position)
+    _copy(engine.qpos, arm.joints)
+    _copy(engine.qvel, arm.joint_speeds)
+    # MuJoCo stores each joint's entry with itself, and then with its ancestors.
+    for joint in range(JOINTS):
+        for other in range(joint + 1):
+            entry = engine.sparse_mass[joint * (joint + 1) // 2 + joint - other]
+            arm.mass[joint, other] = arm.mass[other, joint] = entry
+
+
+@inner_kernel
+def _actuate(engine: _Engine, arm: Any, gripper: float) -> None:
+    for joint in range(JOINTS):
+        low, high = engine.ctrl_range[joint, 0], engine.ctrl_range[joint, 1]
+        engine.ctrl[joint] = min(max(arm.torques[joint] + engine.bias_forces[joint], low), high)
+    for finger, command in ((JOINTS, -gripper), (JOINTS + 1, gripper)):
+        low, high = engine.ctrl_range[finger, 0], engine.ctrl_range[finger, 1]
+        engine.ctrl[finger] = 0.5 * (high + low) + 0.5 * (high - low) * command
+
+
+@inner_kernel
+def _copy(source: np.ndarray, destination: np.ndarray) -> None:
+    for i in range(len(destination)):
+        destination[i] = source[i]

@@ -1,0 +1,45 @@
+"""One env's model and state, and the earlier moment that its observations show."""
+
+from collections.abc import Mapping
+
+import mujoco
+import numpy as np
+
+_STATE = mujoco.mjtState.mjSTATE_INTEGRATION
+
+
+class Simulation:
+    """A control loop steps `data` and notes two earlier states on its way.
+
+    `seen` holds the state that observations show. `judged_qpos` is the state before the last
+    substep, to which the poses and contacts in `data` belong, as after any `mj_step`.
+    """
+
+    def __init__(self, model: mujoco.MjModel) -> None:
+        self.model = model
+        self.data = mujoco.MjData(model)
+        self.seen = mujoco.MjData(model)
+        self.judged_qpos = np.zeros(model.nq)
+
+    def update_seen(self) -> None:
+        """Work out the poses and velocities of `seen` from its joints."""
+        mujoco.mj_kinematics(self.model, self.seen)
+        mujoco.mj_comPos(self.model, self.seen)
+        mujoco.mj_camlight(self.model, self.seen)
+        mujoco.mj_comVel(self.model, self.seen)
+
+    def save(self) -> dict[str, np.ndarray]:
+        state = np.empty(mujoco.mj_stateSize(self.model, _STATE))
+        mujoco.mj_getState(self.model, self.data, state, _STATE)
+        return {
+            "mujoco_state": state,
+            "seen_qpos": self.seen.qpos.copy(),
+            "seen_qvel": self.seen.qvel.copy(),
+            "judged_qpos": self.judged_qpos.copy(),
+        }
+
+    def load(self, arrays: Mapping[str, np.ndarray]) -> None:
+        self.seen.qpos[:], self.seen.qvel[:] = arrays["seen_qpos"], arrays["seen_qvel"]
+        self.data.qpos[:] = self.judged_qpos[:] = arrays["judged_qpos"]
+        mujoco.mj_fwdPosition(self.model, self.data)
+        mujoco.mj_setState(self.model, self.data, np.array(arrays["mujoco_state"]), _STATE)

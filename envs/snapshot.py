@@ -1,0 +1,36 @@
+"""A saved moment of an episode."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """All that an episode's future depends on. It can be pickled and restored in any process.
+
+    Pickles name this class by its module, so it has to stay importable from here.
+    """
+
+    info: dict[str, bool | int | float | str]
+    """What `step` reported at this moment, which includes the task and the episode's seed."""
+    step: int
+    arrays: dict[str, np.ndarray] = field(repr=False)
+    versions: dict[str, str]
+    """Of manipgym and MuJoCo. The future repeats bit for bit only under the same ones."""
+    format_version: int = FORMAT_VERSION
+
+
+def checked(snapshot: object) -> Snapshot:
+    if not isinstance(snapshot, Snapshot):
+        raise ValueError(
+            f"Expected what env.unwrapped.snapshot() returns, not a {type(snapshot).__name__}."
+        )
+    if snapshot.format_version > FORMAT_VERSION:
+        raise ValueError(
+            f"This snapshot has format {snapshot.format_version}, but this manipgym reads formats "
+            f"up to {FORMAT_VERSION}. Upgrade manipgym."
+        )
+    return snapshot

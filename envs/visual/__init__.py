@@ -1,0 +1,1 @@
+"""Perturbations of what the cameras see, for any task family."""
