@@ -51,12 +51,22 @@ def inline_kernel(function: Callable[..., Any]) -> Any:
 @intrinsic
 def pointer(_: Any, address: Any, element: Any) -> Any:
     """`pointer(address, np.float32)[i]` indexes memory that the caller keeps alive."""
-    result = types.CPointer(element.dtype)
+    return types.CPointer(element.dtype)(types.int64, element), _cast_address
 
-    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        return builder.inttoptr(arguments[0], context.get_value_type(result))
 
-    return result(types.int64, element), generate
+@intrinsic
+def record_at(_: Any, address: Any, index: Any, dtype: Any) -> Any:
+    """An element of a structured array that the caller keeps alive."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        offset = builder.mul(arguments[1], arguments[1].type(dtype.dtype.size))
+        return _cast_address(context, builder, signature, [builder.add(arguments[0], offset)])
+
+    return dtype.dtype(types.int64, types.int64, dtype), generate
+
+
+def _cast_address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.inttoptr(arguments[0], context.get_value_type(signature.return_type))
 
 
 @intrinsic

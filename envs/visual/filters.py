@@ -4,8 +4,10 @@ import numpy as np
 
 from manipgym.envs.kernels import inner_kernel, kernel
 
-# Upstream truncates. This keeps float32 rounding from taking a whole level off flat areas.
-_ROUNDING_ALLOWANCE = np.float32(1e-3)
+
+def truncate(image: np.ndarray) -> np.ndarray:
+    """As upstream does, but float32 rounding must not take a whole level off flat areas."""
+    return (image + np.float32(1e-3)).astype(np.uint8)
 
 
 def gaussian_weights(distances: np.ndarray, sigma: float) -> np.ndarray:
@@ -21,7 +23,7 @@ def gaussian_blur(image: np.ndarray, sigma: float) -> np.ndarray:
         image = sum_shifted(
             image, np.outer(distances, direction), gaussian_weights(distances, sigma)
         )
-    return (image + _ROUNDING_ALLOWANCE).astype(np.uint8)
+    return truncate(image)
 
 
 def sum_shifted(image: np.ndarray, offsets: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -44,8 +46,7 @@ def mean_of_resamplings(image: np.ndarray, rows: np.ndarray, columns: np.ndarray
     sources = [part for positions in (rows, columns) for part in _whole_and_fraction(positions)]
     for plane, plane_total in zip(planes, total, strict=True):
         _add_resamplings(plane, *sources, line, plane_total)
-    mean = total / np.float32(len(rows)) + _ROUNDING_ALLOWANCE
-    return np.stack(list(mean.astype(np.uint8)), axis=2)
+    return np.stack(list(truncate(total / np.float32(len(rows)))), axis=2)
 
 
 @kernel

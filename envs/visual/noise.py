@@ -42,7 +42,7 @@ def _motion_blur(image: np.ndarray, level: int, generator: np.random.RandomState
     distances = np.arange(2 * _MOTION_RADIUS[level] + 1)
     offsets = np.ceil(np.outer(distances, (math.sin(angle), math.cos(angle))) - 0.5).astype(int)
     weights = filters.gaussian_weights(distances, _MOTION_SIGMA[level])
-    return (filters.sum_shifted(image, offsets, weights) + 0.5).astype(np.uint8)
+    return filters.truncate(filters.sum_shifted(image, offsets, weights))
 
 
 def _gaussian_blur(image: np.ndarray, level: int, _: np.random.RandomState) -> np.ndarray:

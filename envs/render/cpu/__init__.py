@@ -1,0 +1,1 @@
+"""A software renderer that draws what MuJoCo's OpenGL one draws. See docs/architecture.md."""

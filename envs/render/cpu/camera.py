@@ -1,0 +1,123 @@
+"""One camera's passes: opaque items, then the mirror, then translucent items."""
+
+import numpy as np
+
+from manipgym.envs.render.cpu import compositing
+from manipgym.envs.render.cpu.canvas import Canvas, has_pixels, region
+from manipgym.envs.render.cpu.items import Items, Mirror
+from manipgym.envs.render.cpu.raster import cover, rasterise
+from manipgym.envs.render.cpu.records import EYE, ID_MASK, SAMPLES, TRIANGLE_BITS
+from manipgym.envs.render.cpu.shading import BATCH, shade
+from manipgym.envs.render.interface import MAX_DEPTH_M
+
+_NO_SHADOWS = np.zeros(0, EYE)
+
+
+class Camera:
+    def __init__(self, height: int, width: int) -> None:
+        self._canvas = Canvas(height, width)
+        self._opaque_colours = np.zeros((height, width, SAMPLES), np.int32)
+        self._colours = np.zeros_like(self._opaque_colours)
+        self._layer = np.zeros_like(self._canvas.samples)
+        self._batch = np.zeros(1, BATCH)
+        self._lights_painted_with: bytes | None = None
+
+    def draw(
+        self, eye: np.ndarray, items: Items, lights: np.ndarray, shadows: np.ndarray
+    ) -> np.ndarray:
+        self._draw_opaque(eye, items, lights, shadows)
+        self._colours[:] = self._opaque_colours
+        if items.mirror:
+            self._add_reflection(items.mirror, items, lights)
+        # MuJoCo draws these twice: from near to far, and back again.
+        offsets = items.records["pose"][items.translucent, :, 3] - _position(eye)
+        distances = np.linalg.norm(offsets, axis=1) - items.records["radius"][items.translucent]
+        order = items.translucent[np.argsort(distances, kind="stable")]
+        for item in (*order, *order[::-1]):
+            self._blend(np.array([item]), items, lights)
+        image = np.empty((*self._colours.shape[:2], 3), np.uint8)
+        compositing.resolve(self._colours.reshape(-1, SAMPLES), image.reshape(-1, 3))
+        return image
+
+    def depth_m(self) -> np.ndarray:
+        """At each pixel's first sample, like OpenGL's."""
+        nearness = (self._canvas.samples[::SAMPLES] >> 32).astype(np.int32).view(np.float32)
+        return np.minimum(1 / np.maximum(nearness, 0.5 / MAX_DEPTH_M), MAX_DEPTH_M)
+
+    def segmentation(self, items: Items) -> np.ndarray:
+        return items.labels[(self._canvas.samples[::SAMPLES] & ID_MASK) >> TRIANGLE_BITS]
+
+    def _draw_opaque(
+        self, eye: np.ndarray, items: Items, lights: np.ndarray, shadows: np.ndarray
+    ) -> None:
+        # Cleared first, in case the painting is interrupted.
+        painted_with, self._lights_painted_with = self._lights_painted_with, None
+        area = self._canvas.update(eye, items, items.opaque)
+        if len(shadows) or lights.tobytes() != painted_with:
+            area = self._canvas.whole
+        shade(items.records, eye, area, lights, shadows, 1.0, self._batch, self._opaque_colours)
+        compositing.paint_sky(items.skies, eye, area, self._canvas.samples, self._opaque_colours)
+        self._lights_painted_with = lights.tobytes()
+
+    def _add_reflection(self, mirror: Mirror, items: Items, lights: np.ndarray) -> None:
+        eye, scratch = self._canvas.eye, self._canvas.scratch
+        pose = eye["from_world"][0] @ np.vstack([items.records["pose"][mirror.item], (0, 0, 0, 1)])
+        across, along, normal, origin = pose.T
+        centre = origin + normal * mirror.half_size[2]
+        offset = -normal @ centre
+        area = cover(items.records, np.array([mirror.item]), eye, scratch)
+        if offset <= 0 or not has_pixels(area):  # behind the mirror, or not facing it
+            return
+        # A ray d meets the face at d * offset / (-normal . d).
+        face = [
+            (axis * offset + normal * (axis @ centre)) / half
+            for axis, half in zip((across, along), mirror.half_size, strict=False)
+        ]
+        area = compositing.open_mirror(
+            mirror.item, np.array([*face, -normal]), eye, area, self._canvas.samples, self._layer
+        )
+        if not has_pixels(area):
+            return
+
+        mirrored = self._layer_eye()
+        plane = np.append(normal, offset)
+        mirrored["from_world"] -= 2 * np.outer(
+            normal, plane @ np.vstack([eye["from_world"][0], (0, 0, 0, 1)])
+        )
+        mirrored["is_mirrored"], mirrored["mirror"] = True, -plane
+        rasterise(items.records, items.opaque[items.opaque != mirror.item], mirrored, area, scratch)
+        region(self._colours, area)[:] = 0
+        shade(
+            items.records,
+            mirrored,
+            area,
+            lights,
+            _NO_SHADOWS,
+            mirror.reflectance,
+            self._batch,
+            self._colours,
+        )
+        reflection, surface = (
+            region(c, area).view(np.uint8) for c in (self._colours, self._opaque_colours)
+        )
+        reflection[:] = surface + np.minimum(reflection, 255 - surface)
+
+    def _blend(self, item: np.ndarray, items: Items, lights: np.ndarray) -> None:
+        eye, scratch = self._layer_eye(), self._canvas.scratch
+        area = cover(items.records, item, eye, scratch)
+        if has_pixels(area):
+            region(self._layer, area, SAMPLES)[:] = (
+                region(self._canvas.samples, area, SAMPLES) & ~ID_MASK
+            )
+            rasterise(items.records, item, eye, area, scratch)
+            shade(items.records, eye, area, lights, _NO_SHADOWS, 1.0, self._batch, self._colours)
+
+    def _layer_eye(self) -> np.ndarray:
+        eye = self._canvas.eye.copy()
+        eye["samples"] = self._layer.ctypes.data
+        return eye
+
+
+def _position(eye: np.ndarray) -> np.ndarray:
+    from_world = eye["from_world"][0]
+    return -from_world[:, 3] @ from_world[:, :3]

@@ -1,0 +1,71 @@
+"""A buffer of samples that is redrawn only where something has moved."""
+
+import numpy as np
+
+from manipgym.envs.render.cpu.items import Items
+from manipgym.envs.render.cpu.raster import RASTER_SCRATCH, cover, rasterise
+from manipgym.envs.render.cpu.records import EYE, SAMPLES, Rectangle
+
+
+def has_pixels(area: Rectangle) -> bool:
+    return area[0] < area[2] and area[1] < area[3]
+
+
+def region(buffer: np.ndarray, area: Rectangle, rows_per_pixel: int = 1) -> np.ndarray:
+    return buffer[rows_per_pixel * area[1] : rows_per_pixel * area[3], area[0] : area[2]]
+
+
+def new_eye(
+    position: np.ndarray,
+    axes: np.ndarray,
+    focal: float,
+    height: int,
+    width: int,
+    clip_m: tuple[float, float],
+) -> np.ndarray:
+    """`axes` has the world's directions for right, up and ahead as its rows."""
+    eye = np.zeros(1, EYE)
+    eye["from_world"] = np.column_stack([axes, -(axes * position).sum(axis=1)])
+    eye["focal"], eye["height"], eye["width"], eye["perspective"] = focal, height, width, True
+    eye["near"], eye["far"] = clip_m
+    return eye
+
+
+class Canvas:
+    """After `update`, the samples are what a fresh canvas would hold, bit for bit."""
+
+    def __init__(self, height: int, width: int, *, for_light: bool = False) -> None:
+        self._rows_per_pixel = 1 if for_light else SAMPLES
+        self.samples = np.zeros(
+            (self._rows_per_pixel * height, width), np.float32 if for_light else np.int64
+        )
+        self.eye = np.zeros(1, EYE)
+        self.whole: Rectangle = (0, 0, width, height)
+        self.scratch = np.zeros(1, RASTER_SCRATCH)
+        self._items: Items | None = None
+        self._drawn = np.zeros(0)
+
+    def update(self, eye: np.ndarray, items: Items, chosen: np.ndarray) -> Rectangle:
+        """Returns the part that may have changed."""
+        eye["samples"] = self.samples.ctypes.data
+        area = self.whole
+        if items is self._items and eye.tobytes() == self.eye.tobytes():
+            area = self._where_items_moved(items.records, chosen)
+        if has_pixels(area):
+            self._items = None  # in case the drawing is interrupted
+            region(self.samples, area, self._rows_per_pixel)[:] = 0
+            rasterise(items.records, chosen, eye, area, self.scratch)
+        self.eye, self._items, self._drawn = eye, items, items.records.copy()
+        return area
+
+    def _where_items_moved(self, records: np.ndarray, chosen: np.ndarray) -> Rectangle:
+        moved = chosen[(records["pose"] != self._drawn["pose"]).any(axis=(1, 2))[chosen]]
+        before, now = (
+            cover(table, moved, self.eye, self.scratch) for table in (self._drawn, records)
+        )
+        return (
+            min(before[0], now[0]),
+            min(before[1], now[1]),
+            max(before[2], now[2]),
+            max(before[3], now[3]),
+        )

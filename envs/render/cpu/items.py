@@ -1,0 +1,171 @@
+"""The table of things to draw, read from a model."""
+
+from typing import NamedTuple
+
+import mujoco
+import numpy as np
+from mujoco import mjtGeom
+
+from manipgym.assets.cache import Arrays
+from manipgym.envs.render.cpu.meshes import load_mesh
+from manipgym.envs.render.cpu.primitives import primitive
+from manipgym.envs.render.cpu.records import CUBE, ITEM, MAX_ITEMS, TEXTURE
+from manipgym.envs.render.cpu.textures import load_texture, texture_record
+from manipgym.envs.render.interface import OPAQUE_FROM_ALPHA
+from manipgym.envs.scene.decoding import Asset
+from manipgym.envs.scene.scene import VISIBLE_GEOM_GROUPS, VISIBLE_SITE_GROUPS, Scene
+
+_DEFAULT_RGBA = (0.5, 0.5, 0.5, 1.0)
+_LOOKS = (
+    *(f"{kind}_{name}" for kind in ("geom", "site") for name in ("rgba", "size", "group", "matid")),
+    *("mat_rgba", "mat_emission", "mat_specular", "mat_shininess", "mat_reflectance"),
+)
+# Poses are rounded to about a micrometre, so that a resting object is seen not to move.
+_POSE_GRID = 2.0**20
+
+
+class _Shape(NamedTuple):
+    """A geom or a site. `index` counts geoms and then sites."""
+
+    index: int  # type: ignore[assignment]
+    kind: int
+    size: np.ndarray
+    rgba: np.ndarray
+    material: int
+    body: int
+
+
+class Mirror(NamedTuple):
+    item: int
+    half_size: np.ndarray
+    reflectance: float
+
+
+def looks_of(model: mujoco.MjModel) -> bytes:
+    """Changes whenever the table has to be read again."""
+    return b"".join(getattr(model, name).tobytes() for name in _LOOKS)
+
+
+class Items:
+    def __init__(self, scene: Scene, model: mujoco.MjModel, earlier: "Items | None") -> None:
+        self.scene, self.looks = scene, looks_of(model)
+        # The records hold addresses into these, which keeps them alive.
+        self._assets: dict[Asset, Arrays] = {}
+        self._geometries: list[Arrays] = []
+        self._reusable = earlier._assets if earlier else {}
+
+        shapes = _visible_shapes(model)
+        if len(shapes) > MAX_ITEMS:
+            raise ValueError(f"renderer='cpu' draws at most {MAX_ITEMS} geoms, not {len(shapes)}.")
+        self.records = np.zeros(len(shapes), ITEM)
+        for record, shape in zip(self.records, shapes, strict=True):
+            self._describe(record, shape, model)
+        self.skies = np.array([texture_record(self._load(scene.sky))] if scene.sky else [], TEXTURE)
+        self._reusable = {}
+
+        self._sources = np.array([shape.index for shape in shapes], int)
+        self.labels = np.array([0, *(scene.body_labels[shape.body] for shape in shapes)], np.uint8)
+        is_opaque = self.records["rgba"][:, 3] == 1
+        self.opaque, self.translucent = np.flatnonzero(is_opaque), np.flatnonzero(~is_opaque)
+        # A plane could only shadow what lies beneath it, and would fill every shadow map.
+        self.shadow_casters = np.flatnonzero([s.kind != mjtGeom.mjGEOM_PLANE for s in shapes])
+        self.mirror = self._first_mirror(shapes, model)
+
+    def move_to(self, data: mujoco.MjData) -> None:
+        poses = self.records["pose"]
+        poses[..., :3] = np.concatenate([data.geom_xmat, data.site_xmat])[self._sources].reshape(
+            -1, 3, 3
+        )
+        poses[..., 3] = np.concatenate([data.geom_xpos, data.site_xpos])[self._sources]
+        poses[:] = np.rint(poses * _POSE_GRID) / _POSE_GRID
+
+    def _load(self, asset: Asset) -> Arrays:
+        if asset not in self._assets:
+            load = load_mesh if asset.tag == "mesh" else load_texture
+            self._assets[asset] = self._reusable.get(asset) or load(asset)
+        return self._assets[asset]
+
+    def _describe(self, record: np.void, shape: _Shape, model: mujoco.MjModel) -> None:
+        mesh = self.scene.geom_meshes.get(shape.index)
+        geometry = self._load(mesh) if mesh else primitive(shape.kind, tuple(shape.size))
+        self._geometries.append(geometry)
+        for name in ("bounds", "clusters", "corners", "vertices"):
+            record[name] = geometry[name].ctypes.data
+        record["radius"], record["cluster_count"] = geometry["radius"][0], len(geometry["bounds"])
+        record["rgba"] = (
+            *shape.rgba[:3],
+            1 if shape.rgba[3] >= OPAQUE_FROM_ALPHA else shape.rgba[3],
+        )
+        record["specular"] = record["shininess"] = 0.5
+        if shape.material < 0:
+            return
+        for name in ("emission", "specular", "shininess"):
+            record[name] = getattr(model, f"mat_{name}")[shape.material]
+        if texture := self.scene.material_textures.get(shape.material):
+            record["texture"] = texture_record(self._load(texture))
+            if mesh and geometry["has_uv"][0]:
+                record["texture_scale"] = 1
+            else:
+                _generate_coordinates(record, shape, model, is_mesh=mesh is not None)
+
+    def _first_mirror(self, shapes: list[_Shape], model: mujoco.MjModel) -> Mirror | None:
+        """MuJoCo reflects in one face only: the top of the first shiny box or plane."""
+        for item in self.opaque:
+            shape = shapes[item]
+            is_plane = shape.kind == mjtGeom.mjGEOM_PLANE
+            is_box = shape.kind == mjtGeom.mjGEOM_BOX and shape.index not in self.scene.geom_meshes
+            reflectance = model.mat_reflectance[shape.material] if shape.material >= 0 else 0
+            if (is_plane or is_box) and reflectance > 0:
+                extent = np.where(shape.size[:2] > 0, shape.size[:2], np.inf)
+                return Mirror(
+                    int(item), np.append(extent, is_box * shape.size[2]), float(reflectance)
+                )
+        return None
+
+
+def _visible_shapes(model: mujoco.MjModel) -> list[_Shape]:
+    shapes = []
+    for prefix, groups, first in (
+        ("geom", VISIBLE_GEOM_GROUPS, 0),
+        ("site", VISIBLE_SITE_GROUPS, model.ngeom),
+    ):
+        columns = [
+            getattr(model, f"{prefix}_{name}")
+            for name in ("type", "size", "rgba", "matid", "bodyid")
+        ]
+        for index in np.flatnonzero(np.isin(getattr(model, f"{prefix}_group"), groups)):
+            kind, size, rgba, material, body = (column[index] for column in columns)
+            if material >= 0 and tuple(rgba) == _DEFAULT_RGBA:
+                rgba = model.mat_rgba[material]
+            if rgba[3] > 0:
+                shapes.append(
+                    _Shape(
+                        first + index, int(kind), _size_by_axis(kind, size), rgba, material, body
+                    )
+                )
+    return shapes
+
+
+def _size_by_axis(kind: int, size: np.ndarray) -> np.ndarray:
+    if kind == mjtGeom.mjGEOM_SPHERE:
+        return size[[0, 0, 0]]
+    return (
+        size[[0, 0, 1]]
+        if kind in (mjtGeom.mjGEOM_CYLINDER, mjtGeom.mjGEOM_CAPSULE)
+        else size.copy()
+    )
+
+
+def _generate_coordinates(
+    record: np.void, shape: _Shape, model: mujoco.MjModel, is_mesh: bool
+) -> None:
+    """MuJoCo's mapping for shapes that bring no texture coordinates."""
+    size = np.where(shape.size > 0, shape.size, 1)
+    stretch = size if model.mat_texuniform[shape.material] else np.ones(3)
+    if record["texture"]["kind"] == CUBE:
+        record["texture_scale"] = stretch
+        return
+    if is_mesh or shape.kind == mjtGeom.mjGEOM_PLANE:  # their coordinates are in metres already
+        stretch = stretch / size
+    record["texture_scale"][:2] = model.mat_texrepeat[shape.material] * stretch[:2] * (0.5, -0.5)
+    record["texture_offset"][:2] = -0.5

@@ -1,0 +1,129 @@
+"""The structures that the renderer's kernels work on."""
+
+from typing import Any
+
+import numpy as np
+
+from manipgym.envs.kernels import inline_kernel
+
+Record = Any
+"""One element of an array of the dtypes below, which kernels pass by reference."""
+
+SAMPLES = 4
+"""Per pixel. Each has a row of its own in a buffer of (4 * height, width) samples."""
+SAMPLE_OFFSETS_X = (0.375, 0.875, 0.125, 0.625)
+
+CLUSTER_SIZE = 64
+"""The most triangles, and the most points, in a cluster."""
+TRIANGLE_BITS = 21
+"""A sample is 32 bits of nearness, then 11 of item number plus one, then these."""
+MAX_ITEMS = (1 << (32 - TRIANGLE_BITS)) - 1
+ID_MASK = (1 << 32) - 1
+MAX_LIGHTS = 8
+MAX_LEVELS = 16
+UNTEXTURED, FLAT, CUBE = range(3)
+
+# A patch of a mesh that is culled as a whole. Its normals lie in a cone around `axis`.
+BOUNDS = np.dtype(
+    [("centre", "f4", 3), ("radius", "f4"), ("axis", "f4", 3), ("cone_sine", "f4")], align=True
+)
+CLUSTER = np.dtype(
+    [
+        ("point_count", "i4"),
+        ("triangle_count", "i4"),
+        ("points", "f4", (3, CLUSTER_SIZE)),
+        ("triangles", "u1", (CLUSTER_SIZE, 3)),
+    ],
+    align=True,
+)
+VERTEX = np.dtype([("position", "f4", 3), ("normal", "f4", 3), ("texture", "f4", 3)], align=True)
+
+TEXTURE = np.dtype(
+    [
+        ("kind", "i8"),
+        ("texels", "i8"),
+        ("face_stride", "i8"),
+        ("last_level", "i8"),
+        ("levels", "i4", (MAX_LEVELS, 3)),  # first texel, width and height
+    ],
+    align=True,
+)
+
+# A geom or site to draw. `bounds`, `clusters`, `corners` and `vertices` are addresses.
+ITEM = np.dtype(
+    [
+        ("pose", "f8", (3, 4)),
+        ("radius", "f8"),
+        ("cluster_count", "i8"),
+        ("bounds", "i8"),
+        ("clusters", "i8"),
+        ("corners", "i8"),
+        ("vertices", "i8"),
+        ("rgba", "f4", 4),
+        ("emission", "f4"),
+        ("specular", "f4"),
+        ("shininess", "f4"),
+        ("texture_scale", "f4", 3),
+        ("texture_offset", "f4", 3),
+        ("texture", TEXTURE),
+    ],
+    align=True,
+)
+
+# A viewpoint and the buffer that it is drawn into. Eye space has x right, y up and z ahead.
+EYE = np.dtype(
+    [
+        ("from_world", "f8", (3, 4)),
+        ("focal", "f8"),  # pixels per unit of x / z or, without perspective, of x
+        ("width", "i8"),
+        ("height", "i8"),
+        ("near", "f8"),
+        ("far", "f8"),
+        ("perspective", "?"),
+        ("is_light", "?"),  # then a sample is a float32 nearness, and there is one per pixel
+        ("is_mirrored", "?"),
+        ("mirror", "f8", 4),  # only points on this plane's positive side are drawn
+        ("samples", "i8"),
+    ],
+    align=True,
+)
+
+LIGHT = np.dtype(
+    [
+        ("position", "f8", 3),
+        ("direction", "f8", 3),
+        ("is_spot", "?"),
+        ("cutoff_cosine", "f4"),
+        ("exponent", "f4"),
+        ("attenuation", "f4", 3),
+        ("ambient", "f4", 3),
+        ("diffuse", "f4", 3),
+        ("specular", "f4", 3),
+        ("shadow", "i8"),  # 0, or one more than the index of its shadow map
+    ],
+    align=True,
+)
+
+Rectangle = tuple[int, int, int, int]
+"""Pixels from (x, y) up to but not including (x, y)."""
+
+
+@inline_kernel
+def item_pose_in(eye: Record, item: Record) -> Any:
+    """The 3 x 4 matrix from an item's frame to eye space, as tuples."""
+    rows = eye.from_world
+    return (
+        _row_times(rows[0], item.pose),
+        _row_times(rows[1], item.pose),
+        _row_times(rows[2], item.pose),
+    )
+
+
+@inline_kernel
+def _row_times(row: np.ndarray, pose: np.ndarray) -> Any:
+    return (
+        row[0] * pose[0, 0] + row[1] * pose[1, 0] + row[2] * pose[2, 0],
+        row[0] * pose[0, 1] + row[1] * pose[1, 1] + row[2] * pose[2, 1],
+        row[0] * pose[0, 2] + row[1] * pose[1, 2] + row[2] * pose[2, 2],
+        row[0] * pose[0, 3] + row[1] * pose[1, 3] + row[2] * pose[2, 3] + row[3],
+    )

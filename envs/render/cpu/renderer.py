@@ -1,0 +1,65 @@
+"""The CPU renderer."""
+
+from collections.abc import Sequence
+
+import mujoco
+import numpy as np
+
+from manipgym.envs.render.cpu.camera import Camera
+from manipgym.envs.render.cpu.canvas import Canvas, new_eye
+from manipgym.envs.render.cpu.items import Items, looks_of
+from manipgym.envs.render.cpu.lights import clip_distances_m, read_lights, shadow_eye
+from manipgym.envs.render.cpu.records import EYE
+from manipgym.envs.render.interface import Frame, View
+from manipgym.envs.scene.scene import Scene
+
+
+class CpuRenderer:
+    """It keeps earlier frames only to save work: a picture depends on its arguments alone."""
+
+    def __init__(self) -> None:
+        self._items: Items | None = None
+        self._cameras: dict[View, Camera] = {}
+        self._shadow_maps: dict[bytes, Canvas] = {}
+
+    def draw(
+        self, scene: Scene, model: mujoco.MjModel, data: mujoco.MjData, views: Sequence[View]
+    ) -> list[Frame]:
+        items = self._items
+        if items is None or items.scene is not scene or items.looks != looks_of(model):
+            items = self._items = Items(scene, model, items)
+        items.move_to(data)
+        lights = read_lights(model, data)
+        shadows = self._cast_shadows(model, items, lights)
+        frames = []
+        for view in views:
+            if view not in self._cameras:
+                self._cameras[view] = Camera(view.height, view.width)
+            camera, eye = self._cameras[view], _camera_eye(model, data, view)
+            lights["direction"][0] = eye["from_world"][0, 2, :3]
+            image = camera.draw(eye, items, lights, shadows)
+            depth = camera.depth_m() if view.depth else None
+            frames.append(
+                Frame(image, depth, camera.segmentation(items) if view.segmentation else None)
+            )
+        return frames
+
+    def _cast_shadows(self, model: mujoco.MjModel, items: Items, lights: np.ndarray) -> np.ndarray:
+        earlier, self._shadow_maps = self._shadow_maps, {}
+        eyes = np.zeros(lights["shadow"].max(), EYE)
+        for index, light in enumerate(lights[lights["shadow"] > 0]):
+            eye, side = shadow_eye(model, light), model.vis.quality.shadowsize
+            key = eye.tobytes()
+            canvas = self._shadow_maps[key] = earlier.get(key) or Canvas(side, side, for_light=True)
+            canvas.update(eye, items, items.shadow_casters)
+            eyes[index] = eye[0]
+        return eyes
+
+
+def _camera_eye(model: mujoco.MjModel, data: mujoco.MjData, view: View) -> np.ndarray:
+    camera = model.camera(view.camera).id
+    axes = (data.cam_xmat[camera].reshape(3, 3) * (1, 1, -1)).T  # MuJoCo's cameras look along -z
+    focal = view.height / 2 / np.tan(np.radians(model.cam_fovy[camera]) / 2)
+    return new_eye(
+        data.cam_xpos[camera], axes, focal, view.height, view.width, clip_distances_m(model)
+    )

@@ -1,0 +1,66 @@
+"""Textures with their mipmaps, packed as one 0x00BBGGRR word per texel."""
+
+import mujoco
+import numpy as np
+
+from manipgym.assets.cache import Arrays
+from manipgym.envs.kernels import kernel
+from manipgym.envs.render.cpu.records import CUBE, FLAT, MAX_LEVELS, TEXTURE
+from manipgym.envs.render.cpu.sampling import bilinear, pack
+from manipgym.envs.scene.decoding import Asset, decode
+
+
+def load_texture(asset: Asset) -> Arrays:
+    return decode(asset, _from_model, "mipmaps1")
+
+
+def texture_record(texture: Arrays) -> np.ndarray:
+    """It points into `texture`, which has to outlive it."""
+    record = texture["record"].copy()
+    record["texels"] = texture["texels"].ctypes.data
+    return record[0]
+
+
+def _from_model(model: mujoco.MjModel) -> Arrays:
+    width, height, channels = (
+        int(model.tex_width[0]),
+        int(model.tex_height[0]),
+        model.tex_nchannel[0],
+    )
+    is_flat = model.tex_type[0] == mujoco.mjtTexture.mjTEXTURE_2D
+    faces = 1 if is_flat else height // width  # a square picture serves all six faces of a cube
+    levels = _levels(width, height // faces)
+    texels = np.zeros((faces, levels[-1, 0] + 1), np.int32)
+    pixels = model.tex_data.reshape(faces, -1, channels)[..., :3]
+    texels.view(np.uint8).reshape(faces, -1, 4)[:, : pixels.shape[1], :3] = pixels
+    for face in texels:
+        _fill_mipmaps(face, levels)
+
+    record = np.zeros(1, TEXTURE)
+    record["kind"], record["last_level"] = FLAT if is_flat else CUBE, len(levels) - 1
+    record["face_stride"] = texels.shape[1] if faces > 1 else 0
+    record["levels"][0, : len(levels)] = levels
+    return {"record": record, "texels": texels}
+
+
+def _levels(width: int, height: int) -> np.ndarray:
+    count = max(width, height).bit_length()
+    if count > MAX_LEVELS:
+        raise ValueError(f"A texture of {width} x {height} is too large for renderer='cpu'.")
+    sizes = np.maximum(np.array([width, height]) >> np.arange(count)[:, None], 1)
+    areas = sizes.prod(axis=1)
+    return np.column_stack([areas.cumsum() - areas, sizes]).astype(np.int32)
+
+
+@kernel
+def _fill_mipmaps(texels: np.ndarray, levels: np.ndarray) -> None:
+    """As Mesa makes them: each texel is a bilinear sample of the level before."""
+    address = np.int64(texels.ctypes.data)
+    for level in range(1, len(levels)):
+        first, width, height = levels[level, 0], levels[level, 1], levels[level, 2]
+        for y in range(height):
+            for x in range(width):
+                u, v = (x + 0.5) / width, (y + 0.5) / height
+                texels[first + y * width + x] = pack(
+                    bilinear(address, levels[level - 1], u, v, False)
+                )
