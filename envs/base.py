@@ -87,7 +87,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         given = {name: value for name, value in (options or {}).items() if value is not None}
-        seed = None if seed is None else _seed("seed", seed)
+        seed = None if seed is None else choices.at_least(0, "seed", seed)
         super().reset(seed=seed)
         # The same numbers are drawn whatever the options, so that options shift no later reset.
         task_fraction, start_fraction = self.np_random.random(2)
@@ -96,7 +96,8 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
             self._running = self._resume(_sole_snapshot(given), None)
         else:
             episode_seed = given.get("episode_seed", drawn_seed if seed is None else seed)
-            draws = Draws(task_fraction, start_fraction, _seed("episode_seed", episode_seed))
+            episode_seed = choices.at_least(0, "episode_seed", episode_seed)
+            draws = Draws(task_fraction, start_fraction, episode_seed)
             self._running = self._start(given, draws)
         if self._hard_reset:
             self._cameras.release()
@@ -126,6 +127,10 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
             return None
         self._episode.sim.update_seen()
         return self._cameras.picture_for_people(self._episode)
+
+    def upright(self, picture: np.ndarray) -> np.ndarray:
+        """An observation's image, depth or segmentation as a person would look at it."""
+        return self._cameras.upright(picture)
 
     def close(self) -> None:
         self._cameras.release()
@@ -205,13 +210,6 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
 
 class NoEpisodeError(gym.error.ResetNeeded, AttributeError):
     """Also an AttributeError, since libraries probe envs with `hasattr` before any reset."""
-
-
-def _seed(what: str, given: object) -> int:
-    seed = choices.integer(what, given)
-    if seed < 0:
-        raise ValueError(f"{what} must be 0 or more, not {seed}.")
-    return seed
 
 
 def _sole_snapshot(options: Mapping[str, Any]) -> Snapshot:

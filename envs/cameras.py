@@ -76,6 +76,11 @@ class Cameras:
         (frame,) = self._draw(episode, list(self._views)[:1])
         return _oriented(frame.image, "upright")
 
+    def upright(self, picture: np.ndarray) -> np.ndarray:
+        return _oriented(
+            _oriented(picture, self._orientation), "upright"
+        )  # the first undoes itself
+
     def release(self) -> None:
         """Free the renderer. The next picture opens a new one."""
         self._renderer = None

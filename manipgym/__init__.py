@@ -10,15 +10,32 @@ if TYPE_CHECKING:
     from manipgym.envs.snapshot import Snapshot
     from manipgym.registry.libero_tasks import LiberoTask
     from manipgym.registry.selection import tasks
+    from manipgym.tools.doctor import doctor
+    from manipgym.tools.fetch_assets import fetch_assets
+    from manipgym.tools.rollout import rollout
+    from manipgym.tools.show import show
 
 __version__ = "0.1.0"
-__all__ = ["DataError", "LiberoTask", "Snapshot", "tasks"]
+__all__ = [
+    "DataError",
+    "LiberoTask",
+    "Snapshot",
+    "doctor",
+    "fetch_assets",
+    "rollout",
+    "show",
+    "tasks",
+]
 
 # Imported on first use, so that importing the package stays quick and free of side effects.
 _MODULES = {
     "DataError": "assets.settings",
     "LiberoTask": "registry.libero_tasks",
     "Snapshot": "envs.snapshot",
+    "doctor": "tools.doctor",
+    "fetch_assets": "tools.fetch_assets",
+    "rollout": "tools.rollout",
+    "show": "tools.show",
     "tasks": "registry.selection",
 }
 

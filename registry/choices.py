@@ -48,6 +48,13 @@ def integer(what: str, given: Any) -> int:
     return operator.index(given)
 
 
+def at_least(lowest: int, what: str, given: object) -> int:
+    number = integer(what, given)
+    if number < lowest:
+        raise ValueError(f"{what} must be {lowest} or more, not {number}.")
+    return number
+
+
 def integers(what: str, given: Any) -> list[int]:
     """One number, a collection, or text such as `0,1,2`, `[0, 1, 2]` or `0-99`; sorted."""
     if isinstance(given, str):

@@ -31,7 +31,7 @@ print(GL.glGetString(GL.GL_RENDERER).decode())
 """
 
 
-class OpenGLError(RuntimeError):
+class OpenGLError(OSError):
     """OpenGL cannot be used in this process."""
 
 

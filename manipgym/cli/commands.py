@@ -1,0 +1,85 @@
+"""Each command calls one public function and prints its result."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import manipgym
+from manipgym.registry.ids import LIBERO_IDS
+
+_TASK_COLUMNS = ("task_id", "category", "difficulty", "name")
+_TASK_DETAILS = ("base_name", "instruction", "needs_pack", "parameters")
+
+
+def list_(env_id: str | None, as_json: bool = False, **filters: Any) -> None:
+    rows: list[dict[str, Any]]
+    if env_id is not None:
+        columns = _TASK_COLUMNS + _TASK_DETAILS * as_json
+        rows = [
+            {c: getattr(task, c) for c in columns} for task in manipgym.tasks(env_id, **filters)
+        ]
+    elif filters:
+        raise ValueError(
+            "Filters need an id, as in `manipgym list LiberoPlus-Goal-v0 --category light`."
+        )
+    else:
+        rows = [
+            {"id": i, "suite": e.suite, "max_episode_steps": e.max_episode_steps}
+            for i, e in LIBERO_IDS.items()
+        ]
+    if as_json:
+        print(json.dumps(rows, indent=1))
+    else:
+        _print_table([list(rows[0]), *(list(row.values()) for row in rows)])
+
+
+def show(**arguments: Any) -> None:
+    _print_fields(manipgym.show(**arguments))
+
+
+def rollout(**arguments: Any) -> None:
+    result = manipgym.rollout(**arguments)
+    shown = (
+        "task_id",
+        "task",
+        "instruction",
+        "episode_seed",
+        "init_state",
+        "exact_assets",
+        "is_success",
+    )
+    _print_fields(
+        {key: result.info[key] for key in shown} | {"steps": result.steps, "video": result.video}
+    )
+
+
+def assets(pack: list[str] | None = None, **filters: Any) -> None:
+    from manipgym.tools.doctor import data_report  # imports MuJoCo, which `list` can do without
+
+    if pack is None and filters:
+        raise ValueError("Filters choose what to fetch from the pack. Add --pack.")
+    suites = [i for i, entry in LIBERO_IDS.items() if entry.perturbed and not entry.category]
+    env_ids = [] if pack is None else pack or suites
+    manipgym.fetch_assets(
+        [task for env_id in env_ids for task in manipgym.tasks(env_id, **filters)]
+    )
+    _print_fields(data_report())
+
+
+def doctor() -> None:
+    _print_fields(manipgym.doctor())
+
+
+def _print_fields(fields: Mapping[str, object]) -> None:
+    _print_table(list(fields.items()))
+
+
+def _print_table(rows: Sequence[Sequence[object]]) -> None:
+    """One line a row, never wrapped, so that it suits `grep`."""
+    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print(
+            "  ".join(
+                str(cell).ljust(width) for cell, width in zip(row, widths, strict=True)
+            ).rstrip()
+        )

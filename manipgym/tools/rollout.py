@@ -1,0 +1,109 @@
+"""Running one episode into a video."""
+
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import imageio.v3 as iio
+import numpy as np
+from tqdm import tqdm
+
+from manipgym.registry import choices
+from manipgym.registry.ids import LIBERO_IDS, canonical_id
+from manipgym.registry.selection import tasks
+from manipgym.tools.output import replacing
+
+Policy = Callable[[Any], np.ndarray]
+
+
+@dataclass(frozen=True)
+class Rollout:
+    video: Path
+    steps: int
+    info: dict[str, Any]
+    """After the last step."""
+
+
+def rollout(
+    env_id: str,
+    out: str | PathLike[str] | None = None,
+    *,
+    policy: Policy | None = None,
+    task_id: int | None = None,
+    init_state: int = 0,
+    seed: int = 0,
+    steps: int | None = None,
+    **keywords: Any,
+) -> Rollout:
+    """Film `policy(observation)`, or a random wander, with the cameras upright and side by side.
+
+    Without `task_id`, the seed picks a task, if possible one that does not need the extended pack.
+    `keywords` go to `gym.make`.
+    """
+    env_id = canonical_id(env_id)
+    limit = (
+        LIBERO_IDS[env_id].max_episode_steps
+        if steps is None
+        else choices.at_least(1, "steps", steps)
+    )
+    generator = np.random.default_rng(choices.at_least(0, "seed", seed))
+    if task_id is None:
+        filters = {name: keywords.get(name) for name in ("task_ids", "category", "difficulty")}
+        selected = tasks(env_id, **filters)
+        candidates = [task for task in selected if not task.needs_pack] or selected
+        task_id = candidates[generator.integers(len(candidates))].task_id
+    if policy is None and keywords.get("control_mode", "relative") != "relative":
+        raise ValueError("The random wander needs control_mode='relative'. Pass a policy.")
+    video = Path(out or f"{env_id}-task{task_id}-seed{seed}.mp4").expanduser()
+
+    with (
+        replacing(video, (".mp4",)) as partial,
+        gym.make(env_id, max_episode_steps=limit, render_mode="rgb_array", **keywords) as env,
+    ):
+        observation, info = env.reset(
+            seed=seed, options={"task_id": task_id, "init_state": init_state}
+        )
+        act = policy or _wander(generator)
+        with (
+            iio.imopen(partial, "w", plugin="pyav") as writer,
+            tqdm(total=limit, unit="step", disable=None) as bar,
+        ):
+            writer.init_video_stream("libx264", fps=env.metadata["render_fps"])
+            writer.write_frame(_video_frame(env, observation))
+            for step in itertools.count(1):  # noqa: B007 - it is returned
+                observation, _, terminated, truncated, info = env.step(act(observation))
+                writer.write_frame(_video_frame(env, observation))
+                bar.update()
+                if terminated or truncated:
+                    break
+    return Rollout(video, step, info)
+
+
+def _wander(generator: np.random.Generator) -> Policy:
+    """Random actions that change slowly and drift back, so that the hand stays in view."""
+    action, travelled = np.zeros(7), np.zeros(7)
+
+    def act(_: Any) -> np.ndarray:
+        action[:] = (
+            0.9 * action - 0.01 * travelled + generator.normal(size=7) * ([0.1] * 3 + [0.03] * 4)
+        )
+        travelled[:] += action
+        return action.clip(-1, 1).astype(np.float32)
+
+    return act
+
+
+def _video_frame(env: gym.Env[Any, Any], observation: Any) -> np.ndarray:
+    upright = env.get_wrapper_attr("upright")
+    images = [
+        upright(observation[key]) for key in observation if str(key).startswith("image_")
+    ] or [env.render()]
+    # The codec needs even sides.
+    height = -(-max(len(image) for image in images) // 2) * 2
+    return np.hstack(
+        [np.pad(i, ((0, height - len(i)), (0, i.shape[1] % 2), (0, 0))) for i in images]
+    )

@@ -1,0 +1,86 @@
+"""What a variant changes, in words and beside its base task."""
+
+import math
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from manipgym.registry.ids import LIBERO_IDS, canonical_id
+from manipgym.registry.libero_tasks import LiberoTask
+from manipgym.registry.selection import tasks
+from manipgym.tools.output import replacing
+
+_CAPTION_HEIGHT = 24
+
+
+def show(
+    env_id: str,
+    task_id: int,
+    out: str | PathLike[str] | None = None,
+    *,
+    seed: int = 0,
+    **keywords: Any,
+) -> dict[str, str]:
+    """Describe a task, and save a picture of its first observation beside its base task's.
+
+    `keywords` go to `gym.make`.
+    """
+    env_id = canonical_id(env_id)
+    (task,) = tasks(env_id, task_ids=[task_id])
+    base_id = next(
+        i for i, entry in LIBERO_IDS.items() if entry.suite == task.suite and not entry.perturbed
+    )
+    (base,) = (candidate for candidate in tasks(base_id) if candidate.name == task.base_name)
+    path = Path(out or f"{env_id}-task{task_id}.png").expanduser()
+    with replacing(path, (".png", ".jpg")) as partial:
+        picture, exact = _first_picture(env_id, task, seed, keywords)
+        panels = [_captioned(_first_picture(base_id, base, seed, keywords)[0], "base task")]
+        if task != base:
+            panels.append(_captioned(picture, task.category + ("" if exact else " (stand-in)")))
+        Image.fromarray(np.hstack(panels)).save(partial)
+    return {
+        "task": f"{task.task_id}: {task.name}",
+        "base task": f"{base.task_id} of {base_id}: {base.name}",
+        "instruction": task.instruction,
+        "category": task.category,
+        "difficulty": str(task.difficulty or "unknown"),
+        "changes": _changes(task, base),
+        "assets": "the benchmark's own" if exact else "stand-ins, since the pack is not in use",
+        "picture": str(path),
+    }
+
+
+def _changes(task: LiberoTask, base: LiberoTask) -> str:
+    if task.language:
+        return f"the instruction, which was {base.instruction!r}"
+    changes = [f"{name} = {value}" for name, value in task.parameters.items()]
+    if task.robot:
+        changes.append(f"the arm's home is {task.robot.joint_distance_rad:.1f} rad from the usual")
+    regions, base_regions = task.problem().regions, base.problem().regions
+    for name in sorted(regions.keys() & base_regions.keys()):
+        for ours, theirs in zip(
+            regions[name].rectangles, base_regions[name].rectangles, strict=False
+        ):
+            if (shift_m := math.dist(ours.centre, theirs.centre)) > 5e-4:
+                changes.append(f"{name} moves {100 * shift_m:.1f} cm")
+    return "; ".join(changes) or "nothing"
+
+
+def _first_picture(
+    env_id: str, task: LiberoTask, seed: int, keywords: dict[str, Any]
+) -> tuple[np.ndarray, bool]:
+    with gym.make(env_id, obs_type="pixels", image_orientation="upright", **keywords) as env:
+        observation, info = env.reset(seed=seed, options={"task_id": task.task_id, "init_state": 0})
+    return np.vstack([observation[key] for key in observation if key.startswith("image_")]), info[
+        "exact_assets"
+    ]
+
+
+def _captioned(picture: np.ndarray, caption: str) -> np.ndarray:
+    strip = Image.new("RGB", (picture.shape[1], _CAPTION_HEIGHT), "white")
+    ImageDraw.Draw(strip).text((6, 3), caption, "black", ImageFont.load_default(15))
+    return np.vstack([strip, picture])
