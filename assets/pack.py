@@ -5,7 +5,7 @@ import functools
 import json
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
 from manipgym.assets import cache
@@ -130,9 +130,7 @@ def open_pack(*, fetch: bool = True) -> Pack:
             if (root / _LANDMARK).is_dir():
                 return _FolderPack(root)
         if (path := folder / "assets.zip").is_file():
-            ranges, stat = FileRanges(path), path.stat()
-            key = sha256(f"{path.resolve()} {stat.st_size} {stat.st_mtime_ns}".encode())[:16]
-            return _ArchivePack(str(path), ranges, _index(key, lambda: _pack_members(ranges)))
+            return _local_archive(path)
 
     url = f"{os.environ.get('HF_ENDPOINT', 'https://huggingface.co').rstrip('/')}/{_ARCHIVE_PATH}"
     remote = HttpRanges(url, ARCHIVE_BYTES)
@@ -142,9 +140,15 @@ def open_pack(*, fetch: bool = True) -> Pack:
             raise DataError("it has not been fetched")
         _require_official_source()
         with cache.exclusive_staging(NAME):
-            return _index("hub", lambda: _pack_members(remote))
+            return _index("hub", remote)
 
     return _RemotePack(url, remote, _stored_index("hub") or fetch_index())
+
+
+def _local_archive(path: Path) -> Pack:
+    ranges, stat = FileRanges(path), path.stat()
+    key = sha256(f"{path.resolve()} {stat.st_size} {stat.st_mtime_ns}".encode())[:16]
+    return _ArchivePack(str(path), ranges, _index(key, ranges))
 
 
 def _require_official_source() -> None:
@@ -161,10 +165,10 @@ def _stored_index(key: str) -> dict[str, Member] | None:
     return {name: Member(*row) for name, row in json.loads(stored).items()} if stored else None
 
 
-def _index(key: str, read: Callable[[], dict[str, Member]]) -> dict[str, Member]:
+def _index(key: str, ranges: Ranges) -> dict[str, Member]:
     index = _stored_index(key)
     if index is None:
-        index = read()
+        index = _pack_members(ranges)
         with contextlib.suppress(OSError):  # a read-only cache only costs time
             cache.write_sealed(_index_path(key), json.dumps(index).encode())
     return index

@@ -204,7 +204,8 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
     def _action_error(self, received: str) -> ValueError:
         fields = ", ".join(f"{field.name} ({field.size})" for field in self.action_spec.fields)
         return ValueError(
-            f"An action is finite numbers of shape {self.action_space.shape}: {fields}. Got {received}."
+            f"An action is finite numbers of shape {self.action_space.shape}: {fields}. "
+            f"Got {received}."
         )
 
 

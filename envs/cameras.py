@@ -77,9 +77,8 @@ class Cameras:
         return _oriented(frame.image, "upright")
 
     def upright(self, picture: np.ndarray) -> np.ndarray:
-        return _oriented(
-            _oriented(picture, self._orientation), "upright"
-        )  # the first undoes itself
+        raw = _oriented(picture, self._orientation)  # each orientation undoes itself
+        return _oriented(raw, "upright")
 
     def release(self) -> None:
         """Free the renderer. The next picture opens a new one."""
@@ -122,6 +121,7 @@ def _size(given: Size) -> tuple[int, int]:
     sides = [choices.integer("image_size", side) for side in listed]
     if len(sides) != 2 or not all(1 <= side <= MAX_IMAGE_SIDE for side in sides):
         raise ValueError(
-            f"image_size is {given!r}. Give one number or (height, width), from 1 to {MAX_IMAGE_SIDE}."
+            f"image_size is {given!r}. Give one number or (height, width), "
+            f"from 1 to {MAX_IMAGE_SIDE}."
         )
     return sides[0], sides[1]

@@ -1,5 +1,6 @@
 """Checking what users type against the valid choices."""
 
+import contextlib
 import difflib
 import itertools
 import operator
@@ -43,9 +44,10 @@ def flag(what: str, given: object) -> bool:
 
 
 def integer(what: str, given: Any) -> int:
-    if isinstance(given, bool) or not hasattr(given, "__index__") or getattr(given, "ndim", 0):
-        raise ValueError(f"{what} must be a whole number, not {given!r}.")
-    return operator.index(given)
+    if not isinstance(given, bool):
+        with contextlib.suppress(TypeError):
+            return operator.index(given)
+    raise ValueError(f"{what} must be a whole number, not {given!r}.")
 
 
 def at_least(lowest: int, what: str, given: object) -> int:

@@ -32,6 +32,11 @@ _BURNER_LIT_FROM_RAD = OBJECT_KINDS["flat_stove"].joint_states["turnon"].thresho
 _FAR_BEYOND_REACH = 1e6
 
 
+def main_camera_pose(task: LiberoTask) -> tuple[np.ndarray, np.ndarray]:
+    arena, shift = ARENAS[task.arena], task.camera or CameraShift()
+    return shifted_pose(arena.camera_position, arena.camera_quaternion, shift, _CAMERA_PIVOT_M)
+
+
 class LiberoEpisode(Episode):
     """Call `start` or `load` before anything else."""
 
@@ -40,12 +45,8 @@ class LiberoEpisode(Episode):
     def __init__(
         self, task: LiberoTask, scene: LiberoScene, exact_assets: bool, instruction: str
     ) -> None:
-        self.task, self.scene, self.exact_assets, self._instruction = (
-            task,
-            scene,
-            exact_assets,
-            instruction,
-        )
+        self.task, self.scene = task, scene
+        self.exact_assets, self._instruction = exact_assets, instruction
         self._problem, self._arena = task.problem(), ARENAS[task.arena]
         self.noise = {"agentview": task.noise} if task.noise else {}
         self.sim = Simulation(scene.physics_model())
@@ -62,8 +63,7 @@ class LiberoEpisode(Episode):
         self._knobs = [model.jnt_qposadr[joints_of(model, self._problem, s)[0]] for s in stoves]
 
         camera = model.camera("agentview")
-        view = (self._arena.camera_position, self._arena.camera_quaternion)
-        camera.pos, camera.quat = shifted_pose(*view, task.camera or CameraShift(), _CAMERA_PIVOT_M)
+        camera.pos, camera.quat = main_camera_pose(task)
         if task.light and not exact_assets:
             stand_ins.relight(model, stand_ins.generator_for(task.name))
 
@@ -75,11 +75,7 @@ class LiberoEpisode(Episode):
         place(self._problem, self._arena, self.scene, model, data, seed)
         if init_state != SAMPLED:
             row = task_data().start_states(self.task.suite, self.task.name)[init_state]
-            data.time, data.qpos[:], data.qvel[:] = (
-                row[0],
-                row[1 : 1 + model.nq],
-                row[1 + model.nq :],
-            )
+            (data.time,), data.qpos[:], data.qvel[:] = np.split(row, [1, 1 + model.nq])
         self._loop.run(_SETTLING[:-1])
         self._act(_SETTLING[-1], absolute=False)
 

@@ -34,7 +34,7 @@ class PackPolicy:
             reason, self._unwarned_reason = self._unwarned_reason, None
             warnings.warn(
                 f"LIBERO-plus's asset pack cannot be had ({reason}), so the variants that need it "
-                "use stand-in lights, textures and objects, marked by info['exact_assets'] = False. "
+                "use stand-in lights, textures and objects, marked in info['exact_assets']. "
                 f"Their scores are not the benchmark's. {HOW_TO_GET}",
                 stacklevel=2,
             )
@@ -47,8 +47,8 @@ class PackPolicy:
             except DataError as error:
                 if self._policy == "official":
                     raise DataError(
-                        f"pack='official' needs LIBERO-plus's asset pack, but {error}. {HOW_TO_GET} "
-                        "Or accept stand-ins with pack='stand-in'."
+                        f"pack='official' needs LIBERO-plus's asset pack, but {error}. "
+                        f"{HOW_TO_GET} Or accept stand-ins with pack='stand-in'."
                     ) from error
                 self._policy, self._unwarned_reason = "stand-in", str(error)
         return self._pack

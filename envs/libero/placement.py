@@ -38,7 +38,7 @@ def place(
     data: mujoco.MjData,
     seed: int,
 ) -> None:
-    """Write the fixtures' poses into `model`, and their joints and the objects' poses into `data`."""
+    """Write the fixtures' poses into `model`, and everything that can move into `data`."""
     words = [seed >> shift & 0xFFFFFFFF for shift in range(0, seed.bit_length(), 32)]
     generator = np.random.RandomState(seed if seed < 2**32 else words)
     # Upstream has built its model twice by then, and once more each time that it starts over.

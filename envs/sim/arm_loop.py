@@ -42,7 +42,7 @@ class _Engine(NamedTuple):
 
 
 class ArmLoop:
-    """The arm's joints and then its fingers must come first, in the model's joints and actuators."""
+    """The arm and then its fingers must come first among the model's joints and actuators."""
 
     def __init__(self, sim: Simulation, grip_site: str) -> None:
         self._sim = sim
@@ -52,11 +52,24 @@ class ArmLoop:
         self._reading_is_held = False
         model, data, site = sim.model, sim.data, sim.model.site(grip_site).id
         self._engine = _Engine(
-            *map(function_address, ("mj_step1", "mj_step2", "mj_jacSite")),
-            *(model._address, data._address, site),
-            *(data.qpos, data.qvel, data.ctrl, model.actuator_ctrlrange, data.qfrc_bias, data.qM),
-            *(data.site_xpos[site], data.site_xmat[site], np.zeros((6, model.nv))),
-            *(sim.seen.qpos, sim.seen.qvel, sim.judged_qpos),
+            step1=function_address("mj_step1"),
+            step2=function_address("mj_step2"),
+            jac_site=function_address("mj_jacSite"),
+            model=model._address,
+            data=data._address,
+            site=site,
+            qpos=data.qpos,
+            qvel=data.qvel,
+            ctrl=data.ctrl,
+            ctrl_range=model.actuator_ctrlrange,
+            bias_forces=data.qfrc_bias,
+            sparse_mass=data.qM,
+            site_position=data.site_xpos[site],
+            site_rotation=data.site_xmat[site],
+            site_jacobian=np.zeros((6, model.nv)),
+            seen_qpos=sim.seen.qpos,
+            seen_qvel=sim.seen.qvel,
+            judged_qpos=sim.judged_qpos,
         )
 
     def build_at(self, home_joints: np.ndarray) -> None:

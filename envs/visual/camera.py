@@ -20,16 +20,13 @@ def shifted_pose(
     """The position and unit quaternion after `shift`, in the frame of the arguments."""
     place, turn, centre = np.array(position), np.array(quaternion), np.array(pivot)
     orbits = [(_Y, -shift.elevation_deg)] if shift.elevation_deg else []
-    for axis, degrees in [*orbits, (_Z, shift.azimuth_deg)]:
+    # 330 degrees, as upstream has it, and -30 fall on different sides of a rounding tie.
+    for axis, degrees in [*orbits, (_Z, shift.azimuth_deg % 360)]:
         offset = np.empty(3)
         mujoco.mju_rotVecQuat(offset, place - centre, _rotation(axis, degrees))
         place, turn = (centre + offset).round(_DECIMALS), _turned(turn, axis, degrees)
-    place = np.array(
-        [
-            round(x, _DECIMALS)
-            for x in (centre + (place - centre) * (shift.distance_percent / 100)).tolist()
-        ]
-    )
+    place = centre + (place - centre) * (shift.distance_percent / 100)
+    place = np.array([round(x, _DECIMALS) for x in place.tolist()])  # NumPy rounds ties otherwise
     for axis, degrees in ((_Z, shift.yaw_deg), (_Y, -shift.pitch_deg)):
         if degrees:
             turn = _turned(turn, axis, degrees)

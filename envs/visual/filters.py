@@ -51,7 +51,7 @@ def mean_of_resamplings(image: np.ndarray, rows: np.ndarray, columns: np.ndarray
 
 @kernel
 def copy_neighbours(image: np.ndarray, offsets: np.ndarray, reach: int) -> None:
-    """From the last row and column back, each pixel takes a copy of the one at its (x, y) offset."""
+    """From the last row and column back, each pixel copies the one at its (x, y) offset."""
     for i in range(offsets.shape[0]):
         for j in range(offsets.shape[1]):
             row, column = image.shape[0] - reach - i, image.shape[1] - reach - j

@@ -75,12 +75,11 @@ def _first_picture(
 ) -> tuple[np.ndarray, bool]:
     with gym.make(env_id, obs_type="pixels", image_orientation="upright", **keywords) as env:
         observation, info = env.reset(seed=seed, options={"task_id": task.task_id, "init_state": 0})
-    return np.vstack([observation[key] for key in observation if key.startswith("image_")]), info[
-        "exact_assets"
-    ]
+    images = [observation[key] for key in observation if key.startswith("image_")]
+    return np.vstack(images), info["exact_assets"]
 
 
 def _captioned(picture: np.ndarray, caption: str) -> np.ndarray:
     strip = Image.new("RGB", (picture.shape[1], _CAPTION_HEIGHT), "white")
     ImageDraw.Draw(strip).text((6, 3), caption, "black", ImageFont.load_default(15))
-    return np.vstack([strip, picture])
+    return np.vstack([np.asarray(strip), picture])

@@ -4,7 +4,7 @@ import numpy as np
 
 from manipgym.envs.render.cpu.items import Items
 from manipgym.envs.render.cpu.raster import RASTER_SCRATCH, cover, rasterise
-from manipgym.envs.render.cpu.records import EYE, SAMPLES, Rectangle
+from manipgym.envs.render.cpu.records import EYE, ITEM, SAMPLES, Rectangle
 
 
 def has_pixels(area: Rectangle) -> bool:
@@ -43,7 +43,7 @@ class Canvas:
         self.whole: Rectangle = (0, 0, width, height)
         self.scratch = np.zeros(1, RASTER_SCRATCH)
         self._items: Items | None = None
-        self._drawn = np.zeros(0)
+        self._drawn: np.ndarray = np.zeros(0, ITEM)
 
     def update(self, eye: np.ndarray, items: Items, chosen: np.ndarray) -> Rectangle:
         """Returns the part that may have changed."""

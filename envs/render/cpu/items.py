@@ -133,16 +133,14 @@ def _visible_shapes(model: mujoco.MjModel) -> list[_Shape]:
             getattr(model, f"{prefix}_{name}")
             for name in ("type", "size", "rgba", "matid", "bodyid")
         ]
-        for index in np.flatnonzero(np.isin(getattr(model, f"{prefix}_group"), groups)):
+        is_shown = np.isin(getattr(model, f"{prefix}_group"), groups)
+        for index in np.flatnonzero(is_shown).tolist():
             kind, size, rgba, material, body = (column[index] for column in columns)
             if material >= 0 and tuple(rgba) == _DEFAULT_RGBA:
                 rgba = model.mat_rgba[material]
             if rgba[3] > 0:
-                shapes.append(
-                    _Shape(
-                        first + index, int(kind), _size_by_axis(kind, size), rgba, material, body
-                    )
-                )
+                size = _size_by_axis(kind, size)
+                shapes.append(_Shape(first + index, int(kind), size, rgba, material, body))
     return shapes
 
 

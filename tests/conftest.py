@@ -1,0 +1,27 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+# The tests' reference frames come from OSMesa.
+os.environ.setdefault("MUJOCO_GL", "osmesa")
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def opengl():
+    from manipgym.envs.render.gl_context import OpenGLError, working_backend
+
+    try:
+        return working_backend()
+    except OpenGLError as error:
+        # CI installs OSMesa, so there a skip would hide a fault.
+        (pytest.fail if os.environ.get("MANIPGYM_TEST_OPENGL") else pytest.skip)(str(error))

@@ -1,0 +1,18 @@
+"""Upstream's own recordings, which the project cannot ship. See docs/development.md."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+
+def _path(variable):
+    return Path(os.environ[variable]) if os.environ.get(variable) else None
+
+
+GOLDEN = _path("MANIPGYM_TEST_GOLDEN")
+CLASSIFICATION = _path("MANIPGYM_TEST_CLASSIFICATION")
+needs_golden = pytest.mark.skipif(not GOLDEN, reason="MANIPGYM_TEST_GOLDEN is not set")
+needs_classification = pytest.mark.skipif(
+    not CLASSIFICATION, reason="MANIPGYM_TEST_CLASSIFICATION is not set"
+)
