@@ -1,5 +1,6 @@
 """The Gymnasium env that every task family shares."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
@@ -88,20 +89,26 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
     ) -> tuple[Observation, dict[str, Any]]:
         given = {name: value for name, value in (options or {}).items() if value is not None}
         seed = None if seed is None else choices.at_least(0, "seed", seed)
+        earlier_stream = copy.deepcopy(self._np_random), self._np_random_seed
         super().reset(seed=seed)
+        try:
+            self._running = self._requested_episode(given, seed)
+        except BaseException:  # a refused reset shifts no later one
+            self._np_random, self._np_random_seed = earlier_stream
+            raise
+        if self._hard_reset:
+            self._cameras.release()
+        return self.observe(), self._episode.info()
+
+    def _requested_episode(self, given: Mapping[str, Any], seed: int | None) -> Episode:
         # The same numbers are drawn whatever the options, so that options shift no later reset.
         task_fraction, start_fraction = self.np_random.random(2)
         drawn_seed = int(self.np_random.integers(2**31))
         if "snapshot" in given:
-            self._running = self._resume(_sole_snapshot(given), None)
-        else:
-            episode_seed = given.get("episode_seed", drawn_seed if seed is None else seed)
-            episode_seed = choices.at_least(0, "episode_seed", episode_seed)
-            draws = Draws(task_fraction, start_fraction, episode_seed)
-            self._running = self._start(given, draws)
-        if self._hard_reset:
-            self._cameras.release()
-        return self.observe(), self._episode.info()
+            return self._resume(_sole_snapshot(given), None)
+        episode_seed = given.get("episode_seed", drawn_seed if seed is None else seed)
+        episode_seed = choices.at_least(0, "episode_seed", episode_seed)
+        return self._start(given, Draws(task_fraction, start_fraction, episode_seed))
 
     def step(self, action: np.ndarray) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         self._episode.advance(self._checked_action(action), self.control_mode)

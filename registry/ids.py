@@ -65,4 +65,6 @@ def register_ids() -> None:
                 "manipgym.envs.libero.env:LiberoEnv",
                 max_episode_steps=entry.max_episode_steps,
                 kwargs={"env_id": env_id},
+                # The passive checker of Gymnasium 1.4 breaks for good if the first reset raises.
+                disable_env_checker=True,
             )

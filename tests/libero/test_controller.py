@@ -63,7 +63,9 @@ class Reference:
                 self.controller.set_goal(action[:6])
             fingers = self.gripper.format_action(action[6:])
             fingers = ((self.high + self.low)[7:] + (self.high - self.low)[7:] * fingers) / 2
-            own.ctrl[:] = np.clip([*self.controller.run_controller(), *fingers], self.low, self.high)
+            own.ctrl[:] = np.clip(
+                [*self.controller.run_controller(), *fingers], self.low, self.high
+            )
             self.sim.step()
         return own
 

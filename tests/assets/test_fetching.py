@@ -1,0 +1,141 @@
+"""Sources that fail, downloads that die, and caches that rot."""
+
+import socket
+
+import numpy as np
+import pytest
+
+from manipgym import DataError
+from manipgym.assets import cache, origins
+from support.envs import python_process
+from support.server import zipped
+from support.toy_files import FILES, toy_files, write_wheel
+
+pytestmark = pytest.mark.usefixtures("empty_cache")
+
+
+@pytest.fixture
+def toy(server):
+    server.files["toy.zip"] = zipped(FILES, "toy/")
+    return toy_files(server.url)
+
+
+@pytest.fixture
+def mirror(empty_cache, tmp_path, monkeypatch):
+    write_wheel(tmp_path)
+    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
+    monkeypatch.setenv("MANIPGYM_SOURCES", "Official; mirror")
+
+
+def reading_process(server):
+    code = f"from support.toy_files import *; print(len(toy_files({server.url!r}).read('a.txt')))"
+    return python_process(code)
+
+
+def test_files_are_fetched_once(toy, server, monkeypatch):
+    assert toy.read("deep/b.txt") == b"second"
+    monkeypatch.setenv("MANIPGYM_SOURCES", "none")
+    assert toy.read("a.txt") == FILES["a.txt"]
+    assert len(server.served) == 1
+
+
+@pytest.mark.parametrize("fault", [404, 503, "cut", "not a zip", "altered", "incomplete"])
+def test_a_faulty_source_gives_way_to_the_mirror(toy, server, mirror, fault):
+    archives = {
+        "not a zip": b"<html>Sign in to the network</html>",
+        "altered": zipped(FILES | {"deep/b.txt": b"other"}, "toy/"),
+        "incomplete": zipped({"a.txt": FILES["a.txt"]}, "toy/"),
+    }
+    if fault in archives:
+        server.files["toy.zip"] = archives[fault]
+    else:
+        server.faults.append(fault)
+    assert toy.read("deep/b.txt") == b"second"
+
+
+@pytest.mark.parametrize("listens", [False, True], ids=["refuses", "never answers"])
+def test_an_unreachable_source_gives_way_to_the_mirror(mirror, monkeypatch, listens):
+    assert origins.CONNECT_TIMEOUT_S <= 5
+    monkeypatch.setattr(origins, "CONNECT_TIMEOUT_S", 0.2)
+    monkeypatch.setattr(origins, "READ_TIMEOUT_S", 0)  # invalid: only the last source gets that
+    with socket.socket() as dead:
+        dead.bind(("127.0.0.1", 0))
+        if listens:
+            dead.listen()
+        assert (
+            toy_files(f"http://127.0.0.1:{dead.getsockname()[1]}").read("deep/b.txt") == b"second"
+        )
+
+
+def test_when_all_fail_the_error_names_each_and_the_cure(toy, server, monkeypatch):
+    monkeypatch.setenv("MANIPGYM_SOURCES", "official,mirror")
+    server.faults.append(404)
+    with pytest.raises(DataError, match=r"(?s)404.*pip download manipgym-toy.*MANIPGYM_DATA"):
+        toy.read("a.txt")
+    assert toy.read("a.txt") == FILES["a.txt"]
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "message"),
+    [
+        ("MANIPGYM_SOURCES", "none", "allows none of its sources"),
+        ("MANIPGYM_SOURCES", "github", "'official', 'mirror'"),
+        ("MANIPGYM_DATA", "no such folder", "not a folder"),
+        ("MANIPGYM_CACHE", __file__, "writable folder"),
+    ],
+)
+def test_settings_that_cannot_work(toy, server, monkeypatch, variable, value, message):
+    monkeypatch.setenv(variable, value)
+    with pytest.raises(DataError, match=message):
+        toy.read("a.txt")
+    assert not server.served
+
+
+def test_a_checkout_is_used_where_its_files_are_right(toy, server, tmp_path, monkeypatch):
+    folder = tmp_path / "checkout" / "libero" / "libero"
+    (folder / "deep").mkdir(parents=True)
+    (folder / "a.txt").write_bytes(FILES["a.txt"])
+    (folder / "deep/b.txt").write_text("edited")
+    monkeypatch.setenv("MANIPGYM_DATA", str(tmp_path / "checkout"))
+    assert (toy.read("a.txt"), server.served) == (FILES["a.txt"], [])
+    assert toy.read("deep/b.txt") == b"second"
+    assert (folder / "deep/b.txt").read_text() == "edited"
+
+
+def test_a_damaged_file_is_fetched_again(toy, empty_cache):
+    toy.fetch()
+    (empty_cache / "toy/deep/b.txt").write_text("sec0nd")
+    assert toy.missing() == ["deep/b.txt"]
+    assert toy.read("deep/b.txt") == b"second"
+    assert toy.missing() == []
+
+
+def test_a_killed_download_is_repaired_and_leaves_no_litter(toy, server, empty_cache):
+    server.faults.append("stall")
+    with reading_process(server) as process:
+        assert server.stalling.wait(60)
+        process.kill()
+    assert toy.read("a.txt") == FILES["a.txt"]
+    assert not list(empty_cache.rglob("*.zip"))
+
+
+def test_processes_that_start_together_download_once(toy, server):
+    processes = [reading_process(server) for _ in range(4)]
+    assert [process.communicate()[0].strip() for process in processes] == ["1000000"] * 4
+    assert len(server.served) == 1
+
+
+@pytest.mark.parametrize("damage", [lambda b: b[:100], lambda b: b[:300] + b"x" + b[301:], bytes])
+def test_damaged_decoded_arrays_are_computed_again(empty_cache, damage):
+    computed = []
+
+    def load():
+        return cache.mapped_arrays(
+            "key", lambda: computed.append(1) or {"a": np.arange(99)}, store=True
+        )
+
+    load()
+    (path,) = empty_cache.rglob("*.npy")
+    path.write_bytes(damage(path.read_bytes()))
+    np.testing.assert_array_equal(load()["a"], np.arange(99))
+    assert len(computed) == (1 if damage is bytes else 2)

@@ -1,0 +1,111 @@
+"""An episode is a function of task, start, seed and actions, down to the last bit."""
+
+import copy
+import pickle
+import random
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from support.envs import fingerprint, make, run_python
+from support.episodes import FAMILIES, PICTURES, actions_of, plan_lists, play
+
+pytestmark = pytest.mark.parametrize("family", FAMILIES)
+
+
+@settings(max_examples=14)
+@given(st.data())
+def test_a_reused_env_equals_a_fresh_one(family, data):
+    plan, other = data.draw(plan_lists(family, 2))
+    expected, env = play(plan), make(plan.env_id, **PICTURES)
+    play(other, env)
+    assert play(plan, env) == expected
+    assert play(plan, env) == expected
+    assert len(set(expected)) == len(expected)
+
+
+@settings(max_examples=5)
+@given(st.data())
+def test_a_hard_reset_gives_the_same(family, data):
+    plan, other = data.draw(plan_lists(family, 2))
+    env = make(plan.env_id, hard_reset=True, **PICTURES)
+    play(other, env)
+    assert play(plan, env) == play(plan)
+
+
+@settings(max_examples=10)
+@given(st.data(), st.integers(0, 3))
+def test_a_snapshot_holds_all_that_the_future_depends_on(family, data, step):
+    plan, other = data.draw(plan_lists(family, 2))
+    expected, env = play(plan), make(plan.env_id, **PICTURES).unwrapped
+    actions = actions_of(env, plan)
+    play(plan._replace(steps=step), env)
+    snapshot = pickle.loads(pickle.dumps(env.snapshot()))
+
+    def future(env):
+        return [fingerprint(env, env.step(action)) for action in actions[step:]]
+
+    assert future(copy.deepcopy(env)) == expected[1 + step :]
+    env.step(-actions[0])
+    env.restore(snapshot)
+    assert future(env) == expected[1 + step :]
+    play(other, env)
+    env.restore(snapshot)
+    assert future(env) == expected[1 + step :]
+    fresh = make(plan.env_id, **PICTURES)
+    fresh.reset(options={"snapshot": snapshot})
+    assert future(fresh) == expected[1 + step :]
+
+
+@settings(max_examples=2)
+@given(st.data())
+def test_another_process_gives_the_same(family, data):
+    plans = data.draw(plan_lists(family, 6))
+    code = f"from support.episodes import *; print([play(plan) for plan in {plans}])"
+    assert run_python(code, PYTHONHASHSEED=7) == str([play(plan) for plan in plans])
+
+
+@settings(max_examples=6)
+@given(st.data())
+def test_frames_that_are_not_drawn_change_nothing(family, data):
+    (plan,) = data.draw(plan_lists(family, 1))
+    blind, env = make(plan.env_id, obs_type="state"), make(plan.env_id, **PICTURES).unwrapped
+    play(plan._replace(steps=plan.steps - 1), blind)
+    env.restore(blind.unwrapped.snapshot())
+    assert fingerprint(env, env.step(actions_of(env, plan)[-1])) == play(plan)[-1]
+
+
+@settings(max_examples=8)
+@given(st.data())
+def test_global_generators_are_neither_read_nor_moved(family, data):
+    (plan,) = data.draw(plan_lists(family, 1))
+    results = []
+    for seed in (1, 2):
+        random.seed(seed)
+        np.random.seed(seed)  # noqa: NPY002
+        before = pickle.dumps((random.getstate(), np.random.get_state()))  # noqa: NPY002
+        results.append(play(plan._replace(steps=1)))
+        make(plan.env_id, obs_type="state").reset()
+        assert pickle.dumps((random.getstate(), np.random.get_state())) == before  # noqa: NPY002
+    assert results[0] == results[1]
+
+
+def test_info_recreates_an_episode_that_was_drawn(family):
+    env_id = FAMILIES[family][0][0]
+    env, other = make(env_id, **PICTURES), make(env_id, **PICTURES)
+    env.reset(seed=5)
+    drawn = [env.reset() for _ in range(3)]
+    assert len({info["episode_seed"] for _, info in drawn}) == 3
+    again = other.reset(options=drawn[-1][1])
+    assert fingerprint(other, again) == fingerprint(env, drawn[-1])
+
+
+def test_edits_to_the_model_reach_no_later_episode(family):
+    env = make(FAMILIES[family][0][0], **PICTURES)
+    expected = fingerprint(env, env.reset(seed=0))
+    env.unwrapped.model.opt.gravity[:] = 0
+    env.unwrapped.model.mat_rgba[:, :3] = 0.1
+    env.step(env.action_space.low)
+    assert fingerprint(env, env.reset(seed=0)) == expected

@@ -1,0 +1,47 @@
+"""Every id under Gymnasium's own checker and inside its vector envs."""
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env, data_equivalence
+
+import manipgym  # noqa: F401 - registers the ids
+from support.envs import make
+
+IDS = [i for i, spec in gym.registry.items() if str(spec.entry_point).startswith("manipgym.")]
+# Gymnasium's advice for learners, which absolute control and metres do not follow.
+ADVICE = "ignore:.*(recommend using a symmetric and normalized|unconventional shape)"
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("env_id", IDS)
+def test_check_env(env_id):
+    check_env(make(env_id, image_size=32, render_mode="rgb_array").unwrapped)
+
+
+@pytest.mark.filterwarnings(ADVICE, "ignore:.*Box observation")
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        {},
+        {"obs_type": "state"},
+        {"obs_type": "pixels", "cameras": "wrist", "image_size": (24, 40)},
+        {"depth": True, "segmentation": True, "image_size": {"wrist": 16, "agentview": (9, 7)}},
+        {"control_mode": "absolute", "image_size": 16, "init_states": False},
+    ],
+    ids=str,
+)
+def test_check_env_with_keywords(keywords):
+    check_env(make("LiberoPlus-Long-v0", **keywords).unwrapped)
+
+
+@pytest.mark.parametrize("context", ["fork", "spawn"])
+def test_workers_equal_a_loop_through_autoresets(context):
+    keywords = {"image_size": 24, "renderer": "cpu", "pack": "stand-in", "max_episode_steps": 2}
+    results = []
+    for mode, vector_kwargs in (("sync", {}), ("async", {"context": context})):
+        envs = gym.make_vec("manipgym:LiberoPlus-Goal-v0", 2, mode, vector_kwargs, **keywords)
+        results.append([envs.reset(seed=3), *(envs.step(np.ones((2, 7))) for _ in range(4))])
+        envs.close()
+    assert data_equivalence(*results, exact=True)
+    assert results[0][2][3].all()  # truncated at the limit

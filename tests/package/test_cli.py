@@ -1,0 +1,89 @@
+"""The commands, as a user types them."""
+
+import json
+
+import imageio.v3 as iio
+import numpy as np
+import pytest
+
+import manipgym
+from manipgym.cli import main
+from support.envs import make, psnr_db, run_python
+
+QUICK = "--renderer cpu --pack stand-in --image-size 64"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, status=0):
+        assert main(line.split()) == status
+        return capsys.readouterr()[bool(status)]
+
+    return run
+
+
+def test_list(run):
+    assert "LiberoPlus-Long-Noise-v0" in run("list")
+    rows = json.loads(run("list liberoplus-spatial --category Camera --task-ids 600-610 --json"))
+    assert [row["task_id"] for row in rows] == [608, 609, 610]
+    assert "azimuth_deg" in rows[0]["parameters"]
+    assert len(run("list Libero-Goal-v0").splitlines()) == 11
+
+
+def test_show(run):
+    output = run(f"show LiberoPlus-Spatial-v0 2300 --out a/b.png {QUICK}")
+    assert "light" in output
+    assert "stand-ins" in output
+    base, variant = np.hsplit(iio.imread("a/b.png")[-128:], 2)
+    assert psnr_db(base, variant) < 30
+
+
+def test_rollout_films_the_episode(run, tmp_path):
+    output = run(f"rollout LiberoPlus-Spatial-v0 --task-id 984 --steps 12 {QUICK}")
+    (video,) = tmp_path.iterdir()
+    assert video.name in output
+    frames = iio.imread(video, plugin="pyav")
+    assert frames.shape == (13, 64, 128, 3)
+    env = make("LiberoPlus-Spatial-v0", image_size=64, image_orientation="upright")
+    first, _ = env.reset(seed=0, options={"task_id": 984, "init_state": 0})
+    assert psnr_db(frames[0], np.hstack([first["image_agentview"], first["image_wrist"]])) > 27
+    assert psnr_db(frames[0], frames[-1]) < 35
+
+
+def test_a_failed_rollout_keeps_the_earlier_video(tmp_path):
+    (video := tmp_path / "kept.mp4").write_text("earlier")
+    with pytest.raises(ValueError, match="shape"):
+        manipgym.rollout("Libero-Goal-v0", video, policy=lambda _: [0], image_size=16)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_assets_and_doctor(run):
+    assert run("assets").count("verified") >= 3
+    report = dict(line.split(maxsplit=1) for line in run("doctor").splitlines())
+    assert report["libero-assets"] == "verified"
+    assert report["mujoco"].startswith("3.3.")
+    assert "because" in report["renderer"]
+
+
+def test_doctor_fetches_nothing_and_says_what_is_missing(tmp_path):
+    code = "from manipgym.cli import main; main(['doctor'])"
+    assert "184 of 184 files missing" in run_python(code, MANIPGYM_CACHE=tmp_path, MANIPGYM_DATA="")
+    assert not list(tmp_path.rglob("*.zip"))
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("rollout LiberoPlus-Spacial-v0", "LiberoPlus-Spatial-v0"),
+        ("rollout Libero-Goal-v0 --task-id 10", "Choose from 0-9"),
+        ("rollout Libero-Goal-v0 --out film.txt", "ends in .mp4"),
+        ("show Libero-Goal-v0 10", "Choose from 0-9"),
+        ("list --category light", "need an id"),
+        ("assets --category light", "Add --pack"),
+    ],
+)
+def test_errors_are_one_message(run, tmp_path, line, message):
+    assert message in run(line, status=1)
+    assert not list(tmp_path.iterdir())

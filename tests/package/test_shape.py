@@ -1,0 +1,54 @@
+"""What importing does, what is public, and which way imports go."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+import manipgym
+from support.envs import run_python
+
+LAYERS = ("assets", "registry", "envs", "wrappers")
+FAMILIES = ("libero", "ebench")
+ROOT = Path(manipgym.__file__).parent
+
+
+def imports_of(folder):
+    for path in folder.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.ImportFrom):
+                yield from (f"{node.module}.{alias.name}" for alias in node.names)
+            elif isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+
+
+def test_importing_only_registers_ids(tmp_path):
+    code = """if True:
+        import sys, gymnasium, manipgym
+        gymnasium.spec("LiberoPlus-Spatial-v0")
+        print(sorted({"mujoco", "numba", "OpenGL", "requests", "torch"} & set(sys.modules)))
+    """
+    assert run_python(code, MANIPGYM_CACHE=tmp_path) == "[]"
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_public_names():
+    assert manipgym.__all__ == [
+        *("DataError", "LiberoTask", "Snapshot"),
+        *("doctor", "fetch_assets", "rollout", "show", "tasks"),
+    ]
+    for name in manipgym.__all__:
+        assert getattr(manipgym, name).__name__ == name
+
+
+@pytest.mark.parametrize("layer", LAYERS[:3])
+def test_imports_go_only_upward(layer):
+    used = {name.split(".")[1] for name in imports_of(ROOT / layer) if name.startswith("manipgym.")}
+    assert layer in used
+    assert used <= set(LAYERS[: LAYERS.index(layer) + 1])
+
+
+def test_shared_code_and_other_families_import_no_family():
+    for folder in (path for path in (ROOT / "envs").iterdir() if path.is_dir()):
+        others = tuple(f"manipgym.envs.{family}." for family in FAMILIES if family != folder.name)
+        assert not [name for name in imports_of(folder) if name.startswith(others)]

@@ -1,0 +1,66 @@
+"""The CPU renderer against geometry, and against itself without its memory of earlier frames."""
+
+import copy
+
+import mujoco
+import numpy as np
+import pytest
+
+from support.envs import make, recordings, run_python
+
+
+@pytest.mark.parametrize("shadows", [False, True])
+def test_redrawing_what_moved_equals_drawing_everything(shadows):
+    env = make("Libero-Goal-v0", image_size=(72, 96), depth=True, segmentation=True).unwrapped
+    env.reset(seed=3, options={"task_id": 7, "init_state": 3})
+    env.model.light_castshadow[:] = shadows
+    for step, action in enumerate(recordings("upstream_episodes.npz")["knob"]["actions"]):
+        observation, *_ = env.step(action)
+        if step % 11 == 0:
+            fresh = copy.deepcopy(env)
+            fresh.model.light_castshadow[:] = shadows
+            for key, expected in fresh.observe().items():
+                np.testing.assert_array_equal(observation[key], expected, err_msg=key)
+
+
+def test_depth_and_labels_are_what_a_ray_hits():
+    side = 64
+    env = make(
+        "Libero-Object-v0", image_size=side, depth=True, segmentation=True, image_orientation="raw"
+    )
+    observation, _ = env.reset(seed=0)
+    scene, model = env.unwrapped._episode.scene, env.unwrapped._episode.scene.full_model()
+    model.cam_pos, model.cam_quat = env.unwrapped.model.cam_pos, env.unwrapped.model.cam_quat
+    data = mujoco.MjData(model)
+    data.qpos = env.unwrapped.snapshot().arrays["seen_qpos"]
+    mujoco.mj_forward(model, data)
+    camera, geom = data.camera("agentview"), np.zeros(1, np.int32)
+    focal = side / 2 / np.tan(np.radians(model.camera("agentview").fovy[0]) / 2)
+    visible, agreed = np.array([0, 1, 1, 0, 0, 0], np.uint8), []
+    for row, column in np.ndindex(side, side):
+        ray = (column + 0.375 - side / 2) / focal, (row + 0.125 - side / 2) / focal, -1
+        ray = camera.xmat.reshape(3, 3) @ ray
+        depth_m = mujoco.mj_ray(model, data, camera.xpos, ray, visible, 1, -1, geom)
+        label = scene.body_labels[model.geom_bodyid[geom[0]]]
+        agreed.append(
+            abs(depth_m - observation["depth_agentview"][row, column]) < 1e-3
+            and label == observation["segmentation_agentview"][row, column]
+        )
+    assert np.mean(agreed) > 0.99
+    assert len(np.unique(observation["segmentation_agentview"])) > 6
+
+
+@pytest.mark.parametrize("named", ["egl", "osmesa", "no-such-library"])
+def test_it_draws_where_no_opengl_library_loads(named):
+    code = """if True:
+        import ctypes, ctypes.util, sys
+        def refuse(event, arguments):
+            name = str(arguments[0]).lower() if event == "ctypes.dlopen" else ""
+            if any(word in name for word in ("libgl", "libegl", "mesa", "opengl")):
+                raise OSError(name)
+        sys.addaudithook(refuse)
+        import gymnasium as gym
+        env = gym.make("manipgym:Libero-Goal-v0", image_size=32, renderer="cpu")
+        print(env.reset(seed=0)[0]["image_wrist"].std() > 10)
+    """
+    assert run_python(code, MUJOCO_GL=named) == "True"
