@@ -7,14 +7,13 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image
 
 from manipgym.registry.ids import LIBERO_IDS, canonical_id
 from manipgym.registry.libero_tasks import LiberoTask
 from manipgym.registry.selection import tasks
 from manipgym.tools.output import replacing
-
-_CAPTION_HEIGHT = 24
+from manipgym.tools.sheets import captioned
 
 
 def show(
@@ -38,9 +37,9 @@ def show(
     path = Path(out or f"{env_id}-task{task_id}.png").expanduser()
     with replacing(path, (".png", ".jpg")) as partial:
         picture, exact = _first_picture(env_id, task, seed, keywords)
-        panels = [_captioned(_first_picture(base_id, base, seed, keywords)[0], "base task")]
+        panels = [captioned(_first_picture(base_id, base, seed, keywords)[0], "base task")]
         if task != base:
-            panels.append(_captioned(picture, task.category + ("" if exact else " (stand-in)")))
+            panels.append(captioned(picture, task.category + ("" if exact else " (stand-in)")))
         Image.fromarray(np.hstack(panels)).save(partial)
     return {
         "task": f"{task.task_id}: {task.name}",
@@ -77,9 +76,3 @@ def _first_picture(
         observation, info = env.reset(seed=seed, options={"task_id": task.task_id, "init_state": 0})
     images = [observation[key] for key in observation if key.startswith("image_")]
     return np.vstack(images), info["exact_assets"]
-
-
-def _captioned(picture: np.ndarray, caption: str) -> np.ndarray:
-    strip = Image.new("RGB", (picture.shape[1], _CAPTION_HEIGHT), "white")
-    ImageDraw.Draw(strip).text((6, 3), caption, "black", ImageFont.load_default(15))
-    return np.vstack([np.asarray(strip), picture])

@@ -1,4 +1,4 @@
-"""Short episodes of any family, as plain data that Hypothesis draws and another process can read."""
+"""Short episodes of any family, as plain data for Hypothesis and for other processes."""
 
 import functools
 from typing import NamedTuple

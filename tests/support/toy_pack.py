@@ -26,7 +26,7 @@ _OBJECT = """<mujoco>
     <default class="visual">
       <geom type="mesh" group="1" contype="0" conaffinity="0" rgba="1 0 1 1"/>
     </default>
-    <default class="collision"><geom type="mesh" group="0"/></default>
+    <default class="collision"><geom type="mesh" group="0" solref="0.001 1"/></default>
   </default>
 </mujoco>"""
 
