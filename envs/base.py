@@ -20,7 +20,7 @@ from manipgym.registry import choices
 Observation = dict[str, np.ndarray] | np.ndarray
 
 OBS_TYPES = ("pixels_agent_pos", "pixels", "state")
-_EPISODE_OPTIONS = ("task_id", "init_state", "episode_seed")
+_EPISODE_OPTIONS = ("task_id", "init_state", "episode", "episode_seed")
 
 
 class Draws(NamedTuple):
@@ -111,10 +111,13 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         return self._start(given, Draws(task_fraction, start_fraction, episode_seed))
 
     def step(self, action: np.ndarray) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        self._advance(action)
+        episode, info = self._episode, self._episode.info()
+        terminated = episode.has_failed or (info["is_success"] and self._terminate_on_success)
+        return self.observe(), float(info["is_success"]), terminated, episode.is_out_of_time, info
+
+    def _advance(self, action: np.ndarray) -> None:
         self._episode.advance(self._checked_action(action), self.control_mode)
-        info = self._episode.info()
-        success = info["is_success"]
-        return self.observe(), float(success), success and self._terminate_on_success, False, info
 
     def observe(self) -> Observation:
         """The observation that the last `reset`, `step` or `restore` led to, in new arrays."""

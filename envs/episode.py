@@ -20,6 +20,16 @@ class Episode(ABC):
     noise: dict[str, SensorNoise]
     """By camera."""
 
+    @property
+    def has_failed(self) -> bool:
+        """Whether a rule of the task has ended it without success."""
+        return False
+
+    @property
+    def is_out_of_time(self) -> bool:
+        """For tasks that have a budget of steps among their rules."""
+        return False
+
     @abstractmethod
     def advance(self, action: np.ndarray, control_mode: str) -> None:
         """Take one control step and count it."""

@@ -49,6 +49,8 @@ class RobotSpec:
     control_hz: int
 
 
+MAX_STEP_M, MAX_TURN_RAD = 0.05, 0.5
+"""What 1 stands for in a relative action."""
 _REACH_M = 3.0
 _GRIPPER = Field("gripper", 1, "above 0 closes, below 0 opens", "none", 1.0)
 

@@ -8,6 +8,8 @@ from manipgym.registry.ids import register_ids as _register_ids
 if TYPE_CHECKING:
     from manipgym.assets.settings import DataError
     from manipgym.envs.snapshot import Snapshot
+    from manipgym.experts import expert
+    from manipgym.registry.ebench.task import EBenchTask
     from manipgym.registry.libero_tasks import LiberoTask
     from manipgym.registry.selection import tasks
     from manipgym.tools.doctor import doctor
@@ -18,9 +20,11 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "DataError",
+    "EBenchTask",
     "LiberoTask",
     "Snapshot",
     "doctor",
+    "expert",
     "fetch_assets",
     "rollout",
     "show",
@@ -30,9 +34,11 @@ __all__ = [
 # Imported on first use, so that importing the package stays quick and free of side effects.
 _MODULES = {
     "DataError": "assets.settings",
+    "EBenchTask": "registry.ebench.task",
     "LiberoTask": "registry.libero_tasks",
     "Snapshot": "envs.snapshot",
     "doctor": "tools.doctor",
+    "expert": "experts",
     "fetch_assets": "tools.fetch_assets",
     "rollout": "tools.rollout",
     "show": "tools.show",

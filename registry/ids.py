@@ -50,21 +50,69 @@ def _libero_ids() -> dict[str, LiberoId]:
 
 LIBERO_IDS = _libero_ids()
 
+_MOBILE_TASKS = (
+    "bottle",
+    "detergent",
+    "dish",
+    "dishwasher",
+    "fruit",
+    "make_sandwich",
+    "microwave",
+    "pen",
+    "shop",
+    "apple_from_shelf",
+    "apple_to_fruit_bowl",
+    "bookmark_on_book",
+    "bowl_to_plate",
+    "perfume_to_cosmetics_rack",
+    "remote_to_holder",
+    "salt_to_spice_rack",
+    "soap_to_dish",
+    "teacup_to_saucer_teapot_to_tray",
+    "utensils_to_holder",
+)
+_TABLE_TOP_TASKS = (
+    "collect_coffee_beans",
+    "flip_cup_collect_cookies",
+    "frame_against_pen_holder",
+    "install_gear",
+    "peg_in_hole",
+    "put_glass_in_glassbox",
+    "tighten_nut",
+)
+EBENCH_TASK_NAMES = _MOBILE_TASKS + _TABLE_TOP_TASKS
+"""In order of `task_id`."""
+EBENCH_IDS: dict[str, tuple[str, ...]] = {
+    "EBench-MobileManip-v0": _MOBILE_TASKS,
+    "EBench-TableTopManip-v0": _TABLE_TOP_TASKS,
+    "EBench-Generalist-v0": EBENCH_TASK_NAMES,
+    **{f"EBench-{name.title().replace('_', '')}-v0": (name,) for name in EBENCH_TASK_NAMES},
+}
+"""The names of each id's tasks."""
+
 
 def canonical_id(env_id: str) -> str:
     """The registered spelling of an id, which may come with `manipgym:` or without `-v0`."""
     name = str(env_id).strip().removeprefix("manipgym:")
-    return choose("id", name if name.lower().endswith("v0") else f"{name}-v0", LIBERO_IDS)
+    return choose(
+        "id", name if name.lower().endswith("v0") else f"{name}-v0", [*LIBERO_IDS, *EBENCH_IDS]
+    )
 
 
 def register_ids() -> None:
     for env_id, entry in LIBERO_IDS.items():
-        if env_id not in gym.registry:
-            gym.register(
-                env_id,
-                "manipgym.envs.libero.env:LiberoEnv",
-                max_episode_steps=entry.max_episode_steps,
-                kwargs={"env_id": env_id},
-                # The passive checker of Gymnasium 1.4 breaks for good if the first reset raises.
-                disable_env_checker=True,
-            )
+        _register(env_id, "manipgym.envs.libero.env:LiberoEnv", entry.max_episode_steps)
+    for env_id in EBENCH_IDS:  # each task has a budget of its own, which the env counts
+        _register(env_id, "manipgym.envs.ebench.env:EBenchEnv", None)
+
+
+def _register(env_id: str, entry_point: str, max_episode_steps: int | None) -> None:
+    if env_id not in gym.registry:
+        gym.register(
+            env_id,
+            entry_point,
+            max_episode_steps=max_episode_steps,
+            kwargs={"env_id": env_id},
+            # The passive checker of Gymnasium 1.4 breaks for good if the first reset raises.
+            disable_env_checker=True,
+        )

@@ -1,6 +1,7 @@
 """Choosing among an id's tasks."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from manipgym.assets.file_set import DIFFICULTY_FILE, DIFFICULTY_URL
 from manipgym.assets.settings import DataError
@@ -8,7 +9,11 @@ from manipgym.registry import choices
 from manipgym.registry.ids import CATEGORIES, LIBERO_IDS, canonical_id
 from manipgym.registry.libero_tasks import LiberoTask, difficulty_is_known, tasks_of
 
+if TYPE_CHECKING:
+    from manipgym.registry.ebench.task import EBenchTask
+
 Numbers = int | str | Iterable[int]
+Task = TypeVar("Task", LiberoTask, "EBenchTask")
 
 
 def tasks(
@@ -17,9 +22,16 @@ def tasks(
     task_ids: Numbers | None = None,
     category: str | Iterable[str] | None = None,
     difficulty: Numbers | None = None,
-) -> tuple[LiberoTask, ...]:
-    """An id's tasks, in order of `task_id`. Filters that leave nothing are an error."""
+) -> tuple[Any, ...]:
+    """An id's tasks, in order of `task_id`. Filters that leave nothing are an error.
+
+    They are `LiberoTask` or `EBenchTask` records.
+    """
     env_id = canonical_id(env_id)
+    if env_id not in LIBERO_IDS:
+        if category is not None or difficulty is not None:
+            raise ValueError(f"The tasks of {env_id} have no category or difficulty. Use task_ids.")
+        return ebench_tasks(env_id, task_ids)
     selected = tasks_of(env_id)
     if task_ids is not None:
         selected = _with_task_ids(env_id, selected, choices.integers("task_ids", task_ids))
@@ -30,9 +42,29 @@ def tasks(
     return selected
 
 
+def ebench_tasks(env_id: str, task_ids: Numbers | None) -> "tuple[EBenchTask, ...]":
+    from manipgym.registry.ebench import catalogue  # builds every prop, which LIBERO can do without
+
+    selected = catalogue.tasks_of(env_id)
+    if task_ids is None:
+        return selected
+    return _with_task_ids(env_id, selected, choices.integers("task_ids", task_ids))
+
+
+def task_with_id(env_id: str, selected: tuple[Task, ...], task_id: object) -> Task:
+    return _with_task_ids(f"This {env_id} env", selected, [choices.integer("task_id", task_id)])[0]
+
+
+def snapshot_task(selected: tuple[Task, ...], name: str) -> Task:
+    for task in selected:
+        if task.name == name:
+            return task
+    raise ValueError(f"The snapshot is of {name}, which is not among this env's tasks.")
+
+
 def _with_task_ids(
-    env_id: str, candidates: tuple[LiberoTask, ...], task_ids: list[int]
-) -> tuple[LiberoTask, ...]:
+    env_id: str, candidates: tuple[Task, ...], task_ids: list[int]
+) -> tuple[Task, ...]:
     by_id = {task.task_id: task for task in candidates}
     unknown = [task_id for task_id in task_ids if task_id not in by_id]
     if unknown or not task_ids:

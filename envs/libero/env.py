@@ -41,14 +41,14 @@ class LiberoEnv(ManipulationEnv):
         self._pack = PackPolicy(pack)
         self._init_states = _allowed_start_states(init_states)
         self._instruction = choices.choose("instruction", instruction, ("clean", "upstream"))
-        self.tasks = selection.tasks(
+        self.tasks: tuple[LiberoTask, ...] = selection.tasks(
             env_id, task_ids=task_ids, category=category, difficulty=difficulty
         )
         self._has_fetched_all = False
 
     def _start(self, options: Mapping[str, Any], draws: Draws) -> Episode:
         if "task_id" in options:
-            task = self._task_with_id(choices.integer("task_id", options["task_id"]))
+            task = selection.task_with_id(self._env_id, self.tasks, options["task_id"])
         else:
             if not self._has_fetched_all:  # so that training never meets the network hours in
                 self._pack.prefetch(self.tasks)
@@ -60,14 +60,11 @@ class LiberoEnv(ManipulationEnv):
         return episode
 
     def _resume(self, snapshot: Snapshot, running: Episode | None) -> Episode:
-        name = snapshot.info["task"]
+        name = str(snapshot.info["task"])
         if isinstance(running, LiberoEpisode) and running.task.name == name:
             episode = running
         else:
-            task = next((task for task in self.tasks if task.name == name), None)
-            if task is None:
-                raise ValueError(f"The snapshot is of {name}, which is not among this env's tasks.")
-            episode = self._new_episode(task)
+            episode = self._new_episode(selection.snapshot_task(self.tasks, name))
         if episode.exact_assets != snapshot.info["exact_assets"]:
             needed = "official" if snapshot.info["exact_assets"] else "stand-in"
             raise ValueError(f"The snapshot was taken with other assets. Use pack={needed!r}.")
@@ -81,13 +78,6 @@ class LiberoEnv(ManipulationEnv):
             task.instruction if self._instruction == "clean" else task.upstream_instruction
         )
         return LiberoEpisode(task, scene, pack is not None or not task.needs_pack, instruction)
-
-    def _task_with_id(self, task_id: int) -> LiberoTask:
-        for task in self.tasks:
-            if task.task_id == task_id:
-                return task
-        valid = choices.spans(task.task_id for task in self.tasks)
-        raise ValueError(f"This {self._env_id} env has no task_id {task_id}. Choose from {valid}.")
 
     def _init_state(self, task: LiberoTask, given: object, fraction: float) -> int:
         stored = range(len(task_data().start_states(task.suite, task.name)))

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from manipgym.envs.kernels import inner_kernel
+from manipgym.envs.spec import MAX_STEP_M, MAX_TURN_RAD
 from manipgym.envs.vectors import Vector, add, column, cross, length, rotate, scale, vector
 
 JOINTS = 7
-MAX_STEP_M = 0.05
-MAX_TURN_RAD = 0.5
 _STIFFNESS = 150.0
 _DAMPING = 2 * math.sqrt(_STIFFNESS)
 _POSTURE_STIFFNESS = 10.0

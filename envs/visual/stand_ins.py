@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from manipgym.assets.blob import Blob, sha256
+from manipgym.assets.models.patterns import clouds
 
 _TEXTURE_SIDE = 256
 
@@ -43,14 +44,14 @@ def texture(generator: np.random.RandomState) -> Blob:
     """A PNG that tiles: bricks, plaid, veins or blotches, in two colours, with some grain."""
     y, x = np.mgrid[0 : 1 : 1 / _TEXTURE_SIDE, 0 : 1 : 1 / _TEXTURE_SIDE]
     repeats = 2 * generator.randint(2, 7)
-    clouds = _clouds(generator)
+    haze = clouds(generator, _TEXTURE_SIDE)
     courses = np.floor(2 * repeats * y)
     patterns = (
         ((2 * repeats * y % 1 < 0.15) | ((repeats * x + courses / 2) % 1 < 0.08)) * 0.8
-        + 0.2 * clouds,
+        + 0.2 * haze,
         ((repeats * x % 1 < 0.5) * 1.0 + (repeats * y % 1 < 0.5)) / 2,
-        0.5 + 0.5 * np.sin(2 * np.pi * (repeats * x + 2 * clouds)),
-        clouds,
+        0.5 + 0.5 * np.sin(2 * np.pi * (repeats * x + 2 * haze)),
+        haze,
     )
     blend = patterns[generator.randint(len(patterns))][..., None]
     first, second = random_colour(generator), random_colour(generator)
@@ -59,11 +60,3 @@ def texture(generator: np.random.RandomState) -> Blob:
     content = io.BytesIO()
     Image.fromarray(pixels).save(content, "png", compress_level=1)
     return Blob.of(content.getvalue(), ".png")
-
-
-def _clouds(generator: np.random.RandomState) -> np.ndarray:
-    """Smooth noise from 0 to 1 that wraps around."""
-    frequencies = np.fft.fftfreq(_TEXTURE_SIDE, 1 / _TEXTURE_SIDE)
-    falloff = (4 + frequencies[:, None] ** 2 + frequencies**2) ** -0.9
-    field = np.fft.ifft2(falloff * np.exp(2j * np.pi * generator.uniform(size=falloff.shape))).real
-    return (field - field.min()) / np.ptp(field)

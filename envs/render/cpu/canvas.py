@@ -18,7 +18,7 @@ def region(buffer: np.ndarray, area: Rectangle, rows_per_pixel: int = 1) -> np.n
 def new_eye(
     position: np.ndarray,
     axes: np.ndarray,
-    focal: float,
+    focal: float | np.ndarray,
     height: int,
     width: int,
     clip_m: tuple[float, float],

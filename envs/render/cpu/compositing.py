@@ -24,8 +24,8 @@ def paint_sky(
     """Colour the samples that show no item; black if `skies` is empty."""
     eye = eyes[0]
     by_x, by_y = (
-        _sky_direction(eye, (1 / eye.focal, 0.0, 0.0)),
-        _sky_direction(eye, (0.0, 1 / eye.focal, 0.0)),
+        _sky_direction(eye, (1 / eye.focal[0], 0.0, 0.0)),
+        _sky_direction(eye, (0.0, 1 / eye.focal[1], 0.0)),
     )
     for row in range(SAMPLES * area[1], SAMPLES * area[3]):
         line = samples[row, area[0] : area[2]]
@@ -48,7 +48,7 @@ def _has_gap(line: np.ndarray) -> bool:
 
 @inline_kernel
 def _ray(eye: Record, x: float, y: float) -> Vector:
-    return (x - 0.5 * eye.width) / eye.focal, (y - 0.5 * eye.height) / eye.focal, 1.0
+    return (x - 0.5 * eye.width) / eye.focal[0], (y - 0.5 * eye.height) / eye.focal[1], 1.0
 
 
 @inline_kernel

@@ -72,8 +72,8 @@ def cover(
             bounds = record_at(item.bounds, cluster, BOUNDS)
             centre = transform(pose, vector(bounds.centre))
             if _reaches(planes, centre, bounds.radius):
-                x_range = _projected_range(eye, centre[0], centre[2], bounds.radius)
-                y_range = _projected_range(eye, centre[1], centre[2], bounds.radius)
+                x_range = _projected_range(eye, 0, centre, bounds.radius)
+                y_range = _projected_range(eye, 1, centre, bounds.radius)
                 low_x, high_x = min(low_x, x_range[0]), max(high_x, x_range[1])
                 low_y, high_y = min(low_y, y_range[0]), max(high_y, y_range[1])
     width, height = eye.width, eye.height
@@ -86,8 +86,9 @@ def cover(
 
 
 @inline_kernel
-def _projected_range(eye: Record, centre: float, z: float, radius: float) -> tuple[float, float]:
-    low, high = (centre - radius) * eye.focal, (centre + radius) * eye.focal
+def _projected_range(eye: Record, axis: int, centre: Vector, radius: float) -> tuple[float, float]:
+    focal, z = eye.focal[axis], centre[2]
+    low, high = (centre[axis] - radius) * focal, (centre[axis] + radius) * focal
     if not eye.perspective:
         return low, high
     nearest, furthest = max(z - radius, eye.near), z + radius
@@ -106,7 +107,7 @@ def _set_planes(eye: Record, area: Rectangle, planes: np.ndarray) -> None:
         planes[1, index] = eye.mirror[index] if eye.is_mirrored else planes[0, index]
     for side in range(4):
         axis, inwards, plane = side % 2, 1.0 if side < 2 else -1.0, planes[2 + side]
-        edge = (area[side] - 0.5 * (eye.width, eye.height)[axis]) / eye.focal
+        edge = (area[side] - 0.5 * (eye.width, eye.height)[axis]) / eye.focal[axis]
         norm = np.sqrt(1 + edge * edge) if eye.perspective else 1.0
         plane[axis], plane[1 - axis] = inwards / norm, 0.0
         plane[2] = -inwards * edge / norm if eye.perspective else 0.0

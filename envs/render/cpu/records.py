@@ -74,7 +74,11 @@ ITEM = np.dtype(
 EYE = np.dtype(
     [
         ("from_world", "f8", (3, 4)),
-        ("focal", "f8"),  # pixels per unit of x / z or, without perspective, of x
+        (
+            "focal",
+            "f8",
+            2,
+        ),  # pixels per unit of x / z and y / z or, without perspective, of x and y
         ("width", "i8"),
         ("height", "i8"),
         ("near", "f8"),

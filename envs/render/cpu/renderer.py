@@ -60,6 +60,8 @@ def _camera_eye(model: mujoco.MjModel, data: mujoco.MjData, view: View) -> np.nd
     camera = model.camera(view.camera).id
     axes = (data.cam_xmat[camera].reshape(3, 3) * (1, 1, -1)).T  # MuJoCo's cameras look along -z
     focal = view.height / 2 / np.tan(np.radians(model.cam_fovy[camera]) / 2)
+    if (sensor_size := model.cam_sensorsize[camera]).all():  # the whole sensor, squeezed to fit
+        focal = model.cam_intrinsic[camera, :2] / sensor_size * (view.width, view.height)
     return new_eye(
         data.cam_xpos[camera], axes, focal, view.height, view.width, clip_distances_m(model)
     )

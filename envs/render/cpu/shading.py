@@ -201,11 +201,12 @@ def _paint_run(
     batch: Record, run: Record, item: Record, eye: Record, shadows: np.ndarray, colours: np.ndarray
 ) -> None:
     triangle, lit = batch.triangles[run.slot], batch.corners.lit
-    pixel_size, opacity = 1 / eye.focal, np.int64(item.rgba[3] * 256)
+    pixel_width, pixel_height = 1 / eye.focal[0], 1 / eye.focal[1]
+    opacity = np.int64(item.rgba[3] * 256)
     for x in range(run.start, run.end):
         ray = (
-            (x + 0.5 - 0.5 * eye.width) * pixel_size,
-            (run.y + 0.5 - 0.5 * eye.height) * pixel_size,
+            (x + 0.5 - 0.5 * eye.width) * pixel_width,
+            (run.y + 0.5 - 0.5 * eye.height) * pixel_height,
             1.0,
         )
         z = 1 / dot(triangle.nearness, ray)
@@ -214,7 +215,8 @@ def _paint_run(
         for shadow in range(len(shadows)):
             if _is_lit(shadows[shadow], eye, scale(ray, z)):
                 light = add(light, _interpolate_light(lit[1 + shadow], 3 * run.slot, weights))
-        red, green, blue = channels(_texel(item.texture, triangle, weights, z * pixel_size))
+        pixel_size_m = z * pixel_width, z * pixel_height
+        red, green, blue = channels(_texel(item.texture, triangle, weights, pixel_size_m))
         colour = (
             _level(red * light[0]) | _level(green * light[1]) << 8 | _level(blue * light[2]) << 16
         )
@@ -241,13 +243,16 @@ def _between_corners(values: np.ndarray, first: int, weights: tuple[float, float
 
 @inline_kernel
 def _texel(
-    texture: Record, triangle: Record, weights: tuple[float, float], pixel_size_m: float
+    texture: Record,
+    triangle: Record,
+    weights: tuple[float, float],
+    pixel_size_m: tuple[float, float],
 ) -> int:
     if texture.kind != FLAT and texture.kind != CUBE:
         return widen(0xFFFFFF)
     at = add(vector(triangle.texture[0]), _texture_change(triangle, weights[0], weights[1]))
-    by_x = _texture_slope(triangle, 0, weights, pixel_size_m)
-    by_y = _texture_slope(triangle, 1, weights, pixel_size_m)
+    by_x = _texture_slope(triangle, 0, weights, pixel_size_m[0])
+    by_y = _texture_slope(triangle, 1, weights, pixel_size_m[1])
     return (
         flat_colour(texture, at, by_x, by_y)
         if texture.kind == FLAT
@@ -277,7 +282,9 @@ def _is_lit(light: Record, eye: Record, point: Vector) -> bool:
     x, y, z = transform(light.from_world, _to_world(eye, point))
     near = nearness(light, z)
     # MuJoCo draws the map a texel short of each edge, but looks it up over its whole width.
-    stretch = light.focal * light.width / (light.width - 2) * (near if light.perspective else 1.0)
+    stretch = (
+        light.focal[0] * light.width / (light.width - 2) * (near if light.perspective else 1.0)
+    )
     column, row = 0.5 * light.width + x * stretch, 0.5 * light.height + y * stretch
     if not (z > light.near and 1 <= column < light.width - 1 and 1 <= row < light.height - 1):
         return True

@@ -30,9 +30,9 @@ def nearness(eye: Record, z: float) -> float:
 @inline_kernel
 def project(eye: Record, point: Vector) -> Vector:
     near = nearness(eye, point[2])
-    scale = eye.focal * near if eye.perspective else eye.focal
-    row = (0.5 * eye.height + scale * point[1]) * rows_per_pixel(eye) - 0.5
-    return 0.5 * eye.width + scale * point[0], row, near
+    scale = near if eye.perspective else 1.0
+    row = (0.5 * eye.height + eye.focal[1] * scale * point[1]) * rows_per_pixel(eye) - 0.5
+    return 0.5 * eye.width + eye.focal[0] * scale * point[0], row, near
 
 
 @inline_kernel

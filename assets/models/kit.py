@@ -1,0 +1,195 @@
+"""Building props from parts. `at` is the middle of a shape's underside, and angles are degrees."""
+
+import dataclasses
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from manipgym.assets.models.forms import Cuboid, Lathe, Points, Prism, Scan, Vector
+from manipgym.assets.models.prop import Grip, Paint, Part, Parts
+
+ORIGIN = (0.0, 0.0, 0.0)
+X, Y, Z = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
+WHITE, BLACK = Paint((0.93, 0.93, 0.92), shine=0.3), Paint((0.07, 0.07, 0.08), shine=0.3)
+STEEL, GREY = Paint((0.68, 0.69, 0.71), shine=0.7), Paint((0.4, 0.41, 0.42))
+_SEEN_SIDES, _SOLID_SIDES = 28, 12
+# Walls start this far up, so that only an object's base touches what it stands on.
+_WALL_LIFT_M = 0.0015
+
+
+def colour(red: float, green: float, blue: float, pattern: str = "", repeats: float = 8) -> Paint:
+    """A paint that differs between a prop's instances."""
+    return Paint((red, green, blue), pattern, repeats, shine=0.3, varies=True)
+
+
+def turn(x: float = 0, y: float = 0, z: float = 0) -> np.ndarray:
+    """About x, then y, then z."""
+    (cx, sx), (cy, sy), (cz, sz) = (
+        (math.cos(a), math.sin(a)) for a in map(math.radians, (x, y, z))
+    )
+    return np.array(
+        [
+            [cz * cy, cz * sy * sx - sz * cx, cz * sy * cx + sz * sx],
+            [sz * cy, sz * sy * sx + cz * cx, sz * sy * cx - cz * sx],
+            [-sy, cy * sx, cy * cx],
+        ]
+    )
+
+
+def moved(parts: Parts, to: Vector = ORIGIN, x: float = 0, y: float = 0, z: float = 0) -> Parts:
+    """Turned about the origin, then shifted."""
+    rotation = turn(x, y, z)
+    return tuple(
+        dataclasses.replace(p, position=rotation @ p.position + to, rotation=rotation @ p.rotation)
+        for p in parts
+    )
+
+
+def joined(groups: Iterable[Parts]) -> Parts:
+    return tuple(part for group in groups for part in group)
+
+
+def around(parts: Parts, count: int) -> Parts:
+    return joined(moved(parts, z=360 * index / count) for index in range(count))
+
+
+def ghost(parts: Parts) -> Parts:
+    """Only seen: detail that would cost contacts and change nothing."""
+    return tuple(dataclasses.replace(part, solid=False) for part in parts if part.paint)
+
+
+def box(size: Vector, paint: Paint | None, at: Vector = ORIGIN) -> Parts:
+    return (Part(Cuboid(size), paint, True, np.add(at, (0, 0, size[2] / 2))),)
+
+
+def bar(start: Vector, end: Vector, thickness: float, paint: Paint | None) -> Parts:
+    """Of square section."""
+    x, y, z = np.subtract(end, start)
+    upright = box((thickness, thickness, math.hypot(x, y, z)), paint)
+    tilt, heading = math.atan2(math.hypot(x, y), z), math.atan2(y, x)
+    return moved(upright, start, y=math.degrees(tilt), z=math.degrees(heading))
+
+
+def wire(points: Sequence[Vector], thickness: float, paint: Paint) -> Parts:
+    return ghost(joined(bar(*points[i : i + 2], thickness, paint) for i in range(len(points) - 1)))
+
+
+def lathe(
+    outer: Points, paint: Paint | None, at: Vector = ORIGIN, stretch: tuple[float, float] = (1, 1)
+) -> Parts:
+    """A round solid from its (radius, z) points, bottom first."""
+    profile = ((0, outer[0][1]), *outer, (0, outer[-1][1]))
+    solid = Part(Lathe(profile, _SOLID_SIDES, stretch), None, True)
+    seen = (Part(Lathe(profile, _SEEN_SIDES, stretch), paint, False),) if paint else ()
+    return moved((solid, *seen), at)
+
+
+def cylinder(radius: float, height: float, paint: Paint | None, at: Vector = ORIGIN) -> Parts:
+    return lathe(((radius, 0), (radius, height)), paint, at)
+
+
+def blob(size: Vector, paint: Paint, at: Vector = ORIGIN) -> Parts:
+    """An ellipsoid, only seen."""
+    angles = np.linspace(0, np.pi, 9)
+    profile = tuple((math.sin(a) / 2, size[2] * (1 - math.cos(a)) / 2) for a in angles)
+    return moved((Part(Lathe(profile, 12, size[:2]), paint, False),), at)
+
+
+def prism(outline: Points, height: float, paint: Paint | None, at: Vector = ORIGIN) -> Parts:
+    return moved((Part(Prism(outline, height), paint, True),), at)
+
+
+def rounded(size: Vector, radius: float, paint: Paint, at: Vector = ORIGIN) -> Parts:
+    """A box that is seen with rounded corners."""
+    outline = tuple(
+        (
+            side_x * (size[0] / 2 - radius) + radius * math.cos(angle),
+            side_y * (size[1] / 2 - radius) + radius * math.sin(angle),
+        )
+        for quarter, (side_x, side_y) in enumerate(((1, 1), (-1, 1), (-1, -1), (1, -1)))
+        for angle in (quarter + np.linspace(0, 1, 6)) * np.pi / 2
+    )
+    return ghost(prism(outline, size[2], paint, at)) + box(size, None, at)
+
+
+def scan(mesh: str, texture: str, size: Vector, *, y_up: bool = False) -> Parts:
+    """`texture` lies in the folder above the mesh's."""
+    form = Scan(mesh, f"{mesh.rsplit('/', 2)[0]}/{texture}", size, y_up)
+    return (Part(form, Paint((1, 1, 1), varies=True), False, np.array([0, 0, size[2] / 2])),)
+
+
+def tube(inner: float, outer: float, height: float, sides: int = 8) -> Parts:
+    """Unseen staves around a bore."""
+    stave = (outer - inner, 2 * outer * math.tan(math.pi / sides), height)
+    return around(box(stave, None, ((inner + outer) / 2, 0, 0)), sides)
+
+
+def washer(inner: float, outer: float, height: float, paint: Paint, sides: int = 28) -> Parts:
+    """Only seen."""
+    profile = ((inner, 0), (outer, 0), (outer, height), (inner, height), (inner, 0))
+    return (Part(Lathe(profile, sides), paint, False),)
+
+
+@dataclasses.dataclass(frozen=True)
+class Vessel:
+    """A round container with a flat base and a straight wall. Radii are the outer ones."""
+
+    base_radius: float
+    rim_radius: float
+    height: float
+    wall: float = 0.004
+
+    def parts(self, paint: Paint) -> Parts:
+        base, rim, height, wall = dataclasses.astuple(self)
+        inside = ((rim - wall, height), (base - wall, wall), (0.6 * base, wall), (0, wall))
+        seen = Lathe(((0, 0), (base, 0), (rim, height), *inside), _SEEN_SIDES)
+        length = math.hypot(rim - base, height - _WALL_LIFT_M)
+        stave = box((wall, 2 * rim * math.tan(math.pi / _SOLID_SIDES), length), None)
+        foot = (base - wall / 2, 0, _WALL_LIFT_M + wall / 2 * math.sin(self._lean_rad))
+        staves = around(moved(stave, foot, y=math.degrees(self._lean_rad)), _SOLID_SIDES)
+        return (Part(seen, paint, False), *cylinder(base, wall, None), *staves)
+
+    def rim_grips(self) -> tuple[Grip, ...]:
+        sine, cosine, below = math.sin(self._lean_rad), math.cos(self._lean_rad), 0.008
+        point = (self.rim_radius - self.wall / 2 - below * sine, 0, self.height - below * cosine)
+        turns = (turn(z=360 * index / _SOLID_SIDES) for index in range(_SOLID_SIDES))
+        return tuple(
+            Grip(tuple(t @ point), tuple(t @ (cosine, 0, -sine)), self.wall) for t in turns
+        )
+
+    @property
+    def _lean_rad(self) -> float:
+        return math.atan2(self.rim_radius - self.base_radius, self.height - _WALL_LIFT_M)
+
+
+def crate(
+    size: Vector, paint: Paint | None, wall: float = 0.006, cells: tuple[int, int] = (1, 1)
+) -> Parts:
+    """An open box, divided into cells."""
+    x, y, z = size
+    across, along = (
+        np.linspace(-1, 1, n + 1) * (side - wall) / 2 for n, side in zip(cells, size, strict=False)
+    )
+    return (
+        box((x, y, wall), paint)
+        + joined(box((wall, y, z - wall), paint, (at, 0, wall)) for at in across)
+        # A little lower and shorter, so that no two faces lie in one plane.
+        + joined(box((x - wall, wall, z - 1.1 * wall), paint, (0, at, wall)) for at in along)
+    )
+
+
+def wire_crate(size: Vector, paint: Paint, spacing: float = 0.025) -> Parts:
+    x, y, z = size[0] / 2, size[1] / 2, size[2]
+    hoops = [[(-x, -y, h), (x, -y, h), (x, y, h), (-x, y, h), (-x, -y, h)] for h in (z / 2, z)]
+    for at in np.linspace(-x, x, round(2 * x / spacing) + 1):
+        hoops.append([(at, -y, z), (at, -y, 0.003), (at, y, 0.003), (at, y, z)])
+    for at in np.linspace(-y, y, round(2 * y / spacing) + 1)[1:-1]:
+        hoops.append([(-x, at, z), (-x, at, 0.005), (x, at, 0.005), (x, at, z)])
+    return crate(size, None) + joined(wire(hoop, 0.003, paint) for hoop in hoops)
+
+
+def round_grips(width: float, *heights: float, sides: int = _SOLID_SIDES) -> tuple[Grip, ...]:
+    """Across each pair of flats of something round that stands at the origin."""
+    axes = [tuple(turn(z=360 * index / sides)[:, 0]) for index in range(sides // 2)]
+    return tuple(Grip((0, 0, z), axis, width) for z in heights for axis in axes)

@@ -1,0 +1,125 @@
+"""Turning actions into targets for lift2's position drives, by EBench's rules."""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from manipgym.assets.models.lift2 import FINGER_TRAVEL_M
+from manipgym.envs import rotations
+from manipgym.envs.ebench import kinematics
+from manipgym.envs.ebench.robot import ARMS, BASE, DRIVE_COUNT, FINGERS, SIDES
+from manipgym.envs.ebench.spec import MAX_BASE_STEP_M, MAX_BASE_TURN_DEG
+from manipgym.envs.spec import MAX_STEP_M, MAX_TURN_RAD
+
+SQUEEZING_M = -0.01
+"""The finger target of a closed gripper: past the stop, so that thin things are held too."""
+FINGER_SPEED_M_PER_S = 0.2
+BASE_STEP = np.array([MAX_BASE_STEP_M, MAX_BASE_STEP_M, MAX_BASE_TURN_DEG])
+BASE_UNITS = np.array([1, 1, math.pi / 180])
+"""From those of commands to those of joints."""
+
+_MAX_JOINT_STEP_RAD = 0.2
+_NEAR_M, _NEAR_RAD = 0.01, 0.1
+_FAR_BEYOND_RANGE = 1e4
+
+
+class Command(NamedTuple):
+    """One action in EBench's own terms."""
+
+    arms: np.ndarray
+    """For each side, six joints or a 4 x 4 pose."""
+    fingers: np.ndarray
+    base: np.ndarray
+    arms_are_relative: bool = False
+    base_is_relative: bool = True
+
+
+class Controller:
+    def __init__(self, measured: np.ndarray, control_hz: int) -> None:
+        """`measured` is a live view of the robot's joints."""
+        self._measured, self._finger_step_m = measured, FINGER_SPEED_M_PER_S / control_hz
+        self.targets = np.zeros(DRIVE_COUNT)
+        self.ik_failed = np.zeros(len(SIDES), bool)
+        # EBench chains relative poses apart from the joints, and moves on even when IK fails.
+        self._chained_poses = np.array([kinematics.forward(np.zeros(6))] * len(SIDES))
+
+    def command_for(self, action: np.ndarray, control_mode: str) -> Command:
+        arms, base = action[:-3].reshape(len(SIDES), -1), action[-3:]
+        if control_mode == "joint":
+            return Command(arms[:, :6], arms[:, 6:], base)
+        fingers = np.array([self.targets[FINGERS[side]] for side in SIDES])
+        fingers = (fingers - arms[:, 6:].clip(-1, 1) * self._finger_step_m).clip(
+            SQUEEZING_M, FINGER_TRAVEL_M
+        )
+        if control_mode == "absolute":
+            poses = [
+                rotations.pose_of(arm[:3], rotations.from_axis_angle(arm[3:6])) for arm in arms
+            ]
+            return Command(np.array(poses), fingers, base, base_is_relative=False)
+        poses = [
+            self._moved_pose(side, arm) for side, arm in zip(SIDES, arms.clip(-1, 1), strict=True)
+        ]
+        return Command(np.array(poses), fingers, base * BASE_STEP)
+
+    def obey(self, command: Command) -> None:
+        self.ik_failed[:] = False
+        for index, (side, arm) in enumerate(zip(SIDES, command.arms, strict=True)):
+            self.targets[FINGERS[side]] = command.fingers[index]
+            if arm.ndim == 1:
+                self.targets[ARMS[side]] = (
+                    arm + command.arms_are_relative * self.targets[ARMS[side]]
+                )
+            else:
+                self._chained_poses[index] = (
+                    arm @ self._chained_poses[index] if command.arms_are_relative else arm
+                )
+                self.ik_failed[index] = not self._reach(side, self._chained_poses[index])
+        if command.base_is_relative:
+            self.targets[BASE] += command.base.clip(-BASE_STEP, BASE_STEP) * BASE_UNITS
+        else:
+            self.targets[BASE] = command.base * BASE_UNITS
+        # EBench clips no target. This only keeps the arithmetic finite.
+        self.targets.clip(-_FAR_BEYOND_RANGE, _FAR_BEYOND_RANGE, out=self.targets)
+
+    def _moved_pose(self, side: str, change: np.ndarray) -> np.ndarray:
+        pose = kinematics.forward(self.targets[ARMS[side]])
+        pose[:3, 3] += change[:3] * MAX_STEP_M
+        pose[:3, :3] = rotations.from_axis_angle(change[3:6] * MAX_TURN_RAD) @ pose[:3, :3]
+        return pose
+
+    def _reach(self, side: str, pose: np.ndarray) -> bool:
+        """Stay on one branch of solutions, or hold the measured joints if there is none."""
+        targets = self.targets[ARMS[side]]
+        solution = kinematics.inverse(pose, targets)
+        if solution is None:
+            targets[:] = self._measured[ARMS[side]]
+            return False
+        move_rad = np.abs(solution - targets).max()
+        if move_rad <= _MAX_JOINT_STEP_RAD:
+            targets[:] = solution
+        elif not _is_near(pose, kinematics.forward(targets)):
+            targets += (solution - targets) * _MAX_JOINT_STEP_RAD / move_rad
+        return True
+
+    def save(self) -> dict[str, np.ndarray]:
+        return {name: array.copy() for name, array in self._memory().items()}
+
+    def load(self, arrays: Mapping[str, np.ndarray]) -> None:
+        for name, array in self._memory().items():
+            array[:] = arrays[name]
+
+    def _memory(self) -> dict[str, np.ndarray]:
+        return {
+            "targets": self.targets,
+            "ik_failed": self.ik_failed,
+            "chained_poses": self._chained_poses,
+        }
+
+
+def _is_near(first: np.ndarray, second: np.ndarray) -> bool:
+    distance_m = math.dist(first[:3, 3], second[:3, 3])
+    return (
+        distance_m < _NEAR_M and rotations.angle_between(first[:3, :3], second[:3, :3]) < _NEAR_RAD
+    )

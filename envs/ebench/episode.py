@@ -1,0 +1,163 @@
+"""One episode of an EBench task."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from manipgym.assets.models.lift2 import FINGER_TRAVEL_M
+from manipgym.envs import rotations
+from manipgym.envs.ebench import kinematics, robot
+from manipgym.envs.ebench.control import Command, Controller
+from manipgym.envs.ebench.endings import invalid_state
+from manipgym.envs.ebench.instances import scale_of
+from manipgym.envs.ebench.layout import draw_layout
+from manipgym.envs.ebench.predicates import Judge
+from manipgym.envs.ebench.scenes import PHYSICS_HZ, body_name, link_name, scene_for
+from manipgym.envs.ebench.scoring import Score
+from manipgym.envs.ebench.shapes import Shape
+from manipgym.envs.ebench.spec import SPEC
+from manipgym.envs.ebench.state import StateObserver
+from manipgym.envs.episode import Episode
+from manipgym.envs.sim.drive_loop import DriveLoop
+from manipgym.envs.sim.simulation import Simulation
+from manipgym.envs.snapshot import Snapshot
+from manipgym.registry.ebench.splits import setting_of
+from manipgym.registry.ebench.task import EBenchTask
+
+_SETTLING_STEPS = 50
+_TABLE_TOP_FINGER_M = 0.0015  # EBench's table-top demonstrations start with closed grippers
+_AGENT_POS_LIMITS = SPEC.agent_pos.space().high
+
+
+class EBenchEpisode(Episode):
+    """Call `start` or `load` before anything else."""
+
+    def __init__(self, task: EBenchTask, split: str, number: int, *, rebuild: bool) -> None:
+        """`number` is the episode's or, for `train`, its seed."""
+        self.task, self.split, self.number = task, split, number
+        self.setting = setting_of(task, split, number)
+        self.scene = scene_for(
+            task, self.setting.instance, self.setting.background, rebuild=rebuild
+        )
+        self.noise = {}
+        self.sim = Simulation(self.scene.physics_model())
+        self.joints = self.sim.data.qpos[: robot.DRIVE_COUNT]
+        self.controller = Controller(self.joints, task.control_hz)
+        self.shapes = {
+            item.name: Shape(
+                item, scale_of(item, self.setting.instance), self.sim.model, self.sim.seen
+            )
+            for item in task.items
+            if item.name
+        }
+        self.score = Score(task.stages)
+        self._judge = Judge(self.shapes, self.sim.model, self.sim.seen)
+        self._loop = DriveLoop(self.sim, PHYSICS_HZ // task.control_hz, robot.BASE)
+        self._invalid_state = ""
+
+    def start(self, seed: int) -> None:
+        self.seed, self.step = seed, 0
+        self.arrange()
+        self._loop.run(self.controller.targets, self.controller.targets, _SETTLING_STEPS)
+        self.sim.update_seen()
+        self._judge.note_start()
+
+    def arrange(self) -> None:
+        """Put everything where it starts, unsettled."""
+        model, data = self.sim.model, self.sim.data
+        places = draw_layout(self.task, self.setting.instance, self.setting.layout_seed)
+        for item, place in zip(self.task.items, places, strict=True):
+            if item.role == "object":
+                data.joint(item.name).qpos = [*place.position, *place.quaternion]
+            else:
+                body = model.body(body_name(self.task, item))
+                body.pos, body.quat = place.position, place.quaternion
+            for link in item.prop.links if item.name else ():
+                data.joint(link_name(item.name, link.name)).qpos = link.start
+        self.joints[robot.FINGER_INDICES] = (
+            FINGER_TRAVEL_M if self.task.is_mobile else _TABLE_TOP_FINGER_M
+        )
+        self.controller.targets[:] = self.joints
+
+    def advance(self, action: np.ndarray, control_mode: str) -> None:
+        self.obey(self.controller.command_for(action, control_mode))
+
+    def obey(self, command: Command) -> None:
+        earlier_targets, earlier_joints = self.controller.targets.copy(), self.joints.copy()
+        self.controller.obey(command)
+        self._loop.run(earlier_targets, self.controller.targets)
+        self.step += 1
+        self._invalid_state = self._invalid_state or invalid_state(self.joints, earlier_joints)
+        if not self._invalid_state:
+            self.sim.update_seen()
+            self.score.advance(self._judge.holds)
+
+    @property
+    def has_failed(self) -> bool:
+        return bool(self._invalid_state)
+
+    @property
+    def is_out_of_time(self) -> bool:
+        return self.step >= self.task.max_steps
+
+    def info(self) -> dict[str, Any]:
+        success = self.score.is_success and not self.has_failed
+        ending = "success" if success else "timeout" if self.is_out_of_time else ""
+        info = {
+            "is_success": success,
+            "score": 0.0 if self.has_failed else self.score.value,
+            "task_id": self.task.task_id,
+            "task": self.task.name,
+            "instruction": self.setting.instruction,
+            "episode_seed": self.seed,
+            "split": self.split,
+            "axis": self.setting.axis,
+            "end_reason": self._invalid_state or ending,
+            "ik_failed_left": bool(self.controller.ik_failed[0]),
+            "ik_failed_right": bool(self.controller.ik_failed[1]),
+        }
+        # Training episodes have no number, and RL libraries keep their statistics under this key.
+        return info if self.split == "train" else info | {"episode": self.number}
+
+    def agent_pos(self) -> np.ndarray:
+        parts = []
+        for side in robot.SIDES:
+            pose = kinematics.forward(np.nan_to_num(self.joints[robot.ARMS[side]]))
+            parts += [
+                pose[:3, 3],
+                rotations.axis_angle_of(pose[:3, :3]),
+                self.joints[robot.FINGERS[side]],
+            ]
+        values = np.concatenate([*parts, self.joints[robot.BASE], self.joints[robot.ARM_INDICES]])
+        # Only the last observation of an episode that has failed can lie outside.
+        return np.nan_to_num(values).clip(-_AGENT_POS_LIMITS, _AGENT_POS_LIMITS).astype(np.float32)
+
+    def state_vector(self) -> np.ndarray:
+        return self._state_observer.observe(self.controller.targets, self.score)
+
+    @functools.cached_property
+    def _state_observer(self) -> StateObserver:
+        return StateObserver(self.task, self.sim)
+
+    def save(self) -> dict[str, np.ndarray]:
+        own = {name: array.copy() for name, array in self._memory().items()}
+        own["invalid_state"] = np.array(self._invalid_state)
+        return self.sim.save() | self.controller.save() | self.score.save() | own
+
+    def load(self, snapshot: Snapshot) -> None:
+        arrays = snapshot.arrays
+        self.seed, self.step = int(snapshot.info["episode_seed"]), snapshot.step
+        self._invalid_state = str(arrays["invalid_state"])
+        for name, array in self._memory().items():
+            array[:] = arrays[name]
+        for part in (self.sim, self.controller, self.score):
+            part.load(arrays)
+        self.sim.update_seen()
+
+    def _memory(self) -> dict[str, np.ndarray]:
+        return {
+            "body_positions": self.sim.model.body_pos,
+            "body_quaternions": self.sim.model.body_quat,
+            "start_heights": self._judge.start_heights_m,
+        }

@@ -1,0 +1,118 @@
+"""Turning parts into MJCF geoms, with the meshes, materials and textures that they need."""
+
+import functools
+from xml.etree.ElementTree import Element, SubElement
+
+import numpy as np
+from scipy.spatial import ConvexHull
+
+from manipgym.assets.blob import Blob
+from manipgym.assets.file_set import LIBERO_ASSETS
+from manipgym.assets.models.forms import Cuboid, Form, Lathe, Prism, Scan, triangles_of, vertices_of
+from manipgym.assets.models.patterns import pattern_file
+from manipgym.assets.models.prop import Paint, Part, Parts
+from manipgym.envs.scene.mjcf import Document, numbers
+
+_SEEN, _UNSEEN = "1", "3"
+_Y_UP_TO_Z_UP = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]])
+# Stiff, so that a grip of tens of newtons sinks only a fraction of a millimetre into a light thing.
+CONTACT = {"solref": "0.0085 1", "solimp": "0.99 0.999 0.001"}
+
+
+class Geoms:
+    """Adds to one document, in which equal meshes and materials are shared."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._names: dict[object, str] = {}
+
+    def add(
+        self, body: Element, parts: Parts, scale: float = 1.0, mass_kg: float = 0.0, **contact: str
+    ) -> None:
+        """The solid parts share `mass_kg` by volume, and get `contact` as attributes."""
+        volume = sum(_volume(part.form) for part in parts if part.solid) if mass_kg else 0
+        for part in parts:
+            attributes = self._shape(part, scale) | {"group": _SEEN if part.paint else _UNSEEN}
+            attributes["mass"] = repr(
+                mass_kg * _volume(part.form) / volume if part.solid and volume else 0
+            )
+            attributes |= CONTACT | contact if part.solid else {"contype": "0", "conaffinity": "0"}
+            if part.paint:
+                scanned = (
+                    LIBERO_ASSETS.blob(part.form.texture_file)
+                    if isinstance(part.form, Scan)
+                    else None
+                )
+                attributes["material"] = self.material(part.paint, scanned)
+            SubElement(body, "geom", attributes)
+
+    def material(self, paint: Paint, texture: Blob | None = None) -> str:
+        attributes = {
+            "rgba": numbers((*paint.rgb, 1)),
+            "specular": repr(paint.shine),
+            "shininess": "0.4",
+        }
+        if texture := texture or (pattern_file(paint.pattern) if paint.pattern else None):
+            self._document.files[texture.file_name] = texture
+            attributes["texture"] = self._asset(
+                "texture", texture, {"type": "2d", "file": texture.file_name}
+            )
+            attributes |= {
+                "texuniform": "true",
+                "texrepeat": numbers([2 * paint.repeats_per_m] * 2),
+            }
+        return self._asset("material", (paint, texture), attributes)
+
+    def _shape(self, part: Part, scale: float) -> dict[str, str]:
+        form, position, rotation = part.form, part.position, part.rotation
+        if isinstance(form, Cuboid):
+            shape = {"type": "box", "size": numbers(np.multiply(form.size, scale / 2))}
+        elif isinstance(form, Scan):
+            blob = LIBERO_ASSETS.blob(form.mesh_file)
+            self._document.files[blob.file_name] = blob
+            upright = _Y_UP_TO_Z_UP if form.y_up else np.eye(3)
+            low, high = _scan_bounds(blob)
+            stretch = np.abs(upright.T @ form.size) / (high - low)
+            rotation = rotation @ upright
+            position = position - rotation @ (stretch * (low + high) / 2)
+            mesh = {"file": blob.file_name, "scale": numbers(stretch * scale)}
+            shape = {"type": "mesh", "mesh": self._asset("mesh", form, mesh, scale)}
+        else:
+            repeats_per_m = part.paint.repeats_per_m if part.paint and part.paint.pattern else 0
+            mesh = _inline_mesh(form, repeats_per_m) | {"scale": numbers([scale] * 3)}
+            shape = {
+                "type": "mesh",
+                "mesh": self._asset("mesh", (form, repeats_per_m), mesh, scale),
+            }
+        return shape | {"pos": numbers(position * scale), "xyaxes": numbers(rotation.T[:2].ravel())}
+
+    def _asset(self, tag: str, source: object, attributes: dict[str, str], scale: float = 1) -> str:
+        key = (tag, source, scale)
+        if key not in self._names:
+            self._names[key] = name = f"{tag}{len(self._names)}"
+            SubElement(self._document.section("asset"), tag, attributes, name=name)
+        return self._names[key]
+
+
+@functools.lru_cache(maxsize=1024)
+def _inline_mesh(form: Lathe | Prism, repeats_per_m: float) -> dict[str, str]:
+    # MuJoCo keeps edges sharp by itself only on meshes without texture coordinates.
+    vertices, faces = triangles_of(form, split_rings=bool(repeats_per_m))
+    mesh = {"vertex": numbers(vertices.ravel()), "face": " ".join(map(str, faces.ravel()))}
+    if repeats_per_m:  # from above, and on down the sides
+        mesh["texcoord"] = numbers((repeats_per_m * (vertices[:, :2] + vertices[:, 2:])).ravel())
+    return mesh
+
+
+@functools.lru_cache(maxsize=4096)
+def _volume(form: Form) -> float:
+    return float(ConvexHull(vertices_of(form)).volume)
+
+
+@functools.cache
+def _scan_bounds(blob: Blob) -> tuple[np.ndarray, np.ndarray]:
+    """A .msh file starts with four counts, and then its vertices."""
+    content = blob.read()
+    count = np.frombuffer(content, "<i4", 1)[0]
+    vertices = np.frombuffer(content, "<f4", 3 * count, offset=16).reshape(-1, 3).astype(float)
+    return vertices.min(axis=0), vertices.max(axis=0)

@@ -1,0 +1,162 @@
+"""Whether a condition holds, by EBench's rules. None of them asks for release or rest."""
+
+import math
+from collections.abc import Mapping
+
+import mujoco
+import numpy as np
+from scipy.spatial import ConvexHull, cKDTree
+
+from manipgym.envs.ebench.scenes import link_name
+from manipgym.envs.ebench.shapes import Shape, within
+from manipgym.registry.ebench import goals
+
+_NEAR_M = 0.101
+_FOOTPRINT_MARGIN_M = 0.05
+_MIN_OVERLAP, _MAX_AREA_RATIO = 0.4, 1.8
+
+
+class Judge:
+    def __init__(
+        self, shapes: Mapping[str, Shape], model: mujoco.MjModel, data: mujoco.MjData
+    ) -> None:
+        self._shapes, self._model, self._data = shapes, model, data
+        self._rows = {name: row for row, name in enumerate(shapes)}
+        self.start_heights_m = np.zeros(len(shapes))
+
+    def note_start(self) -> None:
+        self.start_heights_m[:] = [shape.origin()[2] for shape in self._shapes.values()]
+
+    def holds(self, condition: goals.Condition | goals.Not) -> bool:
+        if isinstance(condition, goals.Not):
+            return not self.holds(condition.condition)
+        subject = self._shapes[condition.subject]
+        if condition.target:
+            return self._relation_holds(condition, subject, self._shapes[condition.target])
+        match condition:
+            case goals.InBox():
+                return _in_box(condition, subject.origin())
+            case goals.Tilted():
+                return _in_range(_tilt_deg(subject.rotation[2, 2]), condition.degrees)
+            case goals.Lifted():
+                start_m = self.start_heights_m[self._rows[condition.subject]]
+                return bool(subject.origin()[2] > start_m + condition.by_m)
+            case goals.JointsIn():
+                return all(
+                    _in_range(self._data.joint(link_name(condition.subject, link)).qpos[0], limits)
+                    for link, limits in condition.ranges
+                )
+        raise ValueError(f"{condition} needs a target.")
+
+    def _relation_holds(self, condition: goals.Condition, subject: Shape, target: Shape) -> bool:
+        match condition:
+            case goals.In():
+                return _may_relate(subject, target) and _is_in(subject.points(), target)
+            case goals.On():
+                return _may_relate(subject, target) and _is_on(subject, target)
+            case goals.InBox():
+                return _in_box(condition, subject.origin() - target.origin())
+            case goals.Tilted():
+                cosine = subject.rotation[:, 2] @ target.rotation[:, 2]
+                return _in_range(_tilt_deg(cosine), condition.degrees)
+            case goals.Touching():
+                return _may_relate(subject, target) and self._touches(
+                    subject, target, condition.within_m
+                )
+            case goals.Centred():
+                rise_m = subject.corners()[:, 2].max() - target.corners()[:, 2].max()
+                return _planar_m(subject, target) < condition.within_m and _in_range(
+                    rise_m, condition.top_above_m
+                )
+            case goals.Inserted():
+                return _is_inserted(condition, subject, target)
+            case goals.Between():
+                ends = (target, self._shapes[condition.other])
+                return _is_between(condition, subject.origin(), *(end.origin() for end in ends))
+        raise ValueError(f"{condition} takes no target.")
+
+    def _touches(self, first: Shape, second: Shape, within_m: float) -> bool:
+        return any(
+            mujoco.mj_geomDistance(self._model, self._data, a, b, 2 * within_m, None) < within_m
+            for a in first.geoms
+            for b in second.geoms
+        )
+
+
+def _in_range(value: float, limits: goals.Range) -> bool:
+    return bool(limits[0] <= value <= limits[1])
+
+
+def _in_box(box: goals.InBox, point: np.ndarray) -> bool:
+    return all(map(_in_range, point, (box.x_m, box.y_m, box.z_m)))
+
+
+def _tilt_deg(cosine: float) -> float:
+    return math.degrees(math.acos(min(max(cosine, -1), 1)))
+
+
+def _planar_m(first: Shape, second: Shape) -> float:
+    return math.dist(first.origin()[:2], second.origin()[:2])
+
+
+def _bounds(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return points.min(axis=0), points.max(axis=0)
+
+
+def _may_relate(first: Shape, second: Shape) -> bool:
+    """A quick test that spares the slow ones: seen from above, their boxes nearly meet."""
+    (low, high), (other_low, other_high) = _bounds(first.corners()), _bounds(second.corners())
+    return bool((np.maximum(low - other_high, other_low - high)[:2] < 0.01).all())
+
+
+def _are_near(points: np.ndarray, others: np.ndarray) -> bool:
+    if np.linalg.norm(others - points[0], axis=1).min() < _NEAR_M:  # nearly always settles it
+        return True
+    return bool(cKDTree(others).query(points, distance_upper_bound=_NEAR_M)[0].min() < _NEAR_M)
+
+
+def _is_in(points: np.ndarray, target: Shape) -> bool:
+    return target.share_inside(points) >= 0.5 and _are_near(points, target.points())
+
+
+def _is_on(subject: Shape, target: Shape) -> bool:
+    points, below = subject.points(), target.points()
+    if _is_in(points, target) or _supports(below, subject, points):
+        return True
+    outline = ConvexHull(subject.corners()[:, :2]).equations
+    below = below[within(outline, below[:, :2], _FOOTPRINT_MARGIN_M)]
+    return len(below) > 0 and _supports(below, subject, points)
+
+
+def _supports(below: np.ndarray, subject: Shape, points: np.ndarray) -> bool:
+    (low, high), (below_low, below_high) = _bounds(points), _bounds(below)
+    overlap = (np.minimum(high, below_high) - np.maximum(low, below_low))[:2].clip(0).prod()
+    area, below_area = (high - low)[:2].prod(), (below_high - below_low)[:2].prod()
+    return bool(
+        overlap > _MIN_OVERLAP * area
+        and area < _MAX_AREA_RATIO * below_area
+        and abs(low[2] - below_high[2]) < _NEAR_M
+        and _are_near(points, below)
+        and subject.share_inside(below) < 0.5
+    )
+
+
+def _is_inserted(condition: goals.Inserted, peg: Shape, socket: Shape) -> bool:
+    heights_m, mouth_m = peg.corners()[:, 2], socket.corners()[:, 2].max()
+    return (
+        _in_range((mouth_m - heights_m.min()) / np.ptp(heights_m), condition.share)
+        and _planar_m(peg, socket) < condition.within_m
+        and _tilt_deg(abs(peg.rotation[2, 2])) < condition.max_tilt_deg
+    )
+
+
+def _is_between(
+    condition: goals.Between, point: np.ndarray, start: np.ndarray, end: np.ndarray
+) -> bool:
+    offset, line = (point - start)[:2], (end - start)[:2]
+    share = offset @ line / (line @ line)
+    return bool(
+        0 < share < 1
+        and np.linalg.norm(offset - share * line) < condition.within_m
+        and abs(point[2] - start[2]) < condition.level_within_m
+    )

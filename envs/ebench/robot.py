@@ -1,0 +1,127 @@
+"""lift2 in MJCF, and the order of its joints."""
+
+from typing import NamedTuple
+from xml.etree.ElementTree import Element, SubElement
+
+import numpy as np
+
+from manipgym.assets.models import kit, lift2
+from manipgym.assets.models.forms import Vector
+from manipgym.envs.ebench.geoms import CONTACT, Geoms
+from manipgym.envs.scene.mjcf import Document, numbers
+
+ROOT_BODY = "lift2"
+SIDES = tuple(lift2.ARM_MOUNTS)
+# Joints and actuators come first in the model, in this order.
+DRIVE_COUNT = 19
+BASE = slice(0, 3)
+"""x forward, y to the right (as EBench counts it), and yaw anticlockwise."""
+ARMS = {"left": slice(3, 9), "right": slice(11, 17)}
+FINGERS = {"left": slice(9, 11), "right": slice(17, 19)}
+ARM_INDICES, FINGER_INDICES = (np.r_[parts["left"], parts["right"]] for parts in (ARMS, FINGERS))
+
+
+class _Drive(NamedTuple):
+    """A position servo. The armature keeps it stable at our time step."""
+
+    stiffness: float
+    damping: float
+    armature: float
+    limit: float
+
+
+_SLIDE, _YAW = _Drive(6e5, 1.4e4, 0, 5e4), _Drive(6e4, 1.4e3, 5, 1e4)
+_SHOULDER, _WRIST = _Drive(3000, 65, 0.35, 100), _Drive(900, 16, 0.1, 100)
+_FINGER = _Drive(2000, 70, 0.6, 150)
+# An arm touches the world (1) and the other arm, but not itself.
+_COLLISION_BITS = {"left": ("2", "5"), "right": ("4", "3")}
+
+
+def hand_body(side: str) -> str:
+    return f"{side}_link6"
+
+
+def add_robot(document: Document, geoms: Geoms, finger_friction: float) -> None:
+    base = _body(document.section("worldbody"), ROOT_BODY, kit.ORIGIN)
+    _inertia(base, lift2.CHASSIS_MASS_KG, (0, 0, 0.3), (8, 8, 4))
+    _driven_joint(document, base, "base_x", kit.X, _SLIDE, type="slide")
+    _driven_joint(document, base, "base_y", (0, -1, 0), _SLIDE, type="slide")
+    _driven_joint(document, base, "base_yaw", kit.Z, _YAW)
+    geoms.add(base, lift2.CHASSIS)
+    for name, camera in lift2.CHASSIS_CAMERAS.items():
+        _camera(base, name, camera)
+    for side, mount in lift2.ARM_MOUNTS.items():
+        parent = _body(base, f"{side}_mount", mount)
+        geoms.add(parent, lift2.ARM_BASE)
+        _add_arm(document, geoms, parent, side, finger_friction)
+
+
+def _add_arm(
+    document: Document, geoms: Geoms, body: Element, side: str, finger_friction: float
+) -> None:
+    contact = dict(zip(("contype", "conaffinity"), _COLLISION_BITS[side], strict=True))
+    for number, link in enumerate(lift2.ARM, start=1):
+        body = _body(body, f"{side}_link{number}", link.origin)
+        body.set("quat", "0 1 0 0" if link.flipped else "1 0 0 0")
+        _inertia(body, link.mass_kg, link.centre_of_mass, np.multiply(link.inertia_1e5_kg_m2, 1e-5))
+        _driven_joint(
+            document, body, f"{side}_joint{number}", link.axis, _SHOULDER if number <= 3 else _WRIST
+        )
+        geoms.add(body, link.parts, 1, 0, **contact)
+    _camera(body, side, lift2.WRIST_CAMERA)
+
+    contact |= {"condim": "4", "friction": f"{finger_friction} 0.005 0"}
+    stop = {"solreflimit": CONTACT["solref"], "solimplimit": CONTACT["solimp"]}
+    for number, sign in ((7, 1), (8, -1)):
+        finger = _body(body, f"{side}_link{number}", kit.ORIGIN)
+        x, y, z = lift2.FINGER_ROOT
+        _inertia(finger, lift2.FINGER_MASS_KG, (x, sign * (y - 0.0078), z), (2e-5, 3e-5, 3e-5))
+        travel = numbers((0, lift2.FINGER_TRAVEL_M))
+        _driven_joint(
+            document,
+            finger,
+            f"{side}_joint{number}",
+            (0, sign, 0),
+            _FINGER,
+            type="slide",
+            range=travel,
+            **stop,
+        )
+        geoms.add(finger, kit.moved(lift2.FINGER, x=0 if sign > 0 else 180), 1, 0, **contact)
+
+
+def _body(parent: Element, name: str, position: Vector) -> Element:
+    """Without weight, since EBench's drives show no sag."""
+    return SubElement(parent, "body", name=name, pos=numbers(position), gravcomp="1")
+
+
+def _inertia(body: Element, mass_kg: float, centre: Vector, diagonal: Vector | np.ndarray) -> None:
+    SubElement(
+        body, "inertial", mass=repr(mass_kg), pos=numbers(centre), diaginertia=numbers(diagonal)
+    )
+
+
+def _driven_joint(
+    document: Document, body: Element, name: str, axis: Vector, drive: _Drive, **settings: str
+) -> None:
+    SubElement(
+        body, "joint", settings, name=name, axis=numbers(axis), armature=repr(drive.armature)
+    )
+    gains = {"kp": repr(drive.stiffness), "kv": repr(drive.damping)}
+    limits = numbers((-drive.limit, drive.limit))
+    SubElement(document.section("actuator"), "position", gains, joint=name, forcerange=limits)
+
+
+def _camera(body: Element, name: str, camera: lift2.Camera) -> None:
+    """With a sensor of fixed size, so that an image of any shape shows the whole view."""
+    height, width = camera.native_size
+    SubElement(
+        body,
+        "camera",
+        name=name,
+        pos=numbers(camera.position),
+        quat=numbers(camera.quaternion),
+        resolution=f"{width} {height}",
+        sensorsize=numbers((width * 1e-5, height * 1e-5)),
+        focalpixel=numbers([camera.focal_px] * 2),
+    )

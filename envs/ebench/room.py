@@ -1,0 +1,64 @@
+"""A task's floor, walls and lights, for the training background or an unseen one."""
+
+from xml.etree.ElementTree import SubElement
+
+from manipgym.assets.file_set import LIBERO_ASSETS
+from manipgym.assets.models.prop import Paint
+from manipgym.envs.ebench.geoms import CONTACT, Geoms
+from manipgym.envs.scene.mjcf import Document, numbers
+from manipgym.registry.ebench import decor
+from manipgym.registry.ebench.task import Room
+
+_HALF_SIDE_M, _HEIGHT_M = 2.6, 2.6
+_PICTURED = Paint((1, 1, 1), repeats_per_m=0.6, shine=0)
+# By background: the main light's colour and direction.
+_LIGHTS = (
+    ((0.45, 0.45, 0.44), (0.25, -0.2, -1)),
+    ((0.62, 0.45, 0.28), (0.5, 0.4, -1)),
+    ((0.25, 0.34, 0.5), (-0.3, -0.5, -1)),
+    ((0.7, 0.7, 0.66), (0.1, 0.15, -1)),
+    ((0.15, 0.15, 0.15), (0.6, -0.1, -1)),
+    ((0.55, 0.33, 0.38), (-0.2, 0.6, -1)),
+    ((0.36, 0.5, 0.36), (0.35, -0.6, -1)),
+)
+
+
+def surface_paint(room: Room, background: int) -> Paint:
+    return decor.UNSEEN_SURFACES[background - 1] if background else room.surface
+
+
+def add_room(document: Document, geoms: Geoms, room: Room, background: int) -> None:
+    world = document.section("worldbody")
+    floor = geoms.material(room.floor)
+    if background:
+        floor = geoms.material(
+            _PICTURED, LIBERO_ASSETS.blob(decor.UNSEEN_FLOOR_FILES[background - 1])
+        )
+    size = numbers((_HALF_SIDE_M, _HALF_SIDE_M, 0.25))
+    SubElement(world, "geom", CONTACT, type="plane", size=size, material=floor, group="1")
+
+    wall = geoms.material(_PICTURED, LIBERO_ASSETS.blob(decor.WALL_FILES[background]))
+    for x, y in ((1, 0), (0, 1), (-1, 0), (0, -1)):
+        distance_m = room.wall_x_m if x > 0 else _HALF_SIDE_M
+        SubElement(
+            world,
+            "geom",
+            {"contype": "0", "conaffinity": "0", "group": "1"},  # as in EBench, walls stop nothing
+            type="plane",
+            size=numbers((_HALF_SIDE_M, _HEIGHT_M / 2, 0.25)),
+            pos=numbers((x * distance_m, y * distance_m, _HEIGHT_M / 2)),
+            xyaxes=numbers((y, -x, 0, 0, 0, 1)),
+            material=wall,
+        )
+
+    colour, (x, y, z) = _LIGHTS[background]
+    far_back = numbers((0.6 - 4 * x, -4 * y, 0.6 - 4 * z))
+    sun = {
+        "pos": far_back,
+        "dir": numbers((x, y, z)),
+        "diffuse": numbers(colour),
+        "specular": "0.15 0.15 0.15",
+    }
+    SubElement(world, "light", sun, directional="true", castshadow="true")
+    fill = {"dir": "0.7 0.5 -0.5", "diffuse": "0.15 0.15 0.15", "specular": "0 0 0"}
+    SubElement(world, "light", fill, directional="true", castshadow="false")

@@ -1,0 +1,75 @@
+"""EBench's score: ordered stages of alternatives, whose sub-goals have to hold for a while."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from manipgym.registry.ebench.goals import Condition, Not, Stage, SubGoal
+
+MAX_SUB_GOALS = 12
+"""In one stage, over all its alternatives."""
+
+
+class Score:
+    def __init__(self, stages: tuple[Stage, ...]) -> None:
+        self._stages = stages
+        self.stage = 0
+        """The one being tested. Earlier ones are frozen, and later ones count nothing."""
+        self._steps_in_stage = 0
+        self._held_steps = [0] * MAX_SUB_GOALS
+        self._frozen = 0.0
+        self.value = 0.0
+
+    @property
+    def is_success(self) -> bool:
+        return self.stage == len(self._stages)
+
+    def flags(self) -> list[bool]:
+        """For each sub-goal of the current stage."""
+        return [
+            held > goal.hold_steps
+            for held, goal in zip(self._held_steps, self._sub_goals(), strict=False)
+        ]
+
+    def advance(self, holds: Callable[[Condition | Not], bool]) -> None:
+        """Call after each control step."""
+        due = [
+            (i, g)
+            for i, g in enumerate(self._sub_goals())
+            if self._steps_in_stage % g.check_every == 0
+        ]
+        self._steps_in_stage += 1
+        for index, goal in due:
+            if all(map(holds, goal.conditions)):
+                self._held_steps[index] += goal.check_every
+            elif not goal.latched:
+                self._held_steps[index] = 0
+        if due:
+            self._add_up()
+
+    def _add_up(self) -> None:
+        flags, best, is_complete = iter(self.flags()), 0.0, False
+        for alternative in self._stages[self.stage]:
+            raised = [goal for goal in alternative if next(flags)]
+            best = max(best, round(sum(goal.weight for goal in raised) / len(alternative), 5))
+            is_complete |= len(raised) == len(alternative)
+        total = self._frozen + best
+        if is_complete:
+            self.stage, self._frozen = self.stage + 1, total
+            self._steps_in_stage, self._held_steps = 0, [0] * MAX_SUB_GOALS
+        self.value = 1.0 if self.is_success else total / len(self._stages)
+
+    def _sub_goals(self) -> list[SubGoal]:
+        stage = () if self.is_success else self._stages[self.stage]
+        return [goal for alternative in stage for goal in alternative]
+
+    def save(self) -> dict[str, np.ndarray]:
+        counts = [self.stage, self._steps_in_stage, *self._held_steps]
+        return {
+            "score_counts": np.array(counts),
+            "score_values": np.array([self._frozen, self.value]),
+        }
+
+    def load(self, arrays: Mapping[str, np.ndarray]) -> None:
+        self.stage, self._steps_in_stage, *self._held_steps = arrays["score_counts"].tolist()
+        self._frozen, self.value = arrays["score_values"].tolist()

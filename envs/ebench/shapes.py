@@ -1,0 +1,82 @@
+"""An item as the predicates see it: points on its surface, and its convex hull."""
+
+import functools
+from typing import NamedTuple
+
+import mujoco
+import numpy as np
+from scipy.spatial import ConvexHull
+
+from manipgym.assets.models.prop import Parts
+from manipgym.envs.ebench.scenes import link_name
+from manipgym.registry.ebench.task import Item
+
+_POINTS = 1000
+
+
+class _Rigid(NamedTuple):
+    """In the frame of one body."""
+
+    corners: np.ndarray
+    points: np.ndarray
+    planes: np.ndarray
+
+
+class Shape:
+    """It reads the poses that `data` holds at the time of asking. Results are in the world frame."""
+
+    def __init__(
+        self, item: Item, scale: float, model: mujoco.MjModel, data: mujoco.MjData
+    ) -> None:
+        groups = {item.name: item.prop.parts}
+        groups |= {link_name(item.name, link.name): link.parts for link in item.prop.links}
+        self._groups, self._scale = list(groups.values()), scale
+        self._poses = [(data.body(n).xpos, data.body(n).xmat.reshape(3, 3)) for n in groups]
+        self.position, self.rotation = self._poses[0]
+        bodies = [model.body(name).id for name in groups]
+        self.geoms = np.flatnonzero(np.isin(model.geom_bodyid, bodies) & (model.geom_contype != 0))
+
+    def corners(self) -> np.ndarray:
+        return self._in_world([_rigid(parts).corners for parts in self._groups])
+
+    def points(self) -> np.ndarray:
+        count = _POINTS // len(self._groups)
+        return self._in_world([_rigid(parts).points[:count] for parts in self._groups])
+
+    def origin(self) -> np.ndarray:
+        """The middle of its main body."""
+        return self.position + self.rotation @ self._middle
+
+    def share_inside(self, points: np.ndarray) -> float:
+        """Of `points`, within its hull."""
+        if len(self._groups) > 1:
+            return float(within(ConvexHull(self.corners()).equations, points).mean())
+        local = (points - self.position) @ self.rotation / self._scale
+        return float(within(_rigid(self._groups[0]).planes, local).mean())
+
+    @functools.cached_property
+    def _middle(self) -> np.ndarray:
+        corners = _rigid(self._groups[0]).corners
+        return self._scale * (corners.min(axis=0) + corners.max(axis=0)) / 2
+
+    def _in_world(self, by_body: list[np.ndarray]) -> np.ndarray:
+        pairs = zip(by_body, self._poses, strict=True)
+        return np.vstack([local @ (self._scale * turn.T) + at for local, (at, turn) in pairs])
+
+
+def within(planes: np.ndarray, points: np.ndarray, margin: float = 0) -> np.ndarray:
+    """For each point, whether it lies behind all the planes."""
+    return (planes[:, :-1] @ points.T <= margin - planes[:, -1:]).all(axis=0)
+
+
+@functools.cache
+def _rigid(parts: Parts) -> _Rigid:
+    hulls = [ConvexHull(part.vertices()) for part in parts if part.solid]
+    triangles = np.vstack([hull.points[hull.simplices] for hull in hulls])
+    sides = triangles[:, 1:] - triangles[:, :1]
+    areas = np.linalg.norm(np.cross(sides[:, 0], sides[:, 1]), axis=1)
+    generator = np.random.RandomState(0)
+    chosen = triangles[generator.choice(len(areas), _POINTS, p=areas / areas.sum())]
+    points = (generator.dirichlet((1, 1, 1), _POINTS)[..., None] * chosen).sum(axis=1)
+    whole = ConvexHull(np.vstack([hull.points for hull in hulls]))
+    return _Rigid(whole.points[whole.vertices], points, np.unique(whole.equations.round(6), axis=0))

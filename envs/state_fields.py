@@ -1,0 +1,100 @@
+"""The parts of the flat `"state"` observation that all families share: frames, and object slots."""
+
+from collections.abc import Collection, Sequence
+
+import mujoco
+import numpy as np
+
+from manipgym.envs.spec import Field, VectorSpec
+
+OBJECT_SLOTS, JOINTS_PER_OBJECT = 16, 3
+_LIMIT = 100.0
+
+Fields = tuple[tuple[str, int, str, str], ...]
+"""Each field's name, size, unit and frame."""
+
+MOTION: Fields = (
+    ("position", 3, "m", "world"),
+    ("rotation", 6, "the first two rows of the matrix", "world"),
+    ("angular_velocity", 3, "rad/s", "world"),
+    ("linear_velocity", 3, "m/s", "world"),
+)
+
+
+def object_blocks(grips: Sequence[str]) -> list[tuple[str, Fields]]:
+    fields = (
+        ("present", 1, "0 marks padding", "none"),
+        ("goal_role", 2, "1 if the goal names it as a subject, as a target", "none"),
+        *MOTION,
+        *((f"from_{grip}", 3, "m", "world") for grip in grips),
+        ("joints", JOINTS_PER_OBJECT, "rad or m", "joint"),
+        ("joint_velocities", JOINTS_PER_OBJECT, "rad/s or m/s", "joint"),
+    )
+    return [(f"object{slot}_", fields) for slot in range(OBJECT_SLOTS)]
+
+
+def spec_of(blocks: Sequence[tuple[str, Fields]]) -> VectorSpec:
+    """From blocks of fields, each with a prefix for their names."""
+    return VectorSpec(
+        tuple(
+            Field(prefix + name, *rest, _LIMIT)
+            for prefix, fields in blocks
+            for name, *rest in fields
+        )  # type: ignore[arg-type,call-arg]
+    )
+
+
+def as_state(*parts: np.ndarray | Sequence[float]) -> np.ndarray:
+    return np.nan_to_num(np.concatenate(parts, axis=None)).clip(-_LIMIT, _LIMIT).astype(np.float32)
+
+
+def motion_of(
+    model: mujoco.MjModel,
+    data: mujoco.MjData,
+    bodies: np.ndarray,
+    positions: np.ndarray,
+    rotations: np.ndarray,
+) -> np.ndarray:
+    """A row of `MOTION` for each of some frames that move with `bodies`."""
+    angular, linear = data.cvel[bodies, :3], data.cvel[bodies, 3:]
+    # MuJoCo gives the linear velocity at the centre of mass of the body's tree.
+    lever = positions - data.subtree_com[model.body_rootid[bodies]]
+    swing = angular[:, _NEXT] * lever[:, _LAST] - angular[:, _LAST] * lever[:, _NEXT]
+    return np.hstack([positions, rotations[:, :6], angular, linear + swing])
+
+
+_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
+
+
+class ObjectSlots:
+    def __init__(
+        self,
+        model: mujoco.MjModel,
+        bodies: Sequence[int],
+        subjects: Collection[int],
+        targets: Collection[int],
+    ) -> None:
+        """All three hold root bodies. A slot's joints are its object's hinges and slides."""
+        self._model, self._bodies = model, np.array(bodies)
+        self._marks = np.array([(1, body in subjects, body in targets) for body in bodies])
+        self._joints = np.zeros((len(bodies), JOINTS_PER_OBJECT), int)
+        self._has_joint = np.zeros(self._joints.shape)
+        roots = np.where(
+            model.jnt_type == mujoco.mjtJoint.mjJNT_FREE, -1, model.body_rootid[model.jnt_bodyid]
+        )
+        for slot, body in enumerate(bodies):
+            joints = np.flatnonzero(roots == body)
+            self._joints[slot, : len(joints)], self._has_joint[slot, : len(joints)] = joints, 1
+
+    def observe(self, data: mujoco.MjData, grip_positions: np.ndarray) -> np.ndarray:
+        model, bodies, positions = self._model, self._bodies, data.xpos[self._bodies]
+        rows = np.hstack(
+            [
+                self._marks,
+                motion_of(model, data, bodies, positions, data.xmat[bodies]),
+                *(positions - grip for grip in grip_positions),
+                data.qpos[model.jnt_qposadr[self._joints]] * self._has_joint,
+                data.qvel[model.jnt_dofadr[self._joints]] * self._has_joint,
+            ]
+        )
+        return np.vstack([rows, np.zeros((OBJECT_SLOTS - len(rows), rows.shape[1]))])

@@ -1,0 +1,230 @@
+"""Finding grasps, places to set things down, and routes between stances."""
+
+import itertools
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from manipgym.assets.models.kit import turn
+from manipgym.assets.models.lift2 import FINGERTIP_X_M
+from manipgym.assets.models.prop import Grip
+from manipgym.envs import rotations
+from manipgym.envs.ebench.robot import ARMS, BASE
+from manipgym.experts.lift2.scout import FAR_M, Load, Scout
+from manipgym.experts.lift2.stance import (
+    Stance,
+    driven,
+    hand_pose,
+    reaching,
+    shifted,
+    stances_for,
+    with_arm,
+    with_opening,
+)
+
+TOUCHING_M, CLEAR_M = 0.0003, 0.006
+RELEASE_M = 0.008
+"""How much wider than the object the fingers open to let go of it."""
+_APPROACH_M = 0.07
+_OVERSHOOTS_M = (0.022, 0.012, 0.006, 0.002, 0.0)
+_SPARE_OPENINGS_M = (0.02, 0.007)
+_MAX_AWKWARDNESS_RAD = 2.2
+_RAISED_ARM = (0, 0.9, 1.5, -1.2, 0, 0)
+
+
+class NoWayError(Exception):
+    """The expert cannot find a way to do the next thing."""
+
+
+class Grasp(NamedTuple):
+    before: Stance
+    at: Stance
+    width_m: float
+
+
+@dataclass(frozen=True)
+class Destination:
+    """Where an object may go: any of `turns` on any of `spots`, of which earlier ones are better."""
+
+    spots: Sequence[np.ndarray]
+    """Under the object's middle, at the height of its lowest point."""
+    turns: Sequence[np.ndarray]
+    entry: np.ndarray
+    """From a spot to where the straight way in starts."""
+    slack_m: float = 0.01
+    """How far short of its spot it may be let go."""
+
+
+class Landing(NamedTuple):
+    before: Stance
+    at: Stance
+    shortfall_m: float
+
+
+class Search:
+    def __init__(self, scout: Scout, max_x_m: float | None) -> None:
+        self.scout = scout
+        self.max_x_m = max_x_m
+        """How far forward the base may drive; None keeps it still."""
+        self.hand_turn = turn(y=80)
+        """The orientation that the hand comes as near to as it can."""
+
+    def grasps(self, stance: Stance, side: str, grips: Iterable[Grip]) -> Iterator[Grasp]:
+        """For grips in the world frame, the handiest first."""
+        options = [
+            (grip, rotation) for grip in grips for rotation in _hand_turns(np.array(grip.axis))
+        ]
+        for grip, rotation in self._handiest(options, [rotation for _, rotation in options]):
+            tips_on_it = rotations.pose_of(grip.point - FINGERTIP_X_M * rotation[:, 0], rotation)
+            for base in itertools.islice(stances_for(stance, side, tips_on_it, self.max_x_m), 2):
+                if grasp := self._deepest_grasp(base, side, tips_on_it, grip.width):
+                    yield grasp
+                    break
+
+    def _deepest_grasp(
+        self, base: Stance, side: str, tips_on_it: np.ndarray, width_m: float
+    ) -> Grasp | None:
+        ahead = tips_on_it[:3, 0]
+        for spare_m, overshoot_m in sorted(
+            itertools.product(_SPARE_OPENINGS_M, _OVERSHOOTS_M), key=lambda o: -o[1]
+        ):
+            pose = shifted(tips_on_it, overshoot_m * ahead)
+            at = reaching(with_opening(base, side, width_m + spare_m), side, pose)
+            if at is not None and self.scout.gap_m(at) > TOUCHING_M:
+                way_out = self.slide(at, side, -_APPROACH_M * ahead)
+                if way_out and self.scout.gap_m(way_out[-1]) > CLEAR_M:
+                    return Grasp(way_out[-1], at, width_m)
+        return None
+
+    def landing(
+        self, stance: Stance, load: Load, corners: np.ndarray, destination: Destination
+    ) -> Landing | None:
+        """The first that is within the slack or else the nearest, for a load's own `corners`."""
+        to_hand = np.linalg.inv(load.in_hand)
+        options = list(itertools.product(destination.spots, destination.turns))
+        hand_turns = [rotation @ to_hand[:3, :3] for _, rotation in options]
+        penalties = np.repeat(0.2 * np.arange(len(destination.spots)), len(destination.turns))
+        found: list[Landing] = []
+        for spot, rotation in itertools.islice(self._handiest(options, hand_turns, penalties), 120):
+            turned = corners @ rotation.T
+            underside = [*(turned.min(axis=0) + turned.max(axis=0))[:2] / 2, turned[:, 2].min()]
+            pose = rotations.pose_of(spot - underside, rotation) @ to_hand
+            if landing := self._landing_at(stance, load, pose, destination.entry):
+                found.append(landing)
+                if landing.shortfall_m <= destination.slack_m or len(found) == 24:
+                    break
+        return min(found, key=lambda landing: landing.shortfall_m, default=None)
+
+    def _landing_at(
+        self, stance: Stance, load: Load, pose: np.ndarray, entry: np.ndarray
+    ) -> Landing | None:
+        halfway = shifted(pose, entry / 2)
+        for base in itertools.islice(stances_for(stance, load.side, halfway, self.max_x_m), 6):
+            before = reaching(base, load.side, shifted(pose, entry))
+            if before is not None and self.scout.gap_m(before, load) > CLEAR_M / 2:
+                at = (self.slide(before, load.side, -entry, load, whole=False) or [before])[-1]
+                return Landing(before, at, math.dist(hand_pose(at, load.side)[:3, 3], pose[:3, 3]))
+        return None
+
+    def slide(
+        self,
+        stance: Stance,
+        side: str,
+        offset: np.ndarray,
+        load: Load | None = None,
+        *,
+        whole: bool = True,
+    ) -> list[Stance]:
+        """Stances along a straight move of the hand, up to what stops it; none if it is to be whole."""
+        start, length_m = hand_pose(stance, side), float(np.linalg.norm(offset))
+        way: list[Stance] = []
+        done_m, gap_m = 0.0, FAR_M
+        while done_m < length_m:
+            done_m = min(done_m + (FAR_M if whole else max(gap_m, 0.0015)), length_m)
+            following = reaching(stance, side, shifted(start, offset * done_m / length_m))
+            is_smooth = following is not None and np.abs(following - stance).max() < 0.3
+            if (
+                following is None
+                or not is_smooth
+                or (gap_m := self.scout.gap_m(following, load)) < TOUCHING_M / 3
+            ):
+                return [] if whole else way
+            way.append(stance := following)
+        return way
+
+    def route(self, start: Stance, goal: Stance, side: str, load: Load | None) -> list[Stance]:
+        """Stances to go through, ending with `goal`: the first route that is clear, else the clearest."""
+        needed_m = (
+            min(CLEAR_M, *(self.scout.gap_m(end, load) for end in (start, goal))) - TOUCHING_M
+        )
+        best, best_gap_m = [goal], -math.inf
+        for stops in self._detours(start, goal, side):
+            gap_m = FAR_M
+            for stance in _between([start, *stops, goal]):
+                if (gap_m := min(gap_m, self.scout.gap_m(stance, load))) < min(
+                    best_gap_m, needed_m
+                ):
+                    break
+            if gap_m >= needed_m:
+                return [*stops, goal]
+            if gap_m > best_gap_m:
+                best, best_gap_m = [*stops, goal], gap_m
+        return best
+
+    def _detours(self, start: Stance, goal: Stance, side: str) -> Iterator[list[Stance]]:
+        def raised(stance: Stance, height_m: float) -> list[Stance]:
+            higher = reaching(stance, side, shifted(hand_pose(stance, side), (0, 0, height_m)))
+            return [] if higher is None else [higher]
+
+        yield []
+        heights_m = (0.05, 0.1, 0.18, 0.28)
+        for height_m in heights_m:
+            yield raised(goal, height_m)
+            yield raised(start, height_m)
+        for first_m, second_m in sorted(itertools.product(heights_m, repeat=2), key=sum):
+            yield raised(start, first_m) + raised(goal, second_m)
+        overhead = [
+            with_arm(end, side, (*_RAISED_ARM[:5], end[ARMS[side]][5])) for end in (start, goal)
+        ]
+        for height_m in heights_m[:3]:
+            yield raised(start, height_m) + overhead + raised(goal, height_m)
+        yield overhead
+        if self.max_x_m is not None:
+            back_m = min(start[0], goal[0]) - 0.2
+            backed = [driven(end, back_m - end[0], 0) for end in (start, goal)]
+            yield backed
+            yield backed[:1] + [driven(end, back_m - end[0], 0) for end in overhead] + overhead[1:]
+
+    def _handiest(
+        self, options: list, turns: list[np.ndarray], penalties: np.ndarray | float = 0
+    ) -> Iterator:
+        costs = np.array([rotations.angle_between(rotation, self.hand_turn) for rotation in turns])
+        return (
+            options[i]
+            for i in np.argsort(costs + penalties, kind="stable")
+            if costs[i] < _MAX_AWKWARDNESS_RAD
+        )
+
+
+def _hand_turns(closing_axis: np.ndarray) -> Iterator[np.ndarray]:
+    """Orientations that close along an axis, and do not point upwards."""
+    for y in (closing_axis, -closing_axis):
+        reference = (0, 0, -1) if abs(y[2]) < 0.95 else (1, 0, 0)
+        first = reference - y * (y @ reference)
+        first /= np.linalg.norm(first)
+        second = np.cross(y, first)
+        for angle in np.radians(np.arange(-90, 91, 15)):
+            cosine, sine = math.cos(angle), math.sin(angle)
+            yield np.column_stack(
+                [cosine * first + sine * second, y, sine * first - cosine * second]
+            )
+
+
+def _between(stops: list[Stance]) -> Iterator[Stance]:
+    for start, end in itertools.pairwise(stops):
+        change = np.abs(end - start)
+        count = math.ceil(max(change.max() / 0.04, change[BASE].max() / 0.02, 1))
+        yield from np.linspace(start, end, count + 1)[1:]

@@ -1,0 +1,294 @@
+"""What the plans are made of: drive, reach, grasp, place, pull, push and turn."""
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from manipgym.assets.models.kit import turn
+from manipgym.assets.models.lift2 import FINGER_TRAVEL_M, FINGERTIP_X_M
+from manipgym.assets.models.prop import Grip, Link
+from manipgym.envs import rotations
+from manipgym.envs.ebench.control import SQUEEZING_M
+from manipgym.envs.ebench.episode import EBenchEpisode
+from manipgym.envs.ebench.instances import scale_of
+from manipgym.envs.ebench.robot import ARMS, FINGERS, SIDES
+from manipgym.envs.ebench.scenes import link_name
+from manipgym.experts.lift2.motion import Motion, Steps
+from manipgym.experts.lift2.scout import Load, Scout
+from manipgym.experts.lift2.search import (
+    CLEAR_M,
+    RELEASE_M,
+    TOUCHING_M,
+    Destination,
+    Grasp,
+    Landing,
+    NoWayError,
+    Search,
+)
+from manipgym.experts.lift2.stance import (
+    Stance,
+    driven,
+    hand_pose,
+    reaching,
+    shifted,
+    stances_for,
+    with_arm,
+    with_opening,
+)
+
+UP = np.array([0.0, 0.0, 1.0])
+_GRASPS_TRIED = 30
+
+
+class Skills:
+    def __init__(self, episode: EBenchEpisode) -> None:
+        self._episode, self.shapes, task = episode, episode.shapes, episode.task
+        self._items = {item.name: item for item in task.items}
+        self.surface_m = task.surface_m
+        self.motion = Motion(episode.controller.targets, task.control_hz)
+        self._scout = Scout(episode)
+        # The first item is the furniture to work at. The robot's shoulders pass over low pieces.
+        edge_m = task.items[0].xy_m[0] + task.items[0].prop.vertices()[:, 0].min()
+        max_x_m = max(edge_m - (0.25 if task.surface_m > 0.58 else 0.13), 0)
+        self.search = Search(self._scout, max_x_m if task.is_mobile else None)
+        self._held = ""
+
+    def pose_of(self, name: str) -> np.ndarray:
+        return rotations.pose_of(self.shapes[name].position, self.shapes[name].rotation)
+
+    def point_on(self, name: str, point: Sequence[float]) -> np.ndarray:
+        """In the world, of a point given in a prop's frame."""
+        return (self.pose_of(name) @ [*np.multiply(point, self._scale(name)), 1])[:3]
+
+    def joint_value(self, name: str, link: str) -> float:
+        return float(self._episode.sim.data.joint(link_name(name, link)).qpos[0])
+
+    def drive(self, forward_m: float, left_m: float) -> Steps:
+        yield from self.motion.go(driven(self.motion.targets, forward_m, left_m))
+
+    def reach(self, side: str, goal: Stance) -> Steps:
+        """Around whatever is in the way, with what the hand holds."""
+        self._scout.look()
+        load = self._load(side, self._held, self._measured_hand(side)) if self._held else None
+        start = self.motion.targets
+        if load:  # for the search, the fingers are where they have stalled
+            start, goal = (with_opening(end, side, self._opening_m(side)) for end in (start, goal))
+        for stop in self.search.route(start, goal, side, load):
+            if load:
+                stop = with_opening(stop, side, 2 * SQUEEZING_M)
+            yield from self.motion.go(stop)
+
+    def stow(self, side: str) -> Steps:
+        if self.motion.targets[ARMS[side]].any():
+            yield from self.reach(side, with_arm(self.motion.targets, side, np.zeros(6)))
+
+    def move(
+        self, side: str, name: str, destination: Callable[[], Destination], lift_m: float = 0.05
+    ) -> Steps:
+        """`destination` is asked again whenever the scene may have changed."""
+        yield from self.pick(side, name, destination(), lift_m)
+        yield from self.place(side, destination)
+
+    def pick(
+        self, side: str, name: str, destination: Destination | None = None, lift_m: float = 0.05
+    ) -> Steps:
+        """With a grasp that will suit `destination`."""
+        yield from self.stow(SIDES[1 - SIDES.index(side)])
+        self._scout.look()
+        grips = self._in_world(self._items[name].prop.grips, name, self.pose_of(name))
+        options = []
+        for grasp in itertools.islice(
+            self.search.grasps(self.motion.targets, side, grips), _GRASPS_TRIED
+        ):
+            if reaching(grasp.at, side, shifted(hand_pose(grasp.at, side), lift_m * UP)) is None:
+                continue
+            shortfall_m = 0.0
+            if destination:
+                load = self._load(side, name, hand_pose(grasp.at, side))
+                landing = self._landing(grasp.at, load, grasp.width_m, destination)
+                shortfall_m = (
+                    max(landing.shortfall_m - destination.slack_m, 0) if landing else math.inf
+                )
+            options.append((shortfall_m, grasp))
+            if shortfall_m == 0:
+                break
+        if not options:
+            raise NoWayError(f"no grasp of {name}")
+        yield from self._take(side, min(options, key=lambda option: option[0])[1])
+        self._held = name
+        yield from self.motion.slide(side, lift_m * UP)
+
+    def bring(
+        self, side: str, destination: Callable[[], Destination], speed_m_per_s: float = 0.15
+    ) -> Steps:
+        """Take what the hand holds to its destination, and keep hold of it."""
+        for _ in range(2):  # the second time makes up for what has slipped on the way
+            self._scout.look()
+            load = self._load(side, self._held, self._measured_hand(side))
+            landing = self._landing(self.motion.targets, load, self._opening_m(side), destination())
+            if landing is None:
+                raise NoWayError(f"no place for {self._held}")
+            yield from self.reach(side, landing.before)
+            yield from self.motion.wait(0.1)
+        yield from self.motion.slide_to(side, landing.at, speed_m_per_s)
+
+    def place(
+        self, side: str, destination: Callable[[], Destination], speed_m_per_s: float = 0.15
+    ) -> Steps:
+        yield from self.bring(side, destination, speed_m_per_s)
+        yield from self.release(side, destination().entry)
+
+    def release(self, side: str, way_out: np.ndarray = UP) -> Steps:
+        yield from self.motion.wait(0.1)
+        yield from self.motion.fingers(
+            side, min((self._opening_m(side) + RELEASE_M) / 2, FINGER_TRAVEL_M)
+        )
+        yield from self.motion.wait(0.15)
+        self._held = ""
+        self._scout.look()
+        stance = self.motion.targets
+        backwards, length_m = -hand_pose(stance, side)[:3, 0], 0.06
+        offsets = [length_m * v / np.linalg.norm(v) for v in (backwards, way_out, backwards + UP)]
+        yield from self.motion.slide(
+            side, next((o for o in offsets if self.search.slide(stance, side, o)), offsets[0])
+        )
+
+    def twist(self, side: str, angle_deg: float) -> Steps:
+        """Turn what the hand holds about its own upright axis."""
+        start, centre = hand_pose(self.motion.targets, side), self.shapes[self._held].origin()
+
+        def path(share: float) -> Stance | None:
+            spin = turn(z=share * angle_deg)
+            return reaching(
+                self.motion.targets, side, rotations.pose_of(centre - spin @ centre, spin) @ start
+            )
+
+        yield from self.motion.follow(path, abs(angle_deg) / 60)
+
+    def pull(self, side: str, name: str, link: str, value: float, *, turning: bool) -> Steps:
+        """Move a door by its handle, with the base following. The hand may turn with the door."""
+        yield from self.stow(SIDES[1 - SIDES.index(side)])
+        self._scout.look()
+        start = self.joint_value(name, link)
+        first = self._scout.link_pose(name, link, start)
+        (grip, *_) = grips = self._in_world(self._link(name, link).grips, name, first)
+        handle = np.linalg.solve(first, [*grip.point, 1])
+
+        def stance_at(grasp: Grasp, share: float, near: Stance) -> Stance | None:
+            now, hand = (
+                self._scout.link_pose(name, link, start + share * (value - start)),
+                hand_pose(grasp.at, side),
+            )
+            shift = (now @ handle)[:3] - grip.point
+            pose = now @ np.linalg.solve(first, hand) if turning else shifted(hand, shift)
+            based = with_arm(
+                driven(grasp.at, *shift[:2], self.search.max_x_m or 0), side, near[ARMS[side]]
+            )
+            return reaching(based, side, pose)
+
+        def stays_clear(grasp: Grasp) -> bool:
+            stance: Stance | None = grasp.at
+            for share in np.linspace(0, 1, 12):
+                if (
+                    stance is None
+                    or (stance := stance_at(grasp, share, stance)) is None
+                    or self._scout.gap_m(stance) < 0
+                ):
+                    self._scout.look()
+                    return False
+            return True
+
+        grasp = next(
+            filter(stays_clear, self.search.grasps(self.motion.targets, side, grips)), None
+        )
+        if grasp is None:
+            raise NoWayError(f"no way to move the {link} of {name}")
+        yield from self._take(side, grasp)
+        closed = grasp._replace(at=self.motion.targets)
+        yield from self.motion.follow(
+            lambda share: stance_at(closed, share, self.motion.targets), 3
+        )
+        yield from self.release(side)
+
+    def push(
+        self, side: str, name: str, link: str, point: Sequence[float], values: tuple[float, float]
+    ) -> Steps:
+        """Take the closed fingertips along with a point beside a link, between two joint values."""
+        self._scout.look()
+        local = [*np.multiply(point, self._scale(name)), 1]
+        tips = [
+            (self._scout.link_pose(name, link, value) @ local)[:3]
+            for value in np.linspace(*values, 30)
+        ]
+        self._scout.look()
+        closed = with_opening(self.motion.targets, side, 0)
+        for pitch_deg, yaw_deg in itertools.product((90, 75, 60, 45), (0, -30, 30)):
+            rotation = turn(y=pitch_deg, z=yaw_deg)
+            poses = [
+                rotations.pose_of(tip - FINGERTIP_X_M * rotation[:, 0], rotation) for tip in tips
+            ]
+            at = next(stances_for(closed, side, poses[0], self.search.max_x_m), None)
+            if (
+                at is None
+                or self._scout.gap_m(at) < TOUCHING_M
+                or any(reaching(at, side, p) is None for p in poses)
+            ):
+                continue
+            if (way_in := self.search.slide(at, side, 0.04 * UP)) and self._scout.gap_m(
+                way_in[-1]
+            ) > CLEAR_M:
+                break
+        else:
+            raise NoWayError(f"no way to push the {link} of {name}")
+        yield from self.reach(side, way_in[-1])
+        yield from self.motion.slide_to(side, at)
+
+        def path(share: float) -> Stance | None:
+            index, rest = divmod(min(share, 0.9999) * (len(poses) - 1), 1)
+            return reaching(
+                self.motion.targets,
+                side,
+                (1 - rest) * poses[int(index)] + rest * poses[int(index) + 1],
+            )
+
+        yield from self.motion.follow(path, 2)
+        yield from self.motion.slide(side, 0.04 * UP)
+
+    def _take(self, side: str, grasp: Grasp) -> Steps:
+        yield from self.reach(side, grasp.before)
+        yield from self.motion.slide_to(side, grasp.at)
+        yield from self.motion.wait(0.1)
+        yield from self.motion.fingers(side, SQUEEZING_M)
+
+    def _landing(
+        self, stance: Stance, load: Load, width_m: float, destination: Destination
+    ) -> Landing | None:
+        shape = self.shapes[load.name]
+        corners = (shape.corners() - shape.position) @ shape.rotation
+        return self.search.landing(
+            with_opening(stance, load.side, width_m + RELEASE_M), load, corners, destination
+        )
+
+    def _load(self, side: str, name: str, hand: np.ndarray) -> Load:
+        return Load(side, name, np.linalg.solve(hand, self.pose_of(name)))
+
+    def _measured_hand(self, side: str) -> np.ndarray:
+        return hand_pose(self._episode.joints, side)
+
+    def _opening_m(self, side: str) -> float:
+        return float(self._episode.joints[FINGERS[side]].sum())
+
+    def _scale(self, name: str) -> float:
+        return scale_of(self._items[name], self._episode.setting.instance)
+
+    def _link(self, name: str, link: str) -> Link:
+        return next(each for each in self._items[name].prop.links if each.name == link)
+
+    def _in_world(self, grips: Sequence[Grip], name: str, pose: np.ndarray) -> list[Grip]:
+        scale, rotation = self._scale(name), pose[:3, :3]
+        return [
+            Grip(pose[:3, 3] + scale * rotation @ g.point, rotation @ g.axis, scale * g.width)
+            for g in grips
+        ]

@@ -1,0 +1,15 @@
+"""All the tasks, and those of each id."""
+
+from manipgym.registry.ebench import dexterous, long_horizon, pick_and_place
+from manipgym.registry.ebench.task import EBenchTask
+from manipgym.registry.ids import EBENCH_IDS
+
+_BY_NAME = {t.name: t for module in (long_horizon, pick_and_place, dexterous) for t in module.TASKS}
+
+
+def task_named(name: str) -> EBenchTask:
+    return _BY_NAME[name]
+
+
+def tasks_of(env_id: str) -> tuple[EBenchTask, ...]:
+    return tuple(map(task_named, EBENCH_IDS[env_id]))
