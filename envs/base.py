@@ -142,6 +142,11 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         """An observation's image, depth or segmentation as a person would look at it."""
         return self._cameras.upright(picture)
 
+    def set_image_size(self, image_size: Size | Mapping[str, Size]) -> None:
+        """As the keyword does. This changes `observation_space`."""
+        self._cameras.resize(image_size)
+        self.observation_space = self._observation_space()
+
     def close(self) -> None:
         self._cameras.release()
 

@@ -30,11 +30,12 @@ class Cameras:
         orientation: str,
         renderer: str,
     ) -> None:
-        sizes = _sizes(specs, image_size)
         self._views = {
-            name: View(spec.model_name, *sizes[name], depth, segmentation)
+            name: View(spec.model_name, *spec.default_size, depth, segmentation)
             for name, spec in specs.items()
         }
+        if image_size is not None:
+            self.resize(image_size)
         given = specs if names is None else choices.names(names)
         self._observed = list(dict.fromkeys(choices.choose("camera", n, specs) for n in given))
         if not self._observed:
@@ -51,6 +52,12 @@ class Cameras:
         if self._renderer_name is None:
             self._renderer_name = resolve_renderer(self._requested_renderer).name
         return self._renderer_name
+
+    def resize(self, given: Size | Mapping[str, Size]) -> None:
+        per_camera = given if isinstance(given, Mapping) else dict.fromkeys(self._views, given)
+        sizes = {choices.choose("camera", n, self._views): _size(s) for n, s in per_camera.items()}
+        for name, (height, width) in sizes.items():
+            self._views[name] = self._views[name]._replace(height=height, width=width)
 
     def spaces(self) -> dict[str, spaces.Space[Any]]:
         boxes: dict[str, spaces.Space[Any]] = {}
@@ -104,16 +111,6 @@ def _oriented(picture: np.ndarray, orientation: str) -> np.ndarray:
     rows, columns = ORIENTATIONS[orientation]
     # `take` moves whole pixels, which is several times quicker than copying a reversed view.
     return picture[::rows].take(np.arange(picture.shape[1])[::columns], axis=1)
-
-
-def _sizes(
-    specs: Mapping[str, CameraSpec], given: Size | Mapping[str, Size] | None
-) -> dict[str, tuple[int, int]]:
-    sizes = {name: spec.default_size for name, spec in specs.items()}
-    if given is not None:
-        per_camera = given if isinstance(given, Mapping) else dict.fromkeys(specs, given)
-        sizes |= {choices.choose("camera", n, specs): _size(s) for n, s in per_camera.items()}
-    return sizes
 
 
 def _size(given: Size) -> tuple[int, int]:

@@ -83,10 +83,7 @@ def _slice(size: Vector, corner: float, rind: Paint, face: Paint) -> Prop:
     seen = kit.rounded((length, height, thickness - 0.001), corner, rind, (0, 0, 0.0005))
     seen += kit.rounded((length - 0.014, height - 0.014, thickness), corner - 0.007, face)
     parts = moved(ghost(seen), (0, thickness / 2, height / 2), x=90) + box(size, None)
-    grips = (
-        Grip((0, 0, height - 0.02), Y, thickness),
-        Grip((0.02 - length / 2, 0, height / 2), Y, thickness),
-    )
+    grips = (Grip((0, 0, height - 0.02), Y, thickness),)
     return Prop(parts, 0.04, grips, hue_range=_NATURAL)
 
 

@@ -15,6 +15,13 @@ class Cuboid(NamedTuple):
     size: Vector
 
 
+class Rod(NamedTuple):
+    """Along z and around the origin, with a half ball beyond each end."""
+
+    radius: float
+    length: float
+
+
 class Lathe(NamedTuple):
     """(radius, z) points turned about z, from the middle of the bottom outwards and up."""
 
@@ -39,12 +46,14 @@ class Scan(NamedTuple):
     y_up: bool
 
 
-Form = Cuboid | Lathe | Prism | Scan
+Form = Cuboid | Rod | Lathe | Prism | Scan
 
 
 @functools.lru_cache(maxsize=4096)
 def vertices_of(form: Form) -> np.ndarray:
-    """For a scan, those of its box."""
+    """For a scan or a rod, those of its box."""
+    if isinstance(form, Rod):
+        form = Cuboid((2 * form.radius, 2 * form.radius, form.length + 2 * form.radius))
     if isinstance(form, Cuboid | Scan):
         return (np.array(list(np.ndindex(2, 2, 2))) - 0.5) * form.size
     return np.unique(_rings(form).reshape(-1, 3), axis=0)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from manipgym.assets.models.forms import Cuboid, Lathe, Points, Prism, Scan, Vector
+from manipgym.assets.models.forms import Cuboid, Lathe, Points, Prism, Rod, Scan, Vector
 from manipgym.assets.models.prop import Grip, Paint, Part, Parts
 
 ORIGIN = (0.0, 0.0, 0.0)
@@ -65,10 +65,21 @@ def box(size: Vector, paint: Paint | None, at: Vector = ORIGIN) -> Parts:
 
 def bar(start: Vector, end: Vector, thickness: float, paint: Paint | None) -> Parts:
     """Of square section."""
+    return _between(
+        start, end, Part(Cuboid((thickness, thickness, math.dist(start, end))), paint, True)
+    )
+
+
+def rod(start: Vector, end: Vector, thickness: float, paint: Paint | None) -> Parts:
+    """Round, and so smooth to slide along."""
+    return _between(start, end, Part(Rod(thickness / 2, math.dist(start, end)), paint, True))
+
+
+def _between(start: Vector, end: Vector, upright: Part) -> Parts:
     x, y, z = np.subtract(end, start)
-    upright = box((thickness, thickness, math.hypot(x, y, z)), paint)
     tilt, heading = math.atan2(math.hypot(x, y), z), math.atan2(y, x)
-    return moved(upright, start, y=math.degrees(tilt), z=math.degrees(heading))
+    middle = (start[0] + x / 2, start[1] + y / 2, start[2] + z / 2)
+    return moved((upright,), middle, y=math.degrees(tilt), z=math.degrees(heading))
 
 
 def wire(points: Sequence[Vector], thickness: float, paint: Paint) -> Parts:

@@ -22,8 +22,11 @@ from manipgym.assets.models.prop import Grip, Paint, Parts, Prop
 CHINA = colour(0.9, 0.9, 0.86)
 
 
-def bowl(diameter: float, height: float, paint: Paint, mass_kg: float = 0.1) -> Prop:
-    vessel = Vessel(diameter / 2 - 0.55 * height, diameter / 2, height)
+def bowl(
+    diameter: float, height: float, paint: Paint, mass_kg: float = 0.1, flare: float = 0.55
+) -> Prop:
+    """`flare` is how far the wall leans out for its height."""
+    vessel = Vessel(diameter / 2 - flare * height, diameter / 2, height)
     return Prop(vessel.parts(paint), mass_kg, vessel.rim_grips())
 
 

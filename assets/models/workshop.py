@@ -1,5 +1,6 @@
 """Machine parts that fit into each other."""
 
+import itertools
 import math
 
 import numpy as np
@@ -66,21 +67,22 @@ SOCKET = Prop(
     (Grip((0, 0, 0.018), X, 0.03), Grip((0, 0, 0.018), Y, 0.03)),
 )
 
-# The thread is real contact: three steep, oiled ridges on the bolt, and three studs in the nut. As in
+# The thread is real contact: three steep, oiled ridges on the bolt, and studs in the nut. As in
 # EBench's recordings, a nut that is set on top runs down under its own weight.
-_CORE_M, _RIDGE_M, _LEAD_M, _STARTS = 0.013, 0.003, 0.03, 3
+THREAD_LEAD_M = 0.03
+_CORE_M, _RIDGE_M, _STARTS = 0.013, 0.003, 3
 _HEAD_M, _BOLT_M = 0.018, 0.07
 
 
 def _ridge() -> Parts:
     def point(z: float) -> Vector:
-        angle, radius = math.tau * z / _LEAD_M, _CORE_M + _RIDGE_M / 3
+        angle, radius = math.tau * z / THREAD_LEAD_M, _CORE_M + _RIDGE_M / 3
         return radius * math.cos(angle), radius * math.sin(angle), z
 
-    heights = np.linspace(_HEAD_M + 0.004, _BOLT_M - 0.003, 19)
+    points = [point(z) for z in np.linspace(_HEAD_M + 0.004, _BOLT_M - 0.003, 19)]
     return joined(
-        kit.bar(point(low), point(high), _RIDGE_M, _PALE)
-        for low, high in zip(heights, heights[1:], strict=False)
+        kit.rod(*ends, _RIDGE_M, None) + ghost(kit.bar(*ends, _RIDGE_M, _PALE))
+        for ends in itertools.pairwise(points)
     )
 
 
@@ -97,8 +99,12 @@ BOLT = Prop(
 )
 NUT = Prop(
     _hexagon(0.05, 0.019, 0.025, _YELLOW)
-    + tube(0.0168, 0.025, 0.025, sides=6)
-    + kit.around(box((0.003, 0.002, 0.002), _YELLOW, (0.0155, 0, 0.004)), _STARTS),
+    + tube(0.02, 0.025, 0.025, sides=6)
+    + tube(0.0162, 0.02, 0.025, sides=12)
+    + kit.around(
+        joined(kit.rod((0.0146, 0, z), (0.019, 0, z), 0.002, _YELLOW) for z in (0.003, 0.013)),
+        _STARTS,
+    ),
     0.06,
     round_grips(0.05, 0.015, sides=6),
 )

@@ -8,7 +8,16 @@ from scipy.spatial import ConvexHull
 
 from manipgym.assets.blob import Blob
 from manipgym.assets.file_set import LIBERO_ASSETS
-from manipgym.assets.models.forms import Cuboid, Form, Lathe, Prism, Scan, triangles_of, vertices_of
+from manipgym.assets.models.forms import (
+    Cuboid,
+    Form,
+    Lathe,
+    Prism,
+    Rod,
+    Scan,
+    triangles_of,
+    vertices_of,
+)
 from manipgym.assets.models.patterns import pattern_file
 from manipgym.assets.models.prop import Paint, Part, Parts
 from manipgym.envs.scene.mjcf import Document, numbers
@@ -67,6 +76,8 @@ class Geoms:
         form, position, rotation = part.form, part.position, part.rotation
         if isinstance(form, Cuboid):
             shape = {"type": "box", "size": numbers(np.multiply(form.size, scale / 2))}
+        elif isinstance(form, Rod):
+            shape = {"type": "capsule", "size": numbers(np.multiply(form, (scale, scale / 2)))}
         elif isinstance(form, Scan):
             blob = LIBERO_ASSETS.blob(form.mesh_file)
             self._document.files[blob.file_name] = blob

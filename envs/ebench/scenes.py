@@ -26,7 +26,7 @@ _WORLD = f"""<mujoco model="ebench">
   <visual>
     <map znear="0.025" zfar="10" shadowclip="1"/>
     <quality shadowsize="2048"/>
-    <headlight ambient="0.3 0.3 0.3" diffuse="0.22 0.22 0.22" specular="0.05 0.05 0.05"/>
+    <headlight ambient="0.36 0.36 0.36" diffuse="0.24 0.24 0.24" specular="0.05 0.05 0.05"/>
   </visual>
 </mujoco>"""
 _OILED = {"priority": "1", "friction": "0.05 0 0"}

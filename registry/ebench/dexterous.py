@@ -97,7 +97,7 @@ FLIP_CUP_COLLECT_COOKIES = EBenchTask(
         ),
         Item(
             "bowl",
-            tableware.bowl(0.11, 0.05, colour(0.36, 0.34, 0.3), 0.25),
+            tableware.bowl(0.11, 0.05, colour(0.36, 0.34, 0.3), 0.25, flare=0.25),
             (0.58, 0.05),
             _A_LITTLE,
         ),
@@ -227,8 +227,8 @@ PUT_GLASS_IN_GLASSBOX = EBenchTask(
     items=(
         on_floor(table((1.1, 2.0, 0.66), legs=BLACK), 0.82, 0.1),
         on_floor(furniture.bookcase(1.4), 2.2, 0),
-        Item("case", household.SPECTACLE_CASE, (0.55, 0.01), (0.01, 0.015), role="fixture"),
-        Item("glasses", household.SPECTACLES, (0.45, 0.01), (0.01, 0.015), _SLIGHTLY),
+        Item("case", household.SPECTACLE_CASE, (0.535, 0.01), (0.01, 0.015), role="fixture"),
+        Item("glasses", household.SPECTACLES, (0.44, 0.01), (0.01, 0.015), _SLIGHTLY),
     ),
     stages=(
         all_of(

@@ -1,5 +1,6 @@
 """A plan for each of the 7 table-top tasks, named after it. The base stays still."""
 
+import contextlib
 import math
 
 from manipgym.assets.models import workshop
@@ -16,18 +17,14 @@ _CAREFULLY_M_PER_S = 0.04
 def _one_by_one(
     skills: Skills, side: str, names: tuple[str, ...], target: str, floor_m: float
 ) -> Steps:
-    """Things that lie close together: one that cannot be grasped yet waits its turn."""
+    """Things that lie close together: one that cannot be grasped, or misses, has another turn."""
     destination = into(
         skills, target, floor_m=floor_m, poses=tumbled(25), yaws_deg=range(0, 360, 30), over_m=0.012
     )
-    waiting = list(names)
     for name in names * 3:
-        if name in waiting:
-            try:
+        if not skills.is_in(name, target):
+            with contextlib.suppress(NoWayError):
                 yield from skills.move(side, name, destination, lift_m=0.03)
-            except NoWayError:
-                continue
-            waiting.remove(name)
 
 
 def collect_coffee_beans(skills: Skills) -> Steps:
@@ -89,5 +86,5 @@ def tighten_nut(skills: Skills) -> Steps:
     yield from skills.pick("left", "nut", on_top())
     yield from skills.bring("left", on_top, _CAREFULLY_M_PER_S)
     yield from skills.motion.wait(1)  # it has to be seen on top, and then it runs down by itself
-    yield from skills.twist("left", 0)
+    yield from skills.twist("left", -45, -workshop.THREAD_LEAD_M / 8)
     yield from skills.release("left")

@@ -131,18 +131,15 @@ def fruit(skills: Skills) -> Steps:
 
 
 def make_sandwich(skills: Skills) -> Steps:
-    skills.search.hand_turn = turn(y=60)
     # A slice is held by its edge, so it is let go at a slant, with the far edge down.
-    slants = [
-        turn(y=-50) @ turn(z=yaw) @ turn(y=spin) for yaw in (90, 270) for spin in (0, 90, 270)
-    ]
+    slants = [turn(y=-50) @ turn(z=yaw) for yaw in _CROSSWISE]
     for layer, name in enumerate(("bottom_bread", "beef", "lettuce", "top_bread")):
-        spot = skills.point_on("plate", (0, 0, 0.006 + 0.02 * layer))
-        yield from skills.move("left", name, at([spot], slants[::3], 0.05 * UP, 0.02))
+        spot = skills.point_on("plate", (0.02, 0, 0.006 + 0.02 * layer))
+        yield from skills.move("left", name, at([spot], slants, 0.05 * UP, 0.02, release_m=0.04))
 
 
 def microwave(skills: Skills) -> Steps:
-    yield from skills.pull("right", "microwave", "door", -1.6, turning=True)
+    yield from skills.pull("right", "microwave", "door", -1.5, turning=True)
     skills.search.hand_turn = turn(y=35, z=-70)
     for name, y_m in (("egg_tart1", 0.035), ("egg_tart2", -0.035)):
         spot = skills.point_on("plate", (-0.035, y_m, 0.014))

@@ -56,12 +56,15 @@ class Destination:
     """From a spot to where the straight way in starts."""
     slack_m: float = 0.01
     """How far short of its spot it may be let go."""
+    release_m: float = RELEASE_M
 
 
 class Landing(NamedTuple):
     before: Stance
     at: Stance
     shortfall_m: float
+    spot: np.ndarray
+    turn: np.ndarray
 
 
 class Search:
@@ -93,7 +96,10 @@ class Search:
         ):
             pose = shifted(tips_on_it, overshoot_m * ahead)
             at = reaching(with_opening(base, side, width_m + spare_m), side, pose)
-            if at is not None and self.scout.gap_m(at) > TOUCHING_M:
+            if at is None or self.scout.gap_m(at) < TOUCHING_M:
+                continue
+            # Nothing but the object may stop the fingers as they close.
+            if self.scout.gap_m(with_opening(at, side, width_m + 0.002)) > -0.0015:
                 way_out = self.slide(at, side, -_APPROACH_M * ahead)
                 if way_out and self.scout.gap_m(way_out[-1]) > CLEAR_M:
                     return Grasp(way_out[-1], at, width_m)
@@ -112,22 +118,22 @@ class Search:
             turned = corners @ rotation.T
             underside = [*(turned.min(axis=0) + turned.max(axis=0))[:2] / 2, turned[:, 2].min()]
             pose = rotations.pose_of(spot - underside, rotation) @ to_hand
-            if landing := self._landing_at(stance, load, pose, destination.entry):
-                found.append(landing)
-                if landing.shortfall_m <= destination.slack_m or len(found) == 24:
+            if way_in := self._way_in(stance, load, pose, destination.entry):
+                shortfall_m = math.dist(hand_pose(way_in[-1], load.side)[:3, 3], pose[:3, 3])
+                found.append(Landing(way_in[0], way_in[-1], shortfall_m, spot, rotation))
+                if shortfall_m <= destination.slack_m or len(found) == 24:
                     break
         return min(found, key=lambda landing: landing.shortfall_m, default=None)
 
-    def _landing_at(
+    def _way_in(
         self, stance: Stance, load: Load, pose: np.ndarray, entry: np.ndarray
-    ) -> Landing | None:
+    ) -> list[Stance]:
         halfway = shifted(pose, entry / 2)
         for base in itertools.islice(stances_for(stance, load.side, halfway, self.max_x_m), 6):
             before = reaching(base, load.side, shifted(pose, entry))
             if before is not None and self.scout.gap_m(before, load) > CLEAR_M / 2:
-                at = (self.slide(before, load.side, -entry, load, whole=False) or [before])[-1]
-                return Landing(before, at, math.dist(hand_pose(at, load.side)[:3, 3], pose[:3, 3]))
-        return None
+                return [before, *self.slide(before, load.side, -entry, load, whole=False)]
+        return []
 
     def slide(
         self,

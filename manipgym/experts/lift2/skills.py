@@ -1,5 +1,6 @@
 """What the plans are made of: drive, reach, grasp, place, pull, push and turn."""
 
+import dataclasses
 import itertools
 import math
 from collections.abc import Callable, Sequence
@@ -40,6 +41,7 @@ from manipgym.experts.lift2.stance import (
 
 UP = np.array([0.0, 0.0, 1.0])
 _GRASPS_TRIED = 30
+_RETREAT_M = 0.06
 
 
 class Skills:
@@ -51,7 +53,7 @@ class Skills:
         self._scout = Scout(episode)
         # The first item is the furniture to work at. The robot's shoulders pass over low pieces.
         edge_m = task.items[0].xy_m[0] + task.items[0].prop.vertices()[:, 0].min()
-        max_x_m = max(edge_m - (0.25 if task.surface_m > 0.58 else 0.13), 0)
+        max_x_m = max(edge_m - (0.25 if task.surface_m > 0.605 else 0.13), 0)
         self.search = Search(self._scout, max_x_m if task.is_mobile else None)
         self._held = ""
 
@@ -61,6 +63,9 @@ class Skills:
     def point_on(self, name: str, point: Sequence[float]) -> np.ndarray:
         """In the world, of a point given in a prop's frame."""
         return (self.pose_of(name) @ [*np.multiply(point, self._scale(name)), 1])[:3]
+
+    def is_in(self, name: str, target: str) -> bool:
+        return self.shapes[target].share_inside(self.shapes[name].points()) > 0.5
 
     def joint_value(self, name: str, link: str) -> float:
         return float(self._episode.sim.data.joint(link_name(name, link)).qpos[0])
@@ -124,45 +129,51 @@ class Skills:
         self, side: str, destination: Callable[[], Destination], speed_m_per_s: float = 0.15
     ) -> Steps:
         """Take what the hand holds to its destination, and keep hold of it."""
-        for _ in range(2):  # the second time makes up for what has slipped on the way
-            self._scout.look()
-            load = self._load(side, self._held, self._measured_hand(side))
-            landing = self._landing(self.motion.targets, load, self._opening_m(side), destination())
-            if landing is None:
-                raise NoWayError(f"no place for {self._held}")
-            yield from self.reach(side, landing.before)
-            yield from self.motion.wait(0.1)
+        landing = self._landing_of_held(side, destination())
+        if landing is None:
+            raise NoWayError(f"no place for {self._held}")
+        yield from self.reach(side, landing.before)
+        yield from self.motion.wait(0.1)
+        # Once more, to make up for what has slipped on the way.
+        same = dataclasses.replace(destination(), spots=[landing.spot], turns=[landing.turn])
+        landing = self._landing_of_held(side, same) or landing
+        yield from self.reach(side, landing.before)
         yield from self.motion.slide_to(side, landing.at, speed_m_per_s)
 
     def place(
         self, side: str, destination: Callable[[], Destination], speed_m_per_s: float = 0.15
     ) -> Steps:
         yield from self.bring(side, destination, speed_m_per_s)
-        yield from self.release(side, destination().entry)
+        yield from self.release(side, destination().entry, destination().release_m)
 
-    def release(self, side: str, way_out: np.ndarray = UP) -> Steps:
+    def release(
+        self, side: str, way_out: np.ndarray | None = None, release_m: float = RELEASE_M
+    ) -> Steps:
         yield from self.motion.wait(0.1)
         yield from self.motion.fingers(
-            side, min((self._opening_m(side) + RELEASE_M) / 2, FINGER_TRAVEL_M)
+            side, min((self._opening_m(side) + release_m) / 2, FINGER_TRAVEL_M)
         )
         yield from self.motion.wait(0.15)
         self._held = ""
         self._scout.look()
         stance = self.motion.targets
-        backwards, length_m = -hand_pose(stance, side)[:3, 0], 0.06
-        offsets = [length_m * v / np.linalg.norm(v) for v in (backwards, way_out, backwards + UP)]
-        yield from self.motion.slide(
-            side, next((o for o in offsets if self.search.slide(stance, side, o)), offsets[0])
-        )
+        backwards = -_RETREAT_M * hand_pose(stance, side)[:3, 0]
+        offsets = [backwards, backwards + _RETREAT_M * UP]
+        if way_out is not None:
+            offsets.insert(0, way_out * max(1, _RETREAT_M / float(np.linalg.norm(way_out))))
+        free = (offset for offset in offsets if self.search.slide(stance, side, offset))
+        yield from self.motion.slide(side, next(free, backwards), 0.25)
 
-    def twist(self, side: str, angle_deg: float) -> Steps:
-        """Turn what the hand holds about its own upright axis."""
+    def twist(self, side: str, angle_deg: float, rise_m: float) -> Steps:
+        """Turn what the hand holds about its own upright axis, as along a thread."""
         start, centre = hand_pose(self.motion.targets, side), self.shapes[self._held].origin()
 
         def path(share: float) -> Stance | None:
             spin = turn(z=share * angle_deg)
             return reaching(
-                self.motion.targets, side, rotations.pose_of(centre - spin @ centre, spin) @ start
+                self.motion.targets,
+                side,
+                rotations.pose_of(centre - spin @ centre + share * rise_m * UP, spin) @ start,
             )
 
         yield from self.motion.follow(path, abs(angle_deg) / 60)
@@ -174,6 +185,9 @@ class Skills:
         start = self.joint_value(name, link)
         first = self._scout.link_pose(name, link, start)
         (grip, *_) = grips = self._in_world(self._link(name, link).grips, name, first)
+        if not turning:  # a round handle turns between the fingers
+            upright = self._in_world(self._link(name, link).grips, name, self.pose_of(name))
+            grips = [each._replace(point=grip.point) for each in upright]
         handle = np.linalg.solve(first, [*grip.point, 1])
 
         def stance_at(grasp: Grasp, share: float, near: Stance) -> Stance | None:
@@ -224,7 +238,7 @@ class Skills:
         ]
         self._scout.look()
         closed = with_opening(self.motion.targets, side, 0)
-        for pitch_deg, yaw_deg in itertools.product((90, 75, 60, 45), (0, -30, 30)):
+        for pitch_deg, yaw_deg in itertools.product((90, 75, 60, 45, 35), (0, -30, 30, -50, 50)):
             rotation = turn(y=pitch_deg, z=yaw_deg)
             poses = [
                 rotations.pose_of(tip - FINGERTIP_X_M * rotation[:, 0], rotation) for tip in tips
@@ -261,6 +275,12 @@ class Skills:
         yield from self.motion.slide_to(side, grasp.at)
         yield from self.motion.wait(0.1)
         yield from self.motion.fingers(side, SQUEEZING_M)
+        yield from self.motion.wait(0.1)
+
+    def _landing_of_held(self, side: str, destination: Destination) -> Landing | None:
+        self._scout.look()
+        load = self._load(side, self._held, self._measured_hand(side))
+        return self._landing(self.motion.targets, load, self._opening_m(side), destination)
 
     def _landing(
         self, stance: Stance, load: Load, width_m: float, destination: Destination
@@ -268,7 +288,10 @@ class Skills:
         shape = self.shapes[load.name]
         corners = (shape.corners() - shape.position) @ shape.rotation
         return self.search.landing(
-            with_opening(stance, load.side, width_m + RELEASE_M), load, corners, destination
+            with_opening(stance, load.side, width_m + destination.release_m),
+            load,
+            corners,
+            destination,
         )
 
     def _load(self, side: str, name: str, hand: np.ndarray) -> Load:

@@ -1,0 +1,133 @@
+"""An EBench env as EBench's server presents it."""
+
+import io
+import string
+from typing import Any, SupportsFloat
+
+import gymnasium as gym
+import numpy as np
+from gymnasium import spaces
+from PIL import Image
+
+from manipgym.assets.models import lift2
+from manipgym.envs import rotations
+from manipgym.envs.ebench import kinematics, robot
+from manipgym.envs.ebench.env import EBenchEnv
+from manipgym.registry import choices
+from manipgym.wrappers import ebench_actions
+
+Observation = dict[str, Any]
+
+_ROBOT_ID = "manip/lift2/R5a"
+_LIVE_SIZES = dict.fromkeys(robot.SIDES, lift2.WRIST_CAMERA.native_size) | {
+    name: camera.native_size for name, camera in lift2.CHASSIS_CAMERAS.items()
+}
+_STATE = {
+    "state.joints": robot.ARM_INDICES,
+    "state.gripper": robot.FINGER_INDICES,
+    "state.base": np.r_[robot.BASE],
+}
+
+
+class EBenchInterface(
+    gym.Wrapper[Observation, dict[str, Any], Any, Any], gym.utils.RecordConstructorArgs
+):
+    """Gives EBench's observation dictionaries, and takes its action dictionaries.
+
+    It sets the env's cameras to EBench's live sizes. Each action says how it is meant, so the env's
+    `control_mode` does not matter. Images pass through JPEG as EBench's do, unless `jpeg_quality`
+    is None.
+    """
+
+    def __init__(
+        self, env: gym.Env[Any, Any], *, run_id: str = "proxy", jpeg_quality: int | None = 85
+    ) -> None:
+        gym.utils.RecordConstructorArgs.__init__(self, run_id=run_id, jpeg_quality=jpeg_quality)
+        gym.Wrapper.__init__(self, env)
+        if not isinstance(env.unwrapped, EBenchEnv):
+            raise ValueError("EBenchInterface needs an EBench id, such as EBench-Generalist-v0.")
+        if jpeg_quality is not None and choices.integer("jpeg_quality", jpeg_quality) not in range(
+            1, 101
+        ):
+            raise ValueError(f"jpeg_quality is {jpeg_quality}. Give 1 to 100, or None.")
+        self._base, self._run_id, self._jpeg_quality = env.unwrapped, run_id, jpeg_quality
+        self._base.set_image_size(_LIVE_SIZES)
+        keys = getattr(env.observation_space, "spaces", ())
+        self._cameras = [name for name in _LIVE_SIZES if f"image_{name}" in keys]
+        self.observation_space = self._space_of_observations()
+        self.action_space = ebench_actions.action_space()
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        observation, info = self.env.reset(seed=seed, options=options)
+        return self._translated(observation), info
+
+    def step(
+        self, action: dict[str, Any]
+    ) -> tuple[Observation, SupportsFloat, bool, bool, dict[str, Any]]:
+        observation, reward, terminated, truncated, info = self.env.step(
+            ebench_actions.read_action(action)
+        )
+        return self._translated(observation), reward, terminated, truncated, info
+
+    def _translated(self, observation: Any) -> Observation:
+        episode = self._base.episode
+        joints, task = np.nan_to_num(episode.joints), episode.task
+        poses = (kinematics.forward(joints[robot.ARMS[side]]) for side in robot.SIDES)
+        task_name = f"ebench/{task.track}/{task.name}" + f"_{episode.split}" * (
+            episode.split != "test"
+        )
+        return {
+            "instruction": episode.setting.instruction,
+            **{key: joints[indices].astype(np.float32) for key, indices in _STATE.items()},
+            "state.ee_pose": [
+                [
+                    pose[:3, 3].astype(np.float32),
+                    rotations.quaternion_of(pose[:3, :3]).astype(np.float32),
+                ]
+                for pose in poses
+            ],
+            **{
+                f"video.{name}_camera_view": self._as_sent(observation[f"image_{name}"])
+                for name in self._cameras
+            },
+            "timestep": episode.step,
+            "reset": episode.step == 0,
+            "episode_id": f"ebench/{self._run_id}/{task_name}/{episode.number:03}",
+            "robot_id": _ROBOT_ID,
+        }
+
+    def _as_sent(self, image: np.ndarray) -> np.ndarray:
+        if self._jpeg_quality is None:
+            return image
+        file = io.BytesIO()
+        Image.fromarray(image).save(file, "jpeg", quality=self._jpeg_quality)
+        return np.array(Image.open(file))
+
+    def _space_of_observations(self) -> spaces.Dict:
+        def numbers(count: int) -> spaces.Box:
+            return spaces.Box(-np.inf, np.inf, (count,), np.float32)
+
+        def text() -> spaces.Text:
+            return spaces.Text(
+                512 + len(self._run_id), charset=frozenset(string.printable + self._run_id)
+            )
+
+        return spaces.Dict(
+            {
+                **{key: text() for key in ("instruction", "episode_id", "robot_id")},
+                **{key: numbers(len(indices)) for key, indices in _STATE.items()},
+                "state.ee_pose": spaces.Tuple(
+                    spaces.Tuple((numbers(3), numbers(4))) for _ in robot.SIDES
+                ),
+                **{
+                    f"video.{name}_camera_view": spaces.Box(
+                        0, 255, (*_LIVE_SIZES[name], 3), np.uint8
+                    )
+                    for name in self._cameras
+                },
+                "timestep": spaces.Discrete(2**31),
+                "reset": spaces.Discrete(2),
+            }
+        )
