@@ -79,6 +79,11 @@ ARM_ACTIONS = {
 }
 
 
+def within_limits(values: np.ndarray, limits: np.ndarray | float) -> np.ndarray:
+    """As float32. Only a simulation that has gone wrong lies outside, or has NaN."""
+    return np.fmax(np.fmin(values, limits), -limits).astype(np.float32)
+
+
 def axis_angle(quaternion_wxyz: np.ndarray) -> np.ndarray:
     """With the quaternion's sign kept, as in the public datasets, so the angle can exceed pi."""
     w = min(max(float(quaternion_wxyz[0]), -1.0), 1.0)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import mujoco
 import numpy as np
 
-from manipgym.envs.spec import Field, VectorSpec
+from manipgym.envs.spec import Field, VectorSpec, within_limits
 
 OBJECT_SLOTS, JOINTS_PER_OBJECT = 16, 3
 _LIMIT = 100.0
@@ -45,7 +45,7 @@ def spec_of(blocks: Sequence[tuple[str, Fields]]) -> VectorSpec:
 
 
 def as_state(*parts: np.ndarray | Sequence[float]) -> np.ndarray:
-    return np.nan_to_num(np.concatenate(parts, axis=None)).clip(-_LIMIT, _LIMIT).astype(np.float32)
+    return within_limits(np.concatenate(parts, axis=None), _LIMIT)
 
 
 def motion_of(

@@ -1,5 +1,6 @@
 import os
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -25,3 +26,9 @@ def opengl():
     except OpenGLError as error:
         # CI installs OSMesa, so there a skip would hide a fault.
         (pytest.fail if os.environ.get("MANIPGYM_TEST_OPENGL") else pytest.skip)(str(error))
+
+
+@pytest.fixture
+def record_property(record_property):
+    """With plain numbers, since parallel workers cannot send NumPy's."""
+    return lambda name, value: record_property(name, np.asarray(value).tolist())

@@ -22,6 +22,7 @@ from manipgym.envs.episode import Episode
 from manipgym.envs.sim.drive_loop import DriveLoop
 from manipgym.envs.sim.simulation import Simulation
 from manipgym.envs.snapshot import Snapshot
+from manipgym.envs.spec import within_limits
 from manipgym.registry.ebench.splits import setting_of
 from manipgym.registry.ebench.task import EBenchTask
 
@@ -84,11 +85,13 @@ class EBenchEpisode(Episode):
         self.obey(self.controller.command_for(action, control_mode))
 
     def obey(self, command: Command) -> None:
+        self.step += 1
+        if self.has_failed:  # the robot is out of control, so the scene stays as it ended
+            return
         earlier_targets, earlier_joints = self.controller.targets.copy(), self.joints.copy()
         self.controller.obey(command)
         self._loop.run(earlier_targets, self.controller.targets)
-        self.step += 1
-        self._invalid_state = self._invalid_state or invalid_state(self.joints, earlier_joints)
+        self._invalid_state = invalid_state(self.joints, earlier_joints)
         if not self._invalid_state:
             self.sim.update_seen()
             self.score.advance(self._judge.holds)
@@ -123,15 +126,14 @@ class EBenchEpisode(Episode):
     def agent_pos(self) -> np.ndarray:
         parts = []
         for side in robot.SIDES:
-            pose = kinematics.forward(np.nan_to_num(self.joints[robot.ARMS[side]]))
+            pose = kinematics.forward(self.joints[robot.ARMS[side]])
             parts += [
                 pose[:3, 3],
                 rotations.axis_angle_of(pose[:3, :3]),
                 self.joints[robot.FINGERS[side]],
             ]
         values = np.concatenate([*parts, self.joints[robot.BASE], self.joints[robot.ARM_INDICES]])
-        # Only the last observation of an episode that has failed can lie outside.
-        return np.nan_to_num(values).clip(-_AGENT_POS_LIMITS, _AGENT_POS_LIMITS).astype(np.float32)
+        return within_limits(values, _AGENT_POS_LIMITS)
 
     def state_vector(self) -> np.ndarray:
         return self._state_observer.observe(self.controller.targets, self.score)

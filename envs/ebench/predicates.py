@@ -104,9 +104,8 @@ def _bounds(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _may_relate(first: Shape, second: Shape) -> bool:
-    """A quick test that spares the slow ones: seen from above, their boxes nearly meet."""
-    (low, high), (other_low, other_high) = _bounds(first.corners()), _bounds(second.corners())
-    return bool((np.maximum(low - other_high, other_low - high)[:2] < 0.01).all())
+    """A quick test that spares the slow ones: seen from above, their spheres nearly meet."""
+    return math.dist(first.origin()[:2], second.origin()[:2]) < first.radius + second.radius + 0.01
 
 
 def _are_near(points: np.ndarray, others: np.ndarray) -> bool:

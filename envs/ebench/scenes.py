@@ -29,6 +29,8 @@ _WORLD = f"""<mujoco model="ebench">
     <headlight ambient="0.36 0.36 0.36" diffuse="0.24 0.24 0.24" specular="0.05 0.05 0.05"/>
   </visual>
 </mujoco>"""
+# In kg m^2. Without it, things as small as beans rock from edge to edge for ever.
+_STEADYING_INERTIA = "2e-5"
 _OILED = {"priority": "1", "friction": "0.05 0 0"}
 
 
@@ -75,7 +77,7 @@ class _ItemBuilder:
         # Not at the origin, or MuJoCo would take the body's frame to be the world's for good.
         body = SubElement(self.document.section("worldbody"), "body", name=name, pos="0 0 1")
         if is_free:
-            SubElement(body, "freejoint", name=name)
+            SubElement(body, "joint", name=name, type="free", armature=_STEADYING_INERTIA)
         self._add_parts(body, prop.parts, prop.mass_kg if is_free else 0)
         for link in prop.links:
             if self.item.role == "scenery":

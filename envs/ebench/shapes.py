@@ -55,6 +55,13 @@ class Shape:
         return float(within(_rigid(self._groups[0]).planes, local).mean())
 
     @functools.cached_property
+    def radius(self) -> float:
+        """Of a sphere about its origin that holds it, however its links are turned."""
+        corners = np.vstack([_rigid(parts).corners for parts in self._groups])
+        reach = np.linalg.norm(self._scale * corners - self._middle, axis=1).max()
+        return float(reach if len(self._groups) == 1 else 3 * reach)
+
+    @functools.cached_property
     def _middle(self) -> np.ndarray:
         corners = _rigid(self._groups[0]).corners
         return self._scale * (corners.min(axis=0) + corners.max(axis=0)) / 2

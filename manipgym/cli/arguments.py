@@ -36,11 +36,17 @@ def build_parser() -> argparse.ArgumentParser:
     _add_picture_options(show, "PNG")
 
     rollout = add(
-        "rollout", commands.rollout, "Run one episode of random actions and write a video."
+        "rollout", commands.rollout, "Run one episode, by its expert or at random, and film it."
     )
     rollout.add_argument("env_id", metavar="ID")
     rollout.add_argument("--task-id", type=int, help="default: picked by the seed")
     rollout.add_argument("--init-state", type=int, help="the stored start state (default: 0)")
+    rollout.add_argument(
+        "--split", help="EBench's: train (default), val_train, val_unseen, test_mini or test"
+    )
+    rollout.add_argument(
+        "--episode", type=int, help="its number in the split (default: picked by the seed)"
+    )
     rollout.add_argument("--steps", type=int, help="default: the id's step limit")
     _add_picture_options(rollout, "MP4")
 
@@ -66,6 +72,7 @@ def _add_filters(parser: argparse.ArgumentParser) -> None:
 def _add_picture_options(parser: argparse.ArgumentParser, file_kind: str) -> None:
     parser.add_argument("--out", help=f"the {file_kind} file (default: named after the task)")
     parser.add_argument("--seed", type=int, help="default: 0")
-    parser.add_argument("--image-size", type=int, help="pixels per side (default: 256)")
+    parser.add_argument("--image-size", type=int, help="pixels per side (default: the id's own)")
+    parser.add_argument("--cameras", help="such as wrist or overlook,left (default: all)")
     parser.add_argument("--renderer", help="auto (default), cpu or gl")
     parser.add_argument("--pack", help="auto (default), official or stand-in")

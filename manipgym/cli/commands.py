@@ -5,16 +5,21 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import manipgym
-from manipgym.registry.ids import LIBERO_IDS
+from manipgym.registry.ids import EBENCH_IDS, LIBERO_IDS, canonical_id
 
-_TASK_COLUMNS = ("task_id", "category", "difficulty", "name")
-_TASK_DETAILS = ("base_name", "instruction", "needs_pack", "parameters")
+# What the table shows of a task, and what JSON adds.
+_LIBERO_COLUMNS = (
+    ("task_id", "category", "difficulty", "name"),
+    ("base_name", "instruction", "needs_pack", "parameters"),
+)
+_EBENCH_COLUMNS = ("task_id", "subset", "max_steps", "name"), ("track", "control_hz", "instruction")
 
 
 def list_(env_id: str | None, as_json: bool = False, **filters: Any) -> None:
     rows: list[dict[str, Any]]
     if env_id is not None:
-        columns = _TASK_COLUMNS + _TASK_DETAILS * as_json
+        shown, details = _LIBERO_COLUMNS if canonical_id(env_id) in LIBERO_IDS else _EBENCH_COLUMNS
+        columns = shown + details * as_json
         rows = [
             {c: getattr(task, c) for c in columns} for task in manipgym.tasks(env_id, **filters)
         ]
@@ -27,6 +32,7 @@ def list_(env_id: str | None, as_json: bool = False, **filters: Any) -> None:
             {"id": i, "suite": e.suite, "max_episode_steps": e.max_episode_steps}
             for i, e in LIBERO_IDS.items()
         ]
+        rows += [{"id": i, "suite": "ebench", "max_episode_steps": None} for i in EBENCH_IDS]
     if as_json:
         print(json.dumps(rows, indent=1))
     else:
@@ -45,11 +51,16 @@ def rollout(**arguments: Any) -> None:
         "instruction",
         "episode_seed",
         "init_state",
+        "split",
+        "episode",
         "exact_assets",
         "is_success",
+        "score",
+        "end_reason",
     )
     _print_fields(
-        {key: result.info[key] for key in shown} | {"steps": result.steps, "video": result.video}
+        {key: result.info[key] for key in shown if key in result.info}
+        | {"steps": result.steps, "video": result.video}
     )
 
 
@@ -60,6 +71,8 @@ def assets(pack: list[str] | None = None, **filters: Any) -> None:
         raise ValueError("Filters choose what to fetch from the pack. Add --pack.")
     suites = [i for i, entry in LIBERO_IDS.items() if entry.perturbed and not entry.category]
     env_ids = [] if pack is None else pack or suites
+    if not {canonical_id(env_id) for env_id in env_ids} <= set(LIBERO_IDS):
+        raise ValueError("Only LIBERO-plus's ids use the pack. Leave the others out of --pack.")
     manipgym.fetch_assets(
         [task for env_id in env_ids for task in manipgym.tasks(env_id, **filters)]
     )
@@ -76,6 +89,7 @@ def _print_fields(fields: Mapping[str, object]) -> None:
 
 def _print_table(rows: Sequence[Sequence[object]]) -> None:
     """One line a row, never wrapped, so that it suits `grep`."""
+    rows = [["-" if cell is None else cell for cell in row] for row in rows]
     widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
     for row in rows:
         print(

@@ -1,6 +1,5 @@
 """Running one episode into a video."""
 
-import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 from os import PathLike
@@ -12,9 +11,11 @@ import imageio.v3 as iio
 import numpy as np
 from tqdm import tqdm
 
+import manipgym
 from manipgym.registry import choices
 from manipgym.registry.ids import LIBERO_IDS, canonical_id
 from manipgym.registry.selection import tasks
+from manipgym.tools.keywords import check_family_keywords
 from manipgym.tools.output import replacing
 
 Policy = Callable[[Any], np.ndarray]
@@ -34,53 +35,65 @@ def rollout(
     *,
     policy: Policy | None = None,
     task_id: int | None = None,
-    init_state: int = 0,
+    init_state: int | None = None,
+    episode: int | None = None,
     seed: int = 0,
     steps: int | None = None,
     **keywords: Any,
 ) -> Rollout:
-    """Film `policy(observation)`, or a random wander, with the cameras upright and side by side.
+    """Film `policy(observation)`, with the cameras upright and side by side.
 
+    Without a policy, an EBench task is played by its expert, and a LIBERO task by a random wander.
     Without `task_id`, the seed picks a task, if possible one that does not need the extended pack.
     `keywords` go to `gym.make`.
     """
     env_id = canonical_id(env_id)
-    limit = (
-        LIBERO_IDS[env_id].max_episode_steps
-        if steps is None
-        else choices.at_least(1, "steps", steps)
-    )
+    is_libero = env_id in LIBERO_IDS
+    check_family_keywords(env_id, keywords | {"init_state": init_state, "episode": episode})
     generator = np.random.default_rng(choices.at_least(0, "seed", seed))
     if task_id is None:
         filters = {name: keywords.get(name) for name in ("task_ids", "category", "difficulty")}
         selected = tasks(env_id, **filters)
-        candidates = [task for task in selected if not task.needs_pack] or selected
+        candidates = [task for task in selected if not (is_libero and task.needs_pack)] or selected
         task_id = candidates[generator.integers(len(candidates))].task_id
-    if policy is None and keywords.get("control_mode", "relative") != "relative":
+    if is_libero and policy is None and keywords.get("control_mode", "relative") != "relative":
         raise ValueError("The random wander needs control_mode='relative'. Pass a policy.")
+    if steps is not None:
+        keywords["max_episode_steps"] = choices.at_least(1, "steps", steps)
     video = Path(out or f"{env_id}-task{task_id}-seed{seed}.mp4").expanduser()
+    start = {"init_state": init_state or 0} if is_libero else {"episode": episode}
 
     with (
         replacing(video, (".mp4",)) as partial,
-        gym.make(env_id, max_episode_steps=limit, render_mode="rgb_array", **keywords) as env,
+        gym.make(env_id, render_mode="rgb_array", **keywords) as env,
     ):
-        observation, info = env.reset(
-            seed=seed, options={"task_id": task_id, "init_state": init_state}
-        )
-        act = policy or _wander(generator)
-        with (
-            iio.imopen(partial, "w", plugin="pyav") as writer,
-            tqdm(total=limit, unit="step", disable=None) as bar,
-        ):
-            writer.init_video_stream("libx264", fps=env.metadata["render_fps"])
+        observation, _ = env.reset(seed=seed, options={"task_id": task_id, **start})
+        policy = policy or (_wander(generator) if is_libero else _expert_of(env))
+        return Rollout(video, *_film(env, observation, policy, partial))
+
+
+def _film(
+    env: gym.Env[Any, Any], observation: Any, policy: Policy, path: Path
+) -> tuple[int, dict[str, Any]]:
+    limit = env.spec.max_episode_steps if env.spec else None
+    with (
+        iio.imopen(path, "w", plugin="pyav") as writer,
+        tqdm(total=limit, unit="step", disable=None) as bar,
+    ):
+        writer.init_video_stream("libx264", fps=env.metadata["render_fps"])
+        writer.write_frame(_video_frame(env, observation))
+        steps, has_ended = 0, False
+        while not has_ended:
+            observation, _, terminated, truncated, info = env.step(policy(observation))
             writer.write_frame(_video_frame(env, observation))
-            for step in itertools.count(1):  # noqa: B007 - it is returned
-                observation, _, terminated, truncated, info = env.step(act(observation))
-                writer.write_frame(_video_frame(env, observation))
-                bar.update()
-                if terminated or truncated:
-                    break
-    return Rollout(video, step, info)
+            steps, has_ended = steps + 1, terminated or truncated
+            bar.update()
+    return steps, info
+
+
+def _expert_of(env: gym.Env[Any, Any]) -> Policy:
+    next_action = manipgym.expert(env)
+    return lambda _: next_action()
 
 
 def _wander(generator: np.random.Generator) -> Policy:

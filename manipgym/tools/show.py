@@ -12,8 +12,11 @@ from PIL import Image
 from manipgym.registry.ids import LIBERO_IDS, canonical_id
 from manipgym.registry.libero_tasks import LiberoTask
 from manipgym.registry.selection import tasks
+from manipgym.tools.keywords import check_family_keywords
 from manipgym.tools.output import replacing
 from manipgym.tools.sheets import captioned
+
+_Shown = tuple[np.ndarray, dict[str, str]]
 
 
 def show(
@@ -24,32 +27,53 @@ def show(
     seed: int = 0,
     **keywords: Any,
 ) -> dict[str, str]:
-    """Describe a task, and save a picture of its first observation beside its base task's.
+    """Describe a task, and save a picture of its start; for a variant, beside its base task's.
 
     `keywords` go to `gym.make`.
     """
     env_id = canonical_id(env_id)
     (task,) = tasks(env_id, task_ids=[task_id])
+    check_family_keywords(env_id, keywords)
+    path = Path(out or f"{env_id}-task{task_id}.png").expanduser()
+    describe = _variant if env_id in LIBERO_IDS else _ebench_task
+    with replacing(path, (".png", ".jpg")) as partial:
+        picture, description = describe(env_id, task, seed, keywords)
+        Image.fromarray(picture).save(partial)
+    return {"task": f"{task.task_id}: {task.name}", **description, "picture": str(path)}
+
+
+def _ebench_task(env_id: str, task: Any, seed: int, keywords: dict[str, Any]) -> _Shown:
+    with gym.make(env_id, obs_type="pixels", **keywords) as env:
+        observation, info = env.reset(seed=seed, options={"task_id": task.task_id})
+    images = {
+        key.removeprefix("image_"): observation[key]
+        for key in observation
+        if key.startswith("image_")
+    }
+    return np.hstack([captioned(image, camera) for camera, image in images.items()]), {
+        "instruction": info["instruction"],
+        "track": task.track,
+        "budget": f"{task.max_steps} steps at {task.control_hz} Hz",
+        "objects": ", ".join(item.name for item in task.items if item.name),
+    }
+
+
+def _variant(env_id: str, task: LiberoTask, seed: int, keywords: dict[str, Any]) -> _Shown:
     base_id = next(
         i for i, entry in LIBERO_IDS.items() if entry.suite == task.suite and not entry.perturbed
     )
     (base,) = (candidate for candidate in tasks(base_id) if candidate.name == task.base_name)
-    path = Path(out or f"{env_id}-task{task_id}.png").expanduser()
-    with replacing(path, (".png", ".jpg")) as partial:
-        picture, exact = _first_picture(env_id, task, seed, keywords)
-        panels = [captioned(_first_picture(base_id, base, seed, keywords)[0], "base task")]
-        if task != base:
-            panels.append(captioned(picture, task.category + ("" if exact else " (stand-in)")))
-        Image.fromarray(np.hstack(panels)).save(partial)
-    return {
-        "task": f"{task.task_id}: {task.name}",
+    picture, exact = _first_picture(env_id, task, seed, keywords)
+    panels = [captioned(_first_picture(base_id, base, seed, keywords)[0], "base task")]
+    if task != base:
+        panels.append(captioned(picture, task.category + ("" if exact else " (stand-in)")))
+    return np.hstack(panels), {
         "base task": f"{base.task_id} of {base_id}: {base.name}",
         "instruction": task.instruction,
         "category": task.category,
         "difficulty": str(task.difficulty or "unknown"),
         "changes": _changes(task, base),
         "assets": "the benchmark's own" if exact else "stand-ins, since the pack is not in use",
-        "picture": str(path),
     }
 
 

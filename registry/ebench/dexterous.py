@@ -101,7 +101,7 @@ FLIP_CUP_COLLECT_COOKIES = EBenchTask(
             (0.58, 0.05),
             _A_LITTLE,
         ),
-        Item("plate", tableware.plate(0.16, height=0.012), (0.57, -0.12), _A_LITTLE, (-36, 36)),
+        Item("plate", tableware.plate(0.16, height=0.012), (0.555, -0.12), _A_LITTLE, (-36, 36)),
         *(
             Item(name, food.COOKIE, xy, z_m=0.004, on="plate")
             for name, xy in zip(COOKIES, _RING_M, strict=True)

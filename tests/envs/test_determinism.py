@@ -9,16 +9,23 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from manipgym.registry.ids import EBENCH_IDS
 from support.envs import fingerprint, make, run_python
-from support.episodes import FAMILIES, PICTURES, actions_of, plan_lists, play
+from support.episodes import FAMILIES, PICTURES, actions_of, plan_lists, plans_of, play
 
-pytestmark = pytest.mark.parametrize("family", FAMILIES)
+
+def pytest_generate_tests(metafunc):
+    if "family" in metafunc.fixturenames:
+        metafunc.parametrize("family", FAMILIES)
 
 
 @settings(max_examples=14)
 @given(st.data())
 def test_a_reused_env_equals_a_fresh_one(family, data):
-    plan, other = data.draw(plan_lists(family, 2))
+    check_reuse(*data.draw(plan_lists(family, 2)))
+
+
+def check_reuse(plan, other):
     expected, env = play(plan), make(plan.env_id, **PICTURES)
     play(other, env)
     assert play(plan, env) == expected
@@ -29,7 +36,10 @@ def test_a_reused_env_equals_a_fresh_one(family, data):
 @settings(max_examples=5)
 @given(st.data())
 def test_a_hard_reset_gives_the_same(family, data):
-    plan, other = data.draw(plan_lists(family, 2))
+    check_hard_reset(*data.draw(plan_lists(family, 2)))
+
+
+def check_hard_reset(plan, other):
     env = make(plan.env_id, hard_reset=True, **PICTURES)
     play(other, env)
     assert play(plan, env) == play(plan)
@@ -38,7 +48,10 @@ def test_a_hard_reset_gives_the_same(family, data):
 @settings(max_examples=10)
 @given(st.data(), st.integers(0, 3))
 def test_a_snapshot_holds_all_that_the_future_depends_on(family, data, step):
-    plan, other = data.draw(plan_lists(family, 2))
+    check_snapshot(*data.draw(plan_lists(family, 2)), step)
+
+
+def check_snapshot(plan, other, step):
     expected, env = play(plan), make(plan.env_id, **PICTURES).unwrapped
     actions = actions_of(env, plan)
     play(plan._replace(steps=step), env)
@@ -57,6 +70,17 @@ def test_a_snapshot_holds_all_that_the_future_depends_on(family, data, step):
     fresh = make(plan.env_id, **PICTURES)
     fresh.reset(options={"snapshot": snapshot})
     assert future(fresh) == expected[1 + step :]
+
+
+@pytest.mark.parametrize("env_id", EBENCH_IDS)
+@settings(max_examples=1)
+@given(data=st.data())
+def test_all_of_that_on_every_ebench_id(env_id, data):
+    plan = data.draw(plans_of("ebench", env_id))
+    other = plan._replace(seed=plan.seed + 1)
+    check_reuse(plan, other)
+    check_hard_reset(plan, other)
+    check_snapshot(plan, other, step=2)
 
 
 @settings(max_examples=2)

@@ -1,7 +1,6 @@
 """Every id under Gymnasium's own checker and inside its vector envs."""
 
 import gymnasium as gym
-import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 
@@ -35,13 +34,26 @@ def test_check_env_with_keywords(keywords):
     check_env(make("LiberoPlus-Long-v0", **keywords).unwrapped)
 
 
+@pytest.mark.filterwarnings(ADVICE, "ignore:.*Box observation")
+@pytest.mark.parametrize("control_mode", ["relative", "absolute", "joint"])
+def test_check_env_in_each_of_lift2s_modes(control_mode):
+    check_env(
+        make(
+            "EBench-Generalist-v0", obs_type="state", control_mode=control_mode, split="test"
+        ).unwrapped
+    )
+
+
 @pytest.mark.parametrize("context", ["fork", "spawn"])
-def test_workers_equal_a_loop_through_autoresets(context):
-    keywords = {"image_size": 24, "renderer": "cpu", "pack": "stand-in", "max_episode_steps": 2}
+@pytest.mark.parametrize(
+    ("env_id", "own"), [("LiberoPlus-Goal-v0", {"pack": "stand-in"}), ("EBench-Generalist-v0", {})]
+)
+def test_workers_equal_a_loop_through_autoresets(context, env_id, own):
+    keywords = {"image_size": 24, "renderer": "cpu", "max_episode_steps": 2, **own}
     results = []
     for mode, vector_kwargs in (("sync", {}), ("async", {"context": context})):
-        envs = gym.make_vec("manipgym:LiberoPlus-Goal-v0", 2, mode, vector_kwargs, **keywords)
-        results.append([envs.reset(seed=3), *(envs.step(np.ones((2, 7))) for _ in range(4))])
+        envs = gym.make_vec(f"manipgym:{env_id}", 2, mode, vector_kwargs, **keywords)
+        results.append([envs.reset(seed=3), *(envs.step(envs.action_space.high) for _ in range(4))])
         envs.close()
     assert data_equivalence(*results, exact=True)
     assert results[0][2][3].all()  # truncated at the limit

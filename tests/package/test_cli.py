@@ -52,6 +52,21 @@ def test_rollout_films_the_episode(run, tmp_path):
     assert psnr_db(frames[0], frames[-1]) < 35
 
 
+def test_the_commands_on_an_ebench_id(run):
+    assert "EBench-PegInHole-v0" in run("list")
+    rows = json.loads(run("list ebench-tabletopmanip --json"))
+    assert [(row["task_id"], row["control_hz"]) for row in rows] == [(n, 60) for n in range(19, 26)]
+    assert "2500 steps at 60 Hz" in run("show EBench-Generalist-v0 23 --image-size 48 --out a.png")
+    assert iio.imread("a.png").shape[1] == 4 * 48
+    options = "--split val_unseen --episode 2 --cameras top --image-size 32 --renderer cpu"
+    report = dict(
+        line.split(maxsplit=1)
+        for line in run(f"rollout EBench-SoapToDish-v0 {options}").splitlines()
+    )
+    assert (report["episode"], report["end_reason"]) == ("2", "success")
+    assert len(iio.imread(report["video"], plugin="pyav")) == int(report["steps"]) + 1
+
+
 def test_a_failed_rollout_keeps_the_earlier_video(tmp_path):
     (video := tmp_path / "kept.mp4").write_text("earlier")
     with pytest.raises(ValueError, match="shape"):
@@ -80,6 +95,9 @@ def test_doctor_fetches_nothing_and_says_what_is_missing(tmp_path):
         ("rollout Libero-Goal-v0 --task-id 10", "Choose from 0-9"),
         ("rollout Libero-Goal-v0 --out film.txt", "ends in .mp4"),
         ("show Libero-Goal-v0 10", "Choose from 0-9"),
+        ("rollout Libero-Goal-v0 --split test", "split is for EBench's ids"),
+        ("rollout EBench-Pen-v0 --init-state 3", "init_state is for LIBERO's ids"),
+        ("list EBench-Pen-v0 --category light", "no category"),
         ("list --category light", "need an id"),
         ("assets --category light", "Add --pack"),
     ],

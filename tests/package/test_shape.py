@@ -34,14 +34,14 @@ def test_importing_only_registers_ids(tmp_path):
 
 def test_the_public_names():
     assert manipgym.__all__ == [
-        *("DataError", "LiberoTask", "Snapshot"),
-        *("doctor", "fetch_assets", "rollout", "show", "tasks"),
+        *("DataError", "EBenchTask", "LiberoTask", "Snapshot"),
+        *("doctor", "expert", "fetch_assets", "rollout", "show", "tasks"),
     ]
     for name in manipgym.__all__:
         assert getattr(manipgym, name).__name__ == name
 
 
-@pytest.mark.parametrize("layer", LAYERS[:3])
+@pytest.mark.parametrize("layer", LAYERS)
 def test_imports_go_only_upward(layer):
     used = {name.split(".")[1] for name in imports_of(ROOT / layer) if name.startswith("manipgym.")}
     assert layer in used

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from hypothesis import strategies as st
 
 import manipgym
+from manipgym.registry.ids import EBENCH_IDS
 from support.envs import VARIANT_IDS, fingerprint, make, random_actions
 
 PICTURES = {"image_size": 48, "depth": True, "segmentation": True, "terminate_on_success": False}
@@ -34,7 +35,15 @@ def _libero_options(draw, env_id):
     return {"task_id": task.task_id, "init_state": 0 if task.layout else draw(st.integers(0, 49))}
 
 
-FAMILIES = {"libero": (list(VARIANT_IDS.values()), _libero_options)}
+def _ebench_options(env_id):
+    task_ids = [task.task_id for task in manipgym.tasks(env_id)]
+    return st.fixed_dictionaries({"task_id": st.sampled_from(task_ids)})
+
+
+FAMILIES = {
+    "libero": (list(VARIANT_IDS.values()), _libero_options),
+    "ebench": (list(EBENCH_IDS), _ebench_options),
+}
 
 
 def plans_of(family, env_id):

@@ -16,3 +16,7 @@ needs_golden = pytest.mark.skipif(not GOLDEN, reason="MANIPGYM_TEST_GOLDEN is no
 needs_classification = pytest.mark.skipif(
     not CLASSIFICATION, reason="MANIPGYM_TEST_CLASSIFICATION is not set"
 )
+EBENCH_TASKS = _path("MANIPGYM_TEST_EBENCH_TASKS")
+needs_ebench_tasks = pytest.mark.skipif(
+    not EBENCH_TASKS, reason="MANIPGYM_TEST_EBENCH_TASKS is not set"
+)

@@ -67,8 +67,8 @@ class Items:
         self.labels = np.array([0, *(scene.body_labels[shape.body] for shape in shapes)], np.uint8)
         is_opaque = self.records["rgba"][:, 3] == 1
         self.opaque, self.translucent = np.flatnonzero(is_opaque), np.flatnonzero(~is_opaque)
-        # A plane could only shadow what lies beneath it, and would fill every shadow map.
-        self.shadow_casters = np.flatnonzero([s.kind != mjtGeom.mjGEOM_PLANE for s in shapes])
+        # A floor could only shadow what lies beneath it, and would fill every shadow map.
+        self.shadow_casters = np.flatnonzero([not _is_floor(shape, model) for shape in shapes])
         self.mirror = self._first_mirror(shapes, model)
 
     def move_to(self, data: mujoco.MjData) -> None:
@@ -142,6 +142,10 @@ def _visible_shapes(model: mujoco.MjModel) -> list[_Shape]:
                 size = _size_by_axis(kind, size)
                 shapes.append(_Shape(first + index, int(kind), size, rgba, material, body))
     return shapes
+
+
+def _is_floor(shape: _Shape, model: mujoco.MjModel) -> bool:
+    return shape.kind == mjtGeom.mjGEOM_PLANE and not model.geom_quat[shape.index, 1:3].any()
 
 
 def _size_by_axis(kind: int, size: np.ndarray) -> np.ndarray:

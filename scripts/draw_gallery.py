@@ -1,0 +1,69 @@
+"""Redraw the gallery of EBench tasks, and its page: `python scripts/draw_gallery.py docs`."""
+
+import sys
+from pathlib import Path
+
+import gymnasium as gym
+import mujoco
+import numpy as np
+from PIL import Image
+
+import manipgym
+from manipgym.envs.rotations import quaternion_of
+from manipgym.tools.sheets import captioned
+
+ENV_ID = "EBench-Generalist-v0"
+HEADING = """# Gallery of the EBench proxy
+
+Episode 0 of `val_train`: the overlook camera at the start and once the expert has finished, and a
+closer look at the result. `python scripts/draw_gallery.py docs` redraws this page.
+"""
+
+
+def close_up(env: gym.Env) -> np.ndarray:
+    """From ahead and to the left of the last thing that the goal names."""
+    episode = env.unwrapped.episode
+    conditions = episode.task.stages[-1][0][-1].conditions
+    shape = episode.shapes[conditions[0].target or conditions[0].subject]
+    backwards = (
+        np.array([-0.5, 0.55, 0.67]) if episode.task.is_mobile else np.array([-0.3, -0.7, 0.65])
+    )
+    right = np.cross((0, 0, 1), backwards)
+    right /= np.linalg.norm(right)
+    camera, robot = episode.sim.model.camera("overlook"), episode.sim.seen.body("lift2")
+    distance_m = 0.12 + 1.2 * np.ptp(shape.corners(), axis=0).max()
+    camera.pos = shape.origin() + distance_m * backwards - robot.xpos
+    camera.quat = quaternion_of(np.column_stack([right, np.cross(backwards, right), backwards]))
+    mujoco.mju_normalize4(camera.quat)
+    return env.render()
+
+
+def sheet(task_id: int) -> np.ndarray:
+    keywords = {"obs_type": "state", "render_mode": "rgb_array", "image_size": (270, 480)}
+    env = gym.make(
+        ENV_ID, split="val_train", renderer="cpu", terminate_on_success=False, **keywords
+    )
+    _, info = env.reset(options={"task_id": task_id, "episode": 0})
+    start, expert = env.render(), manipgym.expert(env)
+    while not (expert.is_done and info["is_success"]):
+        *_, truncated, info = env.step(expert())
+        if truncated:
+            sys.exit(f"The expert no longer solves episode 0 of {info['task']}.")
+    panels = {"start": start, "solved": env.render(), "closer": close_up(env)}
+    return np.hstack([captioned(picture, caption) for caption, picture in panels.items()])
+
+
+def main(docs: Path) -> None:
+    (docs / "images" / "ebench").mkdir(exist_ok=True)
+    sections = [HEADING]
+    for task in manipgym.tasks(ENV_ID):
+        path = f"images/ebench/{task.name}.jpg"
+        Image.fromarray(sheet(task.task_id)).save(docs / path, quality=80)
+        sections.append(
+            f"## {task.task_id}. `{task.name}`\n\n{task.instruction}\n\n![{task.name}]({path})\n"
+        )
+    (docs / "gallery.md").write_text("\n".join(sections), "utf-8")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
