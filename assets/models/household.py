@@ -30,9 +30,9 @@ _PAPER, _CARD = Paint((0.92, 0.92, 0.9), "print", 4), Paint((0.66, 0.54, 0.36), 
 
 SMALL_BOTTLE = Prop(
     cylinder(0.015, 0.09, None)
-    + ghost(lathe(((0.015, 0), (0.015, 0.06), (0.008, 0.078)), colour(0.85, 0.88, 0.86)))
+    + ghost(lathe(((0.015, 0), (0.015, 0.06), (0.012, 0.076)), colour(0.85, 0.88, 0.86)))
     + ghost(cylinder(0.0155, 0.03, colour(0.25, 0.55, 0.35), (0, 0, 0.018)))
-    + ghost(cylinder(0.011, 0.014, WHITE, (0, 0, 0.076))),
+    + ghost(cylinder(0.0145, 0.014, WHITE, (0, 0, 0.076))),
     0.1,
     round_grips(0.03, 0.074),
 )

@@ -156,8 +156,10 @@ class Vessel:
         inside = ((rim - wall, height), (base - wall, wall), (0.6 * base, wall), (0, wall))
         seen = Lathe(((0, 0), (base, 0), (rim, height), *inside), _SEEN_SIDES)
         length = math.hypot(rim - base, height - _WALL_LIFT_M)
+        sink = wall / 2 * math.sin(self._lean_rad)
         stave = box((wall, 2 * rim * math.tan(math.pi / _SOLID_SIDES), length), None)
-        foot = (base - wall / 2, 0, _WALL_LIFT_M + wall / 2 * math.sin(self._lean_rad))
+        # However far a stave leans, its foot makes no ledge on the floor inside.
+        foot = (base - wall / 2, 0, min(_WALL_LIFT_M + sink, wall - sink))
         staves = around(moved(stave, foot, y=math.degrees(self._lean_rad)), _SOLID_SIDES)
         return (Part(seen, paint, False), *cylinder(base, wall, None), *staves)
 

@@ -108,7 +108,12 @@ FINGER = (
             (0, 0, -0.006),
         )
     )
-    + box((0.035, 0.005, 0.012), None, (FINGERTIP_X_M - 0.0175, 0.0025, -0.006))
+    # The pad is in four pieces. Each gives a contact, so that what is held cannot rock.
+    + joined(
+        box((length, 0.005, 0.006), None, (FINGERTIP_X_M - back, 0.0025, z))
+        for length, back in ((0.01, 0.005), (0.025, 0.0225))
+        for z in (-0.006, 0)
+    )
     + box((0.051, 0.016, 0.014), None, (0.0995, 0.0085, -0.007))
 )
 """The left one, closed, in the hand's frame."""

@@ -24,8 +24,10 @@ from manipgym.envs.scene.mjcf import Document, numbers
 
 _SEEN, _UNSEEN = "1", "3"
 _Y_UP_TO_Z_UP = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]])
-# Stiff, so that a grip of tens of newtons sinks only a fraction of a millimetre into a light thing.
-CONTACT = {"solref": "0.0085 1", "solimp": "0.995 0.9998 0.0005"}
+# Any harder, and a thing that lands on two edges at once can be flung away.
+CONTACT = {"solref": "0.0085 1", "solimp": "0.95 0.995 0.001"}
+HARD_SOLIMP = "0.995 0.9998 0.0005"
+"""For the arms, so that tens of newtons sink only a fraction of a millimetre into a light thing."""
 
 
 class Geoms:

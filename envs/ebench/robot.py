@@ -7,7 +7,7 @@ import numpy as np
 
 from manipgym.assets.models import kit, lift2
 from manipgym.assets.models.forms import Vector
-from manipgym.envs.ebench.geoms import CONTACT, Geoms
+from manipgym.envs.ebench.geoms import CONTACT, HARD_SOLIMP, Geoms
 from manipgym.envs.scene.mjcf import Document, numbers
 
 ROOT_BODY = "lift2"
@@ -60,6 +60,7 @@ def _add_arm(
     document: Document, geoms: Geoms, body: Element, side: str, finger_friction: float
 ) -> None:
     contact = dict(zip(("contype", "conaffinity"), _COLLISION_BITS[side], strict=True))
+    contact |= {"priority": "1", "solimp": HARD_SOLIMP}
     for number, link in enumerate(lift2.ARM, start=1):
         body = _body(body, f"{side}_link{number}", link.origin)
         body.set("quat", "0 1 0 0" if link.flipped else "1 0 0 0")
@@ -70,8 +71,9 @@ def _add_arm(
         geoms.add(body, link.parts, 1, 0, **contact)
     _camera(body, side, lift2.WRIST_CAMERA)
 
-    contact |= {"condim": "4", "friction": f"{finger_friction} 0.005 0"}
-    stop = {"solreflimit": CONTACT["solref"], "solimplimit": CONTACT["solimp"]}
+    # In EBench the larger friction of a pair applies, and that of objects is 1.
+    contact |= {"condim": "4", "friction": f"{max(finger_friction, 1)} 0.005 0"}
+    stop = {"solreflimit": CONTACT["solref"], "solimplimit": HARD_SOLIMP}
     for number, sign in ((7, 1), (8, -1)):
         finger = _body(body, f"{side}_link{number}", kit.ORIGIN)
         x, y, z = lift2.FINGER_ROOT

@@ -11,15 +11,16 @@ from manipgym.registry.ebench.task import Room
 
 _HALF_SIDE_M, _HEIGHT_M = 2.6, 2.6
 _PICTURED = Paint((1, 1, 1), repeats_per_m=0.6, shine=0)
-# By background: the main light's colour and direction.
+# By background: the main light's colour and direction. Each leans along one axis, mostly, since
+# OpenGL speckles the floor under a light that leans along both.
 _LIGHTS = (
-    ((0.36, 0.36, 0.35), (0.25, -0.2, -1)),
-    ((0.62, 0.45, 0.28), (0.5, 0.4, -1)),
-    ((0.25, 0.34, 0.5), (-0.3, -0.5, -1)),
-    ((0.7, 0.7, 0.66), (0.1, 0.15, -1)),
-    ((0.15, 0.15, 0.15), (0.6, -0.1, -1)),
-    ((0.55, 0.33, 0.38), (-0.2, 0.6, -1)),
-    ((0.36, 0.5, 0.36), (0.35, -0.6, -1)),
+    ((0.36, 0.36, 0.35), (0.06, -0.3, -1)),
+    ((0.55, 0.4, 0.24), (0.6, 0.1, -1)),
+    ((0.22, 0.3, 0.45), (-0.08, -0.55, -1)),
+    ((0.6, 0.6, 0.57), (0.03, 0.15, -1)),
+    ((0.12, 0.12, 0.12), (0.6, -0.1, -1)),
+    ((0.5, 0.3, 0.34), (0.1, 0.6, -1)),
+    ((0.3, 0.44, 0.3), (0.4, -0.06, -1)),
 )
 
 

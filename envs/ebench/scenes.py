@@ -8,7 +8,7 @@ import numpy as np
 
 from manipgym.assets.models.prop import SURFACE, Link, Paint, Parts
 from manipgym.envs.ebench import instances, robot
-from manipgym.envs.ebench.geoms import CONTACT, Geoms
+from manipgym.envs.ebench.geoms import CONTACT, HARD_SOLIMP, Geoms
 from manipgym.envs.ebench.room import add_room, surface_paint
 from manipgym.envs.scene.mjcf import Document, numbers
 from manipgym.envs.scene.scene import Scene
@@ -31,7 +31,7 @@ _WORLD = f"""<mujoco model="ebench">
 </mujoco>"""
 # In kg m^2. Without it, things as small as beans rock from edge to edge for ever.
 _STEADYING_INERTIA = "2e-5"
-_OILED = {"priority": "1", "friction": "0.05 0 0"}
+_OILED = {"priority": "1", "friction": "0.05 0 0", "solimp": HARD_SOLIMP}
 
 
 def body_name(task: EBenchTask, item: Item) -> str:

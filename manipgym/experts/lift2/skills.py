@@ -160,7 +160,10 @@ class Skills:
         backwards = -_RETREAT_M * hand_pose(stance, side)[:3, 0]
         offsets = [backwards, backwards + _RETREAT_M * UP]
         if way_out is not None:
-            offsets.insert(0, way_out * max(1, _RETREAT_M / float(np.linalg.norm(way_out))))
+            length_m = float(np.linalg.norm(way_out))
+            # Across the fingers' length, it could catch what they have let go of.
+            is_along_fingers = way_out @ backwards > 0.8 * length_m * _RETREAT_M
+            offsets.insert(0 if is_along_fingers else 1, way_out * max(1, _RETREAT_M / length_m))
         free = (offset for offset in offsets if self.search.slide(stance, side, offset))
         yield from self.motion.slide(side, next(free, backwards), 0.25)
 
