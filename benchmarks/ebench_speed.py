@@ -48,10 +48,8 @@ def main() -> int:
             blind_s.append(seconds_per_step(blind, part))
         speed = 1 / task.control_hz / np.mean(blind_s)
         slowest = min(slowest, speed)
-        print(
-            f"| `{task.name}` | {1000 * np.mean(blind_s):.2f} | {speed:.0f} | {1 / np.mean(seeing_s):.1f} |",
-            flush=True,
-        )
+        cells = f"{1000 * np.mean(blind_s):.2f} | {speed:.0f} | {1 / np.mean(seeing_s):.1f}"
+        print(f"| `{task.name}` | {cells} |", flush=True)
     print(f"\nThe slowest runs at {slowest:.1f} times real time. The target is {TARGET}.")
     return int(slowest < TARGET)
 

@@ -35,13 +35,12 @@ def object_blocks(grips: Sequence[str]) -> list[tuple[str, Fields]]:
 
 def spec_of(blocks: Sequence[tuple[str, Fields]]) -> VectorSpec:
     """From blocks of fields, each with a prefix for their names."""
-    return VectorSpec(
-        tuple(
-            Field(prefix + name, *rest, _LIMIT)
-            for prefix, fields in blocks
-            for name, *rest in fields
-        )  # type: ignore[arg-type,call-arg]
+    named = (
+        (prefix + name, size, unit, frame)
+        for prefix, fields in blocks
+        for name, size, unit, frame in fields
     )
+    return VectorSpec(tuple(Field(*field, _LIMIT) for field in named))
 
 
 def as_state(*parts: np.ndarray | Sequence[float]) -> np.ndarray:

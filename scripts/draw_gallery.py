@@ -4,12 +4,12 @@ import sys
 from pathlib import Path
 
 import gymnasium as gym
-import mujoco
 import numpy as np
 from PIL import Image
 
 import manipgym
 from manipgym.envs.rotations import quaternion_of
+from manipgym.registry.ebench.goals import Condition
 from manipgym.tools.sheets import captioned
 
 ENV_ID = "EBench-Generalist-v0"
@@ -21,20 +21,28 @@ closer look at the result. `python scripts/draw_gallery.py docs` redraws this pa
 
 
 def close_up(env: gym.Env) -> np.ndarray:
-    """From ahead and to the left of the last thing that the goal names."""
+    """Of the largest thing that the last stage names."""
     episode = env.unwrapped.episode
-    conditions = episode.task.stages[-1][0][-1].conditions
-    shape = episode.shapes[conditions[0].target or conditions[0].subject]
+    conditions = [goal.conditions[-1] for goal in episode.task.stages[-1][0]]
+    names = {
+        name
+        for c in conditions
+        if isinstance(c, Condition)
+        for name in (c.subject, c.target)
+        if name
+    }
+    shape = max(
+        map(episode.shapes.get, sorted(names)), key=lambda s: np.ptp(s.corners(), axis=0).max()
+    )
     backwards = (
         np.array([-0.5, 0.55, 0.67]) if episode.task.is_mobile else np.array([-0.3, -0.7, 0.65])
     )
     right = np.cross((0, 0, 1), backwards)
     right /= np.linalg.norm(right)
     camera, robot = episode.sim.model.camera("overlook"), episode.sim.seen.body("lift2")
-    distance_m = 0.12 + 1.2 * np.ptp(shape.corners(), axis=0).max()
+    distance_m = 0.16 + 1.2 * np.ptp(shape.corners(), axis=0).max()
     camera.pos = shape.origin() + distance_m * backwards - robot.xpos
     camera.quat = quaternion_of(np.column_stack([right, np.cross(backwards, right), backwards]))
-    mujoco.mju_normalize4(camera.quat)
     return env.render()
 
 

@@ -29,9 +29,7 @@ _STATE = {
 }
 
 
-class EBenchInterface(
-    gym.Wrapper[Observation, dict[str, Any], Any, Any], gym.utils.RecordConstructorArgs
-):
+class EBenchInterface(gym.Wrapper[Observation, Any, Any, Any], gym.utils.RecordConstructorArgs):
     """Gives EBench's observation dictionaries, and takes its action dictionaries.
 
     It sets the env's cameras to EBench's live sizes. Each action says how it is meant, so the env's

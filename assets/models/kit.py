@@ -1,6 +1,7 @@
 """Building props from parts. `at` is the middle of a shape's underside, and angles are degrees."""
 
 import dataclasses
+import itertools
 import math
 from collections.abc import Iterable, Sequence
 
@@ -83,7 +84,7 @@ def _between(start: Vector, end: Vector, upright: Part) -> Parts:
 
 
 def wire(points: Sequence[Vector], thickness: float, paint: Paint) -> Parts:
-    return ghost(joined(bar(*points[i : i + 2], thickness, paint) for i in range(len(points) - 1)))
+    return ghost(joined(bar(*ends, thickness, paint) for ends in itertools.pairwise(points)))
 
 
 def lathe(

@@ -132,7 +132,7 @@ CHASSIS = ghost(
     + rounded((0.33, 0.15, 0.07), 0.012, _SHELL, (0.165, 0, 0.97))
     + box((0.14, 0.11, 0.06), _MOTOR, (0.2, 0, 0.91))
 )
-"""The base, the column and the head, with the lift at its one height. Only the arms touch things."""
+"""The base, column and head, with the lift at its one height. Only the arms touch things."""
 
 WRIST_CAMERA = Camera((0.07, 0.01, 0.08), (0.62, 0.33, -0.33, -0.62), 433.635, (480, 640))
 CHASSIS_CAMERAS = {

@@ -49,7 +49,7 @@ class Grip(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Link:
-    """Parts on a hinge (radians) or a slide (metres), given in the prop's frame at joint value 0."""
+    """Parts on a hinge (radians) or a slide (metres), in the prop's frame at joint value 0."""
 
     name: str
     parts: Parts

@@ -5,7 +5,7 @@ import colorsys
 from manipgym.assets.models.prop import Paint
 from manipgym.registry.ebench.task import Item
 
-# Size, shift of hue as a share of the prop's range, and brightness. The first four are for training.
+# Size, shift of hue as a share of the prop's range, and brightness. Training has the first four.
 _INSTANCES = (
     (1.0, 0.0, 1.0),
     (0.96, 0.25, 0.9),

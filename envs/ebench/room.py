@@ -1,6 +1,6 @@
 """A task's floor, walls and lights, for the training background or an unseen one."""
 
-from xml.etree.ElementTree import SubElement
+from xml.etree.ElementTree import Element, SubElement
 
 from manipgym.assets.file_set import LIBERO_ASSETS
 from manipgym.assets.models.prop import Paint
@@ -52,10 +52,15 @@ def add_room(document: Document, geoms: Geoms, room: Room, background: int) -> N
             material=wall,
         )
 
+    _add_lights(world, background)
+
+
+def _add_lights(world: Element, background: int) -> None:
     colour, (x, y, z) = _LIGHTS[background]
-    far_back = numbers((0.6 - 4 * x, -4 * y, 0.6 - 4 * z))
+    # Nothing behind a light casts a shadow, so from this low the walls cast next to none.
+    position = numbers((0.6 - 1.1 * x, -1.1 * y, 0.6 - 1.1 * z))
     sun = {
-        "pos": far_back,
+        "pos": position,
         "dir": numbers((x, y, z)),
         "diffuse": numbers(colour),
         "specular": "0.15 0.15 0.15",

@@ -18,7 +18,8 @@ PHYSICS_HZ = 240
 # Without `autoreset`, a state that is no longer finite ends the episode and is not hidden.
 _WORLD = f"""<mujoco model="ebench">
   <compiler angle="radian" balanceinertia="true"/>
-  <option timestep="{1 / PHYSICS_HZ!r}" cone="elliptic" impratio="10" tolerance="1e-7" iterations="30">
+  <option timestep="{1 / PHYSICS_HZ!r}" cone="elliptic" impratio="10"
+          tolerance="1e-7" iterations="30">
     <flag multiccd="enable" autoreset="disable"/>
   </option>
   <size memory="64M"/>

@@ -23,7 +23,7 @@ class _Rigid(NamedTuple):
 
 
 class Shape:
-    """It reads the poses that `data` holds at the time of asking. Results are in the world frame."""
+    """Results are in the world frame, for the poses that `data` holds at the time of asking."""
 
     def __init__(
         self, item: Item, scale: float, model: mujoco.MjModel, data: mujoco.MjData

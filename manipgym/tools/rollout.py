@@ -69,7 +69,8 @@ def rollout(
     ):
         observation, _ = env.reset(seed=seed, options={"task_id": task_id, **start})
         policy = policy or (_wander(generator) if is_libero else _expert_of(env))
-        return Rollout(video, *_film(env, observation, policy, partial))
+        taken, info = _film(env, observation, policy, partial)
+    return Rollout(video, taken, info)
 
 
 def _film(

@@ -332,9 +332,9 @@ PEN = EBenchTask(
 )
 
 GROCERIES = {
-    "box2": (food.PUDDING_BOX, (0.49, -0.48)),
+    "box2": (food.PUDDING_BOX, (0.53, -0.48)),
     "can1": (food.SOUP_CAN, (0.72, -0.48)),
-    "box1": (food.COOKIE_BOX, (0.52, -0.68)),
+    "box1": (food.COOKIE_BOX, (0.53, -0.68)),
     "milk": (food.MILK, (0.74, -0.7)),
     "bottle": (food.KETCHUP, (0.52, -0.88)),
     "can2": (food.SAUCE_CAN, (0.72, -0.9)),

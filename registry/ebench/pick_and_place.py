@@ -157,7 +157,8 @@ REMOTE_TO_HOLDER = EBenchTask(
     "remote_to_holder",
     "simple_pnp",
     (
-        "Pick up the remote control from the coffee table and place it into the remote control holder.",
+        "Pick up the remote control from the coffee table and place it into the remote control "
+        "holder.",
         "Put the remote away in its holder.",
         "Move the remote control off the table and into the caddy.",
     ),
@@ -227,8 +228,8 @@ TEACUP_TO_SAUCER_TEAPOT_TO_TRAY = EBenchTask(
     "teacup_to_saucer_teapot_to_tray",
     "simple_pnp",
     (
-        "Pick up the teacup on the desk and place it into the empty saucer. Then pick up the teapot "
-        "and place it into the tray.",
+        "Pick up the teacup on the desk and place it into the empty saucer. Then pick up the "
+        "teapot and place it into the tray.",
         "Set the teacup on the saucer, and the teapot on the tray.",
         "The cup goes on the empty saucer and the pot goes in the tray.",
     ),

@@ -1,4 +1,4 @@
-"""Episodes start soundly, and give nothing away: a sample here, and all under the `sweep` marker."""
+"""Episodes start soundly and give nothing away: a sample, and all under the `sweep` marker."""
 
 import mujoco
 import numpy as np

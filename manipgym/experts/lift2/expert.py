@@ -37,6 +37,7 @@ class Lift2Expert:
     def _follow_plan(self) -> Iterator[np.ndarray]:
         with contextlib.suppress(NoWayError):
             yield from PLANS[self._episode.task.name](self._skills)
+            yield from self._skills.rest()
         self.is_done = True
         while True:
             yield self._skills.motion.targets

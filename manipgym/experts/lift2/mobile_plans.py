@@ -87,7 +87,7 @@ def detergent(skills: Skills) -> Steps:
 
 
 def dish(skills: Skills) -> Steps:
-    spots = {
+    spots: dict[str, list[tuple[float, float]]] = {
         "glass": [(-0.11, 0), (0, 0.11), (0, -0.11)],
         "plate": [(0.04, 0)],
         "bowl1": [(0.04, 0)],

@@ -47,7 +47,7 @@ class Grasp(NamedTuple):
 
 @dataclass(frozen=True)
 class Destination:
-    """Where an object may go: any of `turns` on any of `spots`, of which earlier ones are better."""
+    """Where an object may go: any of `turns` on any of `spots`, the earlier the better."""
 
     spots: Sequence[np.ndarray]
     """Under the object's middle, at the height of its lowest point."""
@@ -144,7 +144,7 @@ class Search:
         *,
         whole: bool = True,
     ) -> list[Stance]:
-        """Stances along a straight move of the hand, up to what stops it; none if it is to be whole."""
+        """Stances along a straight move of the hand. If it is stopped: those so far, or none."""
         start, length_m = hand_pose(stance, side), float(np.linalg.norm(offset))
         way: list[Stance] = []
         done_m, gap_m = 0.0, FAR_M
@@ -162,7 +162,7 @@ class Search:
         return way
 
     def route(self, start: Stance, goal: Stance, side: str, load: Load | None) -> list[Stance]:
-        """Stances to go through, ending with `goal`: the first route that is clear, else the clearest."""
+        """Stances to go through up to `goal`: the first route that is clear, else the clearest."""
         needed_m = (
             min(CLEAR_M, *(self.scout.gap_m(end, load) for end in (start, goal))) - TOUCHING_M
         )

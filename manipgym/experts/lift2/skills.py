@@ -89,6 +89,11 @@ class Skills:
         if self.motion.targets[ARMS[side]].any():
             yield from self.reach(side, with_arm(self.motion.targets, side, np.zeros(6)))
 
+    def rest(self) -> Steps:
+        """Fold both arms out of the cameras' way, unless one has to keep holding something."""
+        for side in () if self._held else SIDES:
+            yield from self.stow(side)
+
     def move(
         self, side: str, name: str, destination: Callable[[], Destination], lift_m: float = 0.05
     ) -> Steps:
@@ -201,7 +206,9 @@ class Skills:
             shift = (now @ handle)[:3] - grip.point
             pose = now @ np.linalg.solve(first, hand) if turning else shifted(hand, shift)
             based = with_arm(
-                driven(grasp.at, *shift[:2], self.search.max_x_m or 0), side, near[ARMS[side]]
+                driven(grasp.at, shift[0], shift[1], self.search.max_x_m or 0),
+                side,
+                near[ARMS[side]],
             )
             return reaching(based, side, pose)
 
