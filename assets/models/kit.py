@@ -162,7 +162,11 @@ class Vessel:
         # However far a stave leans, its foot makes no ledge on the floor inside.
         foot = (base - wall / 2, 0, min(_WALL_LIFT_M + sink, wall - sink))
         staves = around(moved(stave, foot, y=math.degrees(self._lean_rad)), _SOLID_SIDES)
-        return (Part(seen, paint, False), *cylinder(base, wall, None), *staves)
+        # MuJoCo finds a whole face of contacts between boxes, but often one point on other shapes.
+        floor = box((1.3 * base, 1.3 * base, wall / 2 + 0.0002), None, (0, 0, wall / 2)) * (
+            base > 0.1
+        )
+        return (Part(seen, paint, False), *cylinder(base, wall, None), *floor, *staves)
 
     def rim_grips(self) -> tuple[Grip, ...]:
         sine, cosine, below = math.sin(self._lean_rad), math.cos(self._lean_rad), 0.008

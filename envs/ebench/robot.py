@@ -32,7 +32,7 @@ class _Drive(NamedTuple):
 
 _SLIDE, _YAW = _Drive(6e5, 1.4e4, 0, 5e4), _Drive(6e4, 1.4e3, 5, 1e4)
 _SHOULDER, _WRIST = _Drive(3000, 65, 0.35, 100), _Drive(900, 16, 0.1, 100)
-_FINGER = _Drive(2000, 70, 0.6, 150)
+_FINGER = _Drive(1200, 50, 0.6, 100)
 # An arm touches the world (1) and the other arm, but not itself.
 _COLLISION_BITS = {"left": ("2", "5"), "right": ("4", "3")}
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from manipgym.assets.models.kit import turn
-from manipgym.experts.lift2.search import RELEASE_M, Destination
+from manipgym.experts.lift2.search import Destination
 from manipgym.experts.lift2.skills import UP, Skills
 
 ANY_YAW = range(0, 360, 15)
@@ -52,9 +52,8 @@ def at(
     spots: Iterable[Sequence[float] | np.ndarray],
     turns: Sequence[np.ndarray],
     entry: np.ndarray = 0.03 * UP,
-    slack_m: float = 0.01,
-    release_m: float = RELEASE_M,
+    **tolerances_m: float,
 ) -> Callable[[], Destination]:
     """In the world frame."""
-    destination = Destination([np.array(spot) for spot in spots], turns, entry, slack_m, release_m)
+    destination = Destination([np.array(spot) for spot in spots], turns, entry, **tolerances_m)
     return lambda: destination

@@ -111,7 +111,7 @@ def dishwasher(skills: Skills) -> Steps:
     skills.search.max_x_m = -0.05  # short of the open door
     for name, y_m in (("bowl1", -0.05), ("bowl2", 0.12)):
         spot = skills.point_on("dishwasher", (-0.33, y_m, DISHWASHER_RACK_Z_M + 0.006))
-        yield from skills.move("left", name, at([spot], turns_of(UPRIGHT), 0.12 * UP, 0.03))
+        yield from skills.move("left", name, at([spot], turns_of(UPRIGHT), 0.12 * UP, slack_m=0.03))
     skills.search.hand_turn, skills.search.max_x_m = for_handle, max_x_m
     yield from skills.pull("right", "dishwasher", "door", 0.005, turning=False)
 
@@ -132,19 +132,27 @@ def fruit(skills: Skills) -> Steps:
 
 def make_sandwich(skills: Skills) -> Steps:
     # A slice is held by its edge, so it is let go at a slant, with the far edge down.
-    slants = [turn(y=-50) @ turn(z=yaw) for yaw in _CROSSWISE]
-    for layer, name in enumerate(("bottom_bread", "beef", "lettuce", "top_bread")):
-        spot = skills.point_on("plate", (0.02, 0, 0.006 + 0.02 * layer))
-        yield from skills.move("left", name, at([spot], slants, 0.05 * UP, 0.02, release_m=0.04))
+    slants = [turn(y=-52) @ turn(z=yaw) for yaw in _CROSSWISE]
+    for below, name in itertools.pairwise(
+        ("plate", "bottom_bread", "beef", "lettuce", "top_bread")
+    ):
+        yield from skills.motion.wait(0.5)  # for the layer below to come to rest
+        support = skills.shapes[below]
+        top_m = support.corners()[:, 2].max() if below != "plate" else skills.surface_m + 0.005
+        x_m, y_m, _ = support.origin()
+        spot = (x_m + 0.005, y_m, top_m)  # it falls back from its far edge
+        yield from skills.move(
+            "left", name, at([spot], slants, 0.05 * UP, slack_m=0.02, release_m=0.03)
+        )
 
 
 def microwave(skills: Skills) -> Steps:
     yield from skills.pull("right", "microwave", "door", -1.5, turning=True)
-    skills.search.hand_turn = turn(y=35, z=-70)
+    skills.search.hand_turn = turn(y=25, z=-70)
     for name, y_m in (("egg_tart1", 0.035), ("egg_tart2", -0.035)):
         spot = skills.point_on("plate", (-0.035, y_m, 0.014))
         yield from skills.move(
-            "right", name, at([spot], turns_of(UPRIGHT), np.array([0, 0.13, 0.015]))
+            "right", name, at([spot], turns_of(UPRIGHT), np.array([0, 0.13, 0.015]), margin_m=0.005)
         )
     skills.search.hand_turn = turn(y=80)
     yield from skills.pull("right", "microwave", "door", -0.02, turning=True)
@@ -152,10 +160,8 @@ def microwave(skills: Skills) -> Steps:
 
 def pen(skills: Skills) -> Steps:
     skills.search.hand_turn = turn(y=50)
-    on_end, spots = (
-        (turn(y=90), turn(y=-90)),
-        [(0, 0), (0, 0.018), (0, -0.018), (0.018, 0), (-0.018, 0)],
-    )
+    on_end = (turn(y=90), turn(y=-90))
+    spots = [(0, 0), (0, 0.018), (0, -0.018), (0.018, 0), (-0.018, 0)]
     for side, name in (("left", "pen1"), ("left", "pen2"), ("right", "pen3")):
         yield from skills.move(
             side, name, into(skills, "holder", spots, poses=on_end, slack_m=0.04)

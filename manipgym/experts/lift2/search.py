@@ -28,6 +28,7 @@ from manipgym.experts.lift2.stance import (
 TOUCHING_M, CLEAR_M = 0.0003, 0.006
 RELEASE_M = 0.008
 """How much wider than the object the fingers open to let go of it."""
+_GRAZING_M = 0.0001
 _APPROACH_M = 0.07
 _OVERSHOOTS_M = (0.022, 0.012, 0.006, 0.002, 0.0)
 _SPARE_OPENINGS_M = (0.02, 0.007)
@@ -57,6 +58,8 @@ class Destination:
     slack_m: float = 0.01
     """How far short of its spot it may be let go."""
     release_m: float = RELEASE_M
+    margin_m: float = _GRAZING_M
+    """How near to anything the way in may come."""
 
 
 class Landing(NamedTuple):
@@ -118,7 +121,7 @@ class Search:
             turned = corners @ rotation.T
             underside = [*(turned.min(axis=0) + turned.max(axis=0))[:2] / 2, turned[:, 2].min()]
             pose = rotations.pose_of(spot - underside, rotation) @ to_hand
-            if way_in := self._way_in(stance, load, pose, destination.entry):
+            if way_in := self._way_in(stance, load, pose, destination):
                 shortfall_m = math.dist(hand_pose(way_in[-1], load.side)[:3, 3], pose[:3, 3])
                 found.append(Landing(way_in[0], way_in[-1], shortfall_m, spot, rotation))
                 if shortfall_m <= destination.slack_m or len(found) == 24:
@@ -126,13 +129,17 @@ class Search:
         return min(found, key=lambda landing: landing.shortfall_m, default=None)
 
     def _way_in(
-        self, stance: Stance, load: Load, pose: np.ndarray, entry: np.ndarray
+        self, stance: Stance, load: Load, pose: np.ndarray, destination: Destination
     ) -> list[Stance]:
+        entry = destination.entry
         halfway = shifted(pose, entry / 2)
         for base in itertools.islice(stances_for(stance, load.side, halfway, self.max_x_m), 6):
             before = reaching(base, load.side, shifted(pose, entry))
             if before is not None and self.scout.gap_m(before, load) > CLEAR_M / 2:
-                return [before, *self.slide(before, load.side, -entry, load, whole=False)]
+                return [
+                    before,
+                    *self.slide(before, load.side, -entry, load, until_m=destination.margin_m),
+                ]
         return []
 
     def slide(
@@ -142,9 +149,13 @@ class Search:
         offset: np.ndarray,
         load: Load | None = None,
         *,
-        whole: bool = True,
+        until_m: float | None = None,
     ) -> list[Stance]:
-        """Stances along a straight move of the hand. If it is stopped: those so far, or none."""
+        """Stances along a straight move of the hand, or none if something is in the way.
+
+        With `until_m`, those before it comes that near to something.
+        """
+        whole = until_m is None
         start, length_m = hand_pose(stance, side), float(np.linalg.norm(offset))
         way: list[Stance] = []
         done_m, gap_m = 0.0, FAR_M
@@ -155,7 +166,7 @@ class Search:
             if (
                 following is None
                 or not is_smooth
-                or (gap_m := self.scout.gap_m(following, load)) < TOUCHING_M / 3
+                or (gap_m := self.scout.gap_m(following, load)) < (until_m or _GRAZING_M)
             ):
                 return [] if whole else way
             way.append(stance := following)
