@@ -52,7 +52,7 @@ def add_robot(document: Document, geoms: Geoms, finger_friction: float) -> None:
         _camera(base, name, camera)
     for side, mount in lift2.ARM_MOUNTS.items():
         parent = _body(base, f"{side}_mount", mount)
-        geoms.add(parent, lift2.ARM_BASE)
+        geoms.add(base, kit.moved(lift2.ARM_BASE, mount))
         _add_arm(document, geoms, parent, side, finger_friction)
 
 

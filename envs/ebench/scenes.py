@@ -79,6 +79,8 @@ class _ItemBuilder:
         body = SubElement(self.document.section("worldbody"), "body", name=name, pos="0 0 1")
         if is_free:
             SubElement(body, "joint", name=name, type="free", armature=_STEADYING_INERTIA)
+        else:  # MuJoCo 3.3.2 wants a mass even for what cannot move
+            SubElement(body, "inertial", mass="1", pos="0 0 0", diaginertia="1 1 1")
         self._add_parts(body, prop.parts, prop.mass_kg if is_free else 0)
         for link in prop.links:
             if self.item.role == "scenery":
