@@ -6,9 +6,15 @@ from manipgym.envs.kernels import call_c, kernel
 from manipgym.envs.sim.library import function_address
 from manipgym.envs.sim.simulation import Simulation
 
+# In rad/s or m/s. A thing that is batted into a faster spin gains energy with every step.
+_MAX_LOOSE_SPEED = 60.0
+
 
 class DriveLoop:
-    """Targets are approached evenly over a step's substeps, so that steps cause no jolts."""
+    """Targets are approached evenly over a step's substeps, so that steps cause no jolts.
+
+    The driven joints must come first in the model.
+    """
 
     def __init__(self, sim: Simulation, substeps: int, anticipating: slice) -> None:
         """The `anticipating` drives are also told their speed, so that they do not lag."""
@@ -24,6 +30,7 @@ class DriveLoop:
         _run(
             self._addresses,
             sim.data.ctrl,
+            sim.data.qvel[len(targets) :],
             before,
             targets,
             self._lead_steps,
@@ -37,6 +44,7 @@ class DriveLoop:
 def _run(
     addresses: tuple[int, int, int],
     controls: np.ndarray,
+    loose_speeds: np.ndarray,
     before: np.ndarray,
     targets: np.ndarray,
     lead_steps: np.ndarray,
@@ -47,3 +55,5 @@ def _run(
             progress = substep / substeps + lead_steps[drive]
             controls[drive] = before[drive] + progress * (targets[drive] - before[drive])
         call_c(addresses[0], addresses[1:])
+        for dof in range(len(loose_speeds)):
+            loose_speeds[dof] = min(max(loose_speeds[dof], -_MAX_LOOSE_SPEED), _MAX_LOOSE_SPEED)
