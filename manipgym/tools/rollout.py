@@ -44,7 +44,7 @@ def rollout(
     """Film `policy(observation)`, with the cameras upright and side by side.
 
     Without a policy, an EBench task is played by its expert, and a LIBERO task by a random wander.
-    Without `task_id`, the seed picks a task, if possible one that does not need the extended pack.
+    Without `task_id`, the seed picks a task, if possible one without noise or need of the pack.
     `keywords` go to `gym.make`.
     """
     env_id = canonical_id(env_id)
@@ -54,7 +54,8 @@ def rollout(
     if task_id is None:
         filters = {name: keywords.get(name) for name in ("task_ids", "category", "difficulty")}
         selected = tasks(env_id, **filters)
-        candidates = [task for task in selected if not (is_libero and task.needs_pack)] or selected
+        plain = [task for task in selected if not (is_libero and (task.needs_pack or task.noise))]
+        candidates = plain or selected
         task_id = candidates[generator.integers(len(candidates))].task_id
     if is_libero and policy is None and keywords.get("control_mode", "relative") != "relative":
         raise ValueError("The random wander needs control_mode='relative'. Pass a policy.")
