@@ -1,5 +1,6 @@
 """A saved moment of an episode."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -21,6 +22,16 @@ class Snapshot:
     versions: dict[str, str]
     """Of manipgym and MuJoCo. The future repeats bit for bit only under the same ones."""
     format_version: int = FORMAT_VERSION
+
+
+def copies_of(live: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    return {name: array.copy() for name, array in live.items()}
+
+
+def refill(live: Mapping[str, np.ndarray], saved: Mapping[str, np.ndarray]) -> None:
+    """In place, since kernels and other objects hold views of the live arrays."""
+    for name, array in live.items():
+        array[:] = saved[name]
 
 
 def checked(snapshot: object) -> Snapshot:

@@ -11,6 +11,7 @@ from manipgym.envs import rotations
 from manipgym.envs.ebench import kinematics
 from manipgym.envs.ebench.robot import ARMS, BASE, DRIVE_COUNT, FINGERS, SIDES
 from manipgym.envs.ebench.spec import MAX_BASE_STEP_M, MAX_BASE_TURN_DEG
+from manipgym.envs.snapshot import copies_of, refill
 from manipgym.envs.spec import MAX_STEP_M, MAX_TURN_RAD
 
 SQUEEZING_M = -0.01
@@ -104,11 +105,10 @@ class Controller:
         return True
 
     def save(self) -> dict[str, np.ndarray]:
-        return {name: array.copy() for name, array in self._memory().items()}
+        return copies_of(self._memory())
 
     def load(self, arrays: Mapping[str, np.ndarray]) -> None:
-        for name, array in self._memory().items():
-            array[:] = arrays[name]
+        refill(self._memory(), arrays)
 
     def _memory(self) -> dict[str, np.ndarray]:
         return {

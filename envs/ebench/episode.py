@@ -21,7 +21,7 @@ from manipgym.envs.ebench.state import StateObserver
 from manipgym.envs.episode import Episode
 from manipgym.envs.sim.drive_loop import DriveLoop
 from manipgym.envs.sim.simulation import Simulation
-from manipgym.envs.snapshot import Snapshot
+from manipgym.envs.snapshot import Snapshot, copies_of, refill
 from manipgym.envs.spec import within_limits
 from manipgym.registry.ebench.splits import setting_of
 from manipgym.registry.ebench.task import EBenchTask
@@ -143,7 +143,7 @@ class EBenchEpisode(Episode):
         return StateObserver(self.task, self.sim)
 
     def save(self) -> dict[str, np.ndarray]:
-        own = {name: array.copy() for name, array in self._memory().items()}
+        own = copies_of(self._memory())
         own["invalid_state"] = np.array(self._invalid_state)
         return self.sim.save() | self.controller.save() | self.score.save() | own
 
@@ -151,8 +151,7 @@ class EBenchEpisode(Episode):
         arrays = snapshot.arrays
         self.seed, self.step = int(snapshot.info["episode_seed"]), snapshot.step
         self._invalid_state = str(arrays["invalid_state"])
-        for name, array in self._memory().items():
-            array[:] = arrays[name]
+        refill(self._memory(), arrays)
         for part in (self.sim, self.controller, self.score):
             part.load(arrays)
         self.sim.update_seen()

@@ -11,6 +11,7 @@ from manipgym.envs.sim import osc
 from manipgym.envs.sim.library import function_address
 from manipgym.envs.sim.osc import JOINTS
 from manipgym.envs.sim.simulation import Simulation
+from manipgym.envs.snapshot import copies_of, refill
 
 SUBSTEPS = 25
 # Upstream's sensors run one substep ahead, so they sample after substep 24.
@@ -97,11 +98,10 @@ class ArmLoop:
         self._reading_is_held = False
 
     def save(self) -> dict[str, np.ndarray]:
-        return {name: array.copy() for name, array in self._memory().items()}
+        return copies_of(self._memory())
 
     def load(self, arrays: Mapping[str, np.ndarray]) -> None:
-        for name, array in self._memory().items():
-            array[:] = arrays[name]
+        refill(self._memory(), arrays)
 
     def _memory(self) -> dict[str, np.ndarray]:
         aims = {name: self._arm[name][0] for name in ("goal_rotation", "home_joints")}

@@ -34,7 +34,7 @@ def collect_coffee_beans(skills: Skills) -> Steps:
 
 
 def flip_cup_collect_cookies(skills: Skills) -> Steps:
-    skills.search.hand_turn = turn(y=0) @ turn(x=90)
+    skills.search.hand_turn = turn(x=90)
     spot = (*skills.shapes["cup"].position[:2], skills.surface_m)
     yield from skills.move(
         "left", "cup", at([spot], turns_of([turn(x=180)]), 0.07 * UP), lift_m=0.07

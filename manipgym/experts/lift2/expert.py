@@ -19,6 +19,7 @@ from manipgym.experts.lift2.skills import Skills
 class Lift2Expert:
     def __init__(self, env: EBenchEnv) -> None:
         self._env, self._episode = env, env.episode
+        self._space = env.action_spec.space()
         self._skills = Skills(self._episode)
         self._targets = self._follow_plan()
         self.is_done = False
@@ -29,10 +30,8 @@ class Lift2Expert:
             raise ValueError(
                 "The env has been reset. Call manipgym.expert(env) for the new episode."
             )
-        space = self._env.action_spec.space()
-        return (
-            self._action_towards(next(self._targets)).clip(space.low, space.high).astype(np.float32)
-        )
+        action = self._action_towards(next(self._targets))
+        return action.clip(self._space.low, self._space.high).astype(np.float32)
 
     def _follow_plan(self) -> Iterator[np.ndarray]:
         with contextlib.suppress(NoWayError):
