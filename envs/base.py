@@ -1,9 +1,10 @@
 """The Gymnasium env that every task family shares."""
 
+import contextlib
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Protocol
 
 import gymnasium as gym
 import mujoco
@@ -15,29 +16,37 @@ from manipgym.envs.cameras import Cameras, Size
 from manipgym.envs.episode import Episode
 from manipgym.envs.snapshot import Snapshot, checked
 from manipgym.envs.spec import RobotSpec, VectorSpec
+from manipgym.envs.starts import STORE_OPTION, Draws, Start, StartStore, perturbed, sole_snapshot
 from manipgym.registry import choices
+from manipgym.registry.composition import VISUAL, Composition, Wish, read_request
 
 Observation = dict[str, np.ndarray] | np.ndarray
 
 OBS_TYPES = ("pixels_agent_pos", "pixels", "state")
-_EPISODE_OPTIONS = ("task_id", "init_state", "episode", "episode_seed")
+Outcome = tuple[Observation, float, bool, bool, dict[str, Any]]
 
 
-class Draws(NamedTuple):
-    """What a reset draws for the choices that its options leave open; fractions are in [0, 1)."""
+class Witness(Protocol):
+    """Is shown the env's own actions and observations, whatever wrappers make of them."""
 
-    task_fraction: float
-    start_fraction: float
-    episode_seed: int
+    def after_reset(self, observation: Observation) -> None: ...
+
+    def before_step(self) -> None: ...
+
+    def after_step(self, action: Any, outcome: Outcome) -> None: ...
 
 
 class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
     """Spaces, checks on input, seeding, pictures and snapshots. A family supplies episodes."""
 
     metadata: dict[str, Any] = {"render_modes": ["rgb_array"]}  # noqa: RUF012 - Gymnasium's convention
+    dimensions: tuple[str, ...] = VISUAL
+    """Those that `perturb` can name."""
+    tasks: tuple[Any, ...]
 
     def __init__(
         self,
+        env_id: str,
         robot_spec: RobotSpec,
         state_spec: VectorSpec,
         image_orientation: str,
@@ -53,10 +62,13 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         reward_type: str = "sparse",
         terminate_on_success: bool = True,
         hard_reset: bool = False,
+        perturb: Wish | None = None,
     ) -> None:
+        self.env_id = env_id
+        self._perturb = read_request(perturb, self.dimensions)
         self.obs_type = choices.choose("obs_type", obs_type, OBS_TYPES)
         self.control_mode = choices.choose("control_mode", control_mode, robot_spec.actions)
-        choices.choose("reward_type", reward_type, ("sparse",))
+        self.reward_type = choices.choose("reward_type", reward_type, ("sparse", "dense"))
         if render_mode is not None:
             self.render_mode = choices.choose("render_mode", render_mode, ("rgb_array",))
         self._terminate_on_success = choices.flag("terminate_on_success", terminate_on_success)
@@ -68,6 +80,8 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
             robot_spec.cameras, cameras, image_size, *extras, image_orientation, renderer
         )
         self._running: Episode | None = None
+        self._is_observed = True
+        self._witnesses: tuple[Witness, ...] = ()
 
         self.metadata = dict(self.metadata)  # vector envs write into it
         self.agent_pos_spec = robot_spec.agent_pos
@@ -77,7 +91,15 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         self.observation_space = self._observation_space()
 
     @abstractmethod
-    def _start(self, options: Mapping[str, Any], draws: Draws) -> Episode:
+    def _choose_task(self, options: Mapping[str, Any], fraction: float) -> Any: ...
+
+    @abstractmethod
+    def _choose_number(
+        self, task: Any, options: Mapping[str, Any], draws: Draws, composition: Composition
+    ) -> int: ...
+
+    @abstractmethod
+    def _start(self, start: Start) -> Episode:
         """A settled episode. Nothing of the env may change if this raises."""
 
     @abstractmethod
@@ -91,37 +113,105 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         seed = None if seed is None else choices.at_least(0, "seed", seed)
         earlier_stream = copy.deepcopy(self._np_random), self._np_random_seed
         super().reset(seed=seed)
+        # The same numbers are drawn whatever the options, so that options shift no later reset.
+        draws = Draws.of(self.np_random)
         try:
-            self._running = self._requested_episode(given, seed)
+            observation = self._begin(
+                given, draws if seed is None else draws._replace(episode_seed=seed)
+            )
         except BaseException:  # a refused reset shifts no later one
             self._np_random, self._np_random_seed = earlier_stream
             raise
+        for witness in self._witnesses:
+            witness.after_reset(observation)
+        return observation, self._info()
+
+    def _begin(self, given: Mapping[str, Any], draws: Draws) -> Observation:
+        store: StartStore | None = given.get(STORE_OPTION)
+        if store:
+            given, draws = store.pooled(given, draws)
+        if "snapshot" in given:
+            return self._enter(self._resume(self._requested_snapshot(given), None))
+        start = self._requested_start(given, draws)
+        if kept := store and store.find(start):
+            return self._enter(self._resume(kept.snapshot, None), copy.deepcopy(kept.observation))
+        observation = self._enter(self._start(start))
+        if store:
+            store.keep(start, self.snapshot(), observation)
+        return observation
+
+    def _enter(self, episode: Episode, observation: Observation | None = None) -> Observation:
+        self._running = episode
         if self._hard_reset:
             self._cameras.release()
-        return self.observe(), self._episode.info()
+        episode.sim.update_seen()
+        return self.observe() if observation is None else observation
 
-    def _requested_episode(self, given: Mapping[str, Any], seed: int | None) -> Episode:
-        # The same numbers are drawn whatever the options, so that options shift no later reset.
-        task_fraction, start_fraction = self.np_random.random(2)
-        drawn_seed = int(self.np_random.integers(2**31))
-        if "snapshot" in given:
-            return self._resume(_sole_snapshot(given), None)
-        episode_seed = given.get("episode_seed", drawn_seed if seed is None else seed)
-        episode_seed = choices.at_least(0, "episode_seed", episode_seed)
-        return self._start(given, Draws(task_fraction, start_fraction, episode_seed))
+    def _requested_start(self, given: Mapping[str, Any], draws: Draws) -> Start:
+        seed = choices.at_least(0, "episode_seed", given.get("episode_seed", draws.episode_seed))
+        request = (
+            read_request(given["perturb"], self.dimensions) if "perturb" in given else self._perturb
+        )
+        composition = Composition().overlaid(request, seed)
+        task = self._choose_task(given, draws.task_fraction)
+        number = self._choose_number(task, given, draws._replace(episode_seed=seed), composition)
+        return Start(task, number, seed, composition)
 
-    def step(self, action: np.ndarray) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        self._advance(action)
-        episode, info = self._episode, self._episode.info()
+    def _requested_snapshot(self, given: Mapping[str, Any]) -> Snapshot:
+        request = read_request(given.get("perturb"), self.dimensions)
+        return perturbed(sole_snapshot(given), request)
+
+    def step(self, action: np.ndarray) -> Outcome:
+        episode, action = self.episode, self._checked_action(action)
+        for witness in self._witnesses:
+            witness.before_step()
+        earlier_progress = episode.progress() if self.reward_type == "dense" else 0.0
+        episode.advance(action, self.control_mode)
+        info = self._info()
+        reward = info["is_success"] + (info.get("progress", 0.0) - earlier_progress)
         terminated = episode.has_failed or (info["is_success"] and self._terminate_on_success)
-        return self.observe(), float(info["is_success"]), terminated, episode.is_out_of_time, info
+        observation: Any = self.observe() if self._is_observed or self._witnesses else None
+        outcome = observation, reward, terminated, episode.is_out_of_time, info
+        for witness in self._witnesses:
+            witness.after_step(action, outcome)
+        return outcome
 
-    def _advance(self, action: np.ndarray) -> None:
-        self._episode.advance(self._checked_action(action), self.control_mode)
+    def _info(self) -> dict[str, Any]:
+        info = self.episode.info()
+        if self.reward_type == "dense":
+            info["progress"] = float(self.episode.progress())
+        return info
+
+    @contextlib.contextmanager
+    def unobserved(self) -> Iterator[None]:
+        """Meanwhile `step` draws nothing and gives None for its observation, unless witnessed."""
+        earlier, self._is_observed = self._is_observed, False
+        try:
+            yield
+        finally:
+            self._is_observed = earlier
+
+    @contextlib.contextmanager
+    def witnessed_by(self, witness: Witness) -> Iterator[None]:
+        earlier, self._witnesses = self._witnesses, (*self._witnesses, witness)
+        try:
+            yield
+        finally:
+            self._witnesses = earlier
+
+    def keywords(self) -> dict[str, Any]:
+        """Plain data for `gym.make(env_id)`, with which a snapshot has the same future."""
+        keywords = {
+            "obs_type": self.obs_type,
+            "control_mode": self.control_mode,
+            "reward_type": self.reward_type,
+            "terminate_on_success": self._terminate_on_success,
+        }
+        return keywords if self.obs_type == "state" else keywords | self._cameras.keywords()
 
     def observe(self) -> Observation:
         """The observation that the last `reset`, `step` or `restore` led to, in new arrays."""
-        episode = self._episode
+        episode = self.episode
         episode.sim.update_seen()
         if self.obs_type == "state":
             return episode.state_vector()
@@ -135,8 +225,8 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         if self.render_mode is None:
             gym.logger.warn("render() needs gym.make(..., render_mode='rgb_array').")
             return None
-        self._episode.sim.update_seen()
-        return self._cameras.picture_for_people(self._episode)
+        self.episode.sim.update_seen()
+        return self._cameras.picture_for_people(self.episode)
 
     def upright(self, picture: np.ndarray) -> np.ndarray:
         """An observation's image, depth or segmentation as a person would look at it."""
@@ -147,12 +237,16 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         self._cameras.resize(image_size)
         self.observation_space = self._observation_space()
 
+    @property
+    def given_image_size(self) -> tuple[int, int] | None:
+        return self._cameras.given_size
+
     def close(self) -> None:
         self._cameras.release()
 
     def snapshot(self) -> Snapshot:
         versions = {"manipgym": manipgym.__version__, "mujoco": mujoco.__version__}
-        return Snapshot(self._episode.info(), self._episode.step, self._episode.save(), versions)
+        return Snapshot(self.episode.info(), self.episode.step, self.episode.save(), versions)
 
     def restore(self, snapshot: Snapshot) -> None:
         """Go to a saved moment without drawing anything. Wrappers are not told."""
@@ -161,11 +255,11 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
     @property
     def model(self) -> mujoco.MjModel:
         """This episode's own physics model. Edits to it last until the next reset."""
-        return self._episode.sim.model
+        return self.episode.sim.model
 
     @property
     def data(self) -> mujoco.MjData:
-        return self._episode.sim.data
+        return self.episode.sim.data
 
     @property
     def task_description(self) -> str:
@@ -175,7 +269,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
     @property
     def segmentation_labels(self) -> tuple[str, ...]:
         """What each value in this episode's segmentation images stands for."""
-        return self._episode.scene.labels
+        return self.episode.scene.labels
 
     @property
     def renderer(self) -> str:
@@ -184,7 +278,8 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
 
     def __getstate__(self) -> dict[str, Any]:
         """Compiled loops hold raw addresses, so a copy takes the episode as a snapshot."""
-        return self.__dict__ | {"_running": self.snapshot() if self._running else None}
+        running = self.snapshot() if self._running else None
+        return self.__dict__ | {"_running": running, "_witnesses": (), "_is_observed": True}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state, _running=None)
@@ -192,7 +287,8 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
             self.restore(state["_running"])
 
     @property
-    def _episode(self) -> Episode:
+    def episode(self) -> Episode:
+        """For our own wrappers and experts."""
         if self._running is None:
             raise NoEpisodeError("There is no episode yet. Call reset() first.")
         return self._running
@@ -205,7 +301,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
             boxes["agent_pos"] = self.agent_pos_spec.space()
         return spaces.Dict(boxes)
 
-    def _checked_action(self, action: object) -> np.ndarray:
+    def _checked_action(self, action: object) -> Any:
         try:
             values = np.array(np.asarray(action), np.float64)
         except (TypeError, ValueError) as error:
@@ -228,12 +324,11 @@ class NoEpisodeError(gym.error.ResetNeeded, AttributeError):
     """Also an AttributeError, since libraries probe envs with `hasattr` before any reset."""
 
 
-def _sole_snapshot(options: Mapping[str, Any]) -> Snapshot:
-    snapshot = checked(options["snapshot"])
-    for name in _EPISODE_OPTIONS:
-        if name in options and options[name] != snapshot.info.get(name):
-            raise ValueError(
-                f"The snapshot has {name} {snapshot.info.get(name)}, but the options ask for "
-                f"{options[name]}. Leave {name} out."
-            )
-    return snapshot
+def base_of(env: gym.Env[Any, Any], user: str) -> ManipulationEnv:
+    base = getattr(env, "unwrapped", None)
+    if not isinstance(base, ManipulationEnv):
+        raise ValueError(
+            f"{user} needs one env that gym.make made from a manipgym id, not {env!r}. "
+            "For a vector env, apply it to each member, as with make_vec's wrappers=."
+        )
+    return base

@@ -34,6 +34,8 @@ class Cameras:
             name: View(spec.model_name, *spec.default_size, depth, segmentation)
             for name, spec in specs.items()
         }
+        self.given_size: tuple[int, int] | None = None
+        """Of the first camera that was given one."""
         if image_size is not None:
             self.resize(image_size)
         given = specs if names is None else choices.names(names)
@@ -42,7 +44,7 @@ class Cameras:
             raise ValueError(
                 f"cameras is empty. Choose from {list(specs)}, or use obs_type='state'."
             )
-        self._orientation = choices.choose("image_orientation", orientation, ORIENTATIONS)
+        self.orientation = choices.choose("image_orientation", orientation, ORIENTATIONS)
         self._requested_renderer = choices.choose("renderer", renderer, RENDERERS)
         self._renderer_name: str | None = None
         self._renderer: Renderer | None = None
@@ -53,9 +55,22 @@ class Cameras:
             self._renderer_name = resolve_renderer(self._requested_renderer).name
         return self._renderer_name
 
+    def keywords(self) -> dict[str, Any]:
+        """Those of the env that would give the same pictures."""
+        views = {name: self._views[name] for name in self._observed}
+        first = views[self._observed[0]]
+        return {
+            "cameras": self._observed.copy(),
+            "image_size": {name: [view.height, view.width] for name, view in views.items()},
+            "depth": first.depth,
+            "segmentation": first.segmentation,
+            "renderer": self.renderer_name,
+        }
+
     def resize(self, given: Size | Mapping[str, Size]) -> None:
         per_camera = given if isinstance(given, Mapping) else dict.fromkeys(self._views, given)
         sizes = {choices.choose("camera", n, self._views): _size(s) for n, s in per_camera.items()}
+        self.given_size = next(iter(sizes.values()), self.given_size)
         for name, (height, width) in sizes.items():
             self._views[name] = self._views[name]._replace(height=height, width=width)
 
@@ -73,7 +88,7 @@ class Cameras:
 
     def observe(self, episode: Episode) -> dict[str, np.ndarray]:
         return {
-            f"{kind}_{name}": _oriented(picture, self._orientation)
+            f"{kind}_{name}": _oriented(picture, self.orientation)
             for name, frame in zip(self._observed, self._draw(episode, self._observed), strict=True)
             for kind, picture in frame._asdict().items()
             if picture is not None
@@ -84,7 +99,7 @@ class Cameras:
         return _oriented(frame.image, "upright")
 
     def upright(self, picture: np.ndarray) -> np.ndarray:
-        raw = _oriented(picture, self._orientation)  # each orientation undoes itself
+        raw = _oriented(picture, self.orientation)  # each orientation undoes itself
         return _oriented(raw, "upright")
 
     def release(self) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from manipgym.envs.scene.scene import Scene
 from manipgym.envs.sim.simulation import Simulation
+from manipgym.registry.composition import Composition
 from manipgym.registry.perturbations import SensorNoise
 
 
@@ -17,6 +18,7 @@ class Episode(ABC):
     sim: Simulation
     seed: int
     step: int
+    composition: Composition
     noise: dict[str, SensorNoise]
     """By camera."""
 
@@ -37,6 +39,10 @@ class Episode(ABC):
     @abstractmethod
     def info(self) -> dict[str, Any]:
         """A new dictionary, with `is_success` and `score` among its keys."""
+
+    @abstractmethod
+    def progress(self) -> float:
+        """Towards the goal, from 0 to 1. It depends on the present state alone."""
 
     @abstractmethod
     def agent_pos(self) -> np.ndarray: ...

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Format 1 lacks `info["perturb"]`, which is then read as empty."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from manipgym.envs.snapshot import Snapshot
     from manipgym.experts import expert
     from manipgym.registry.ebench.task import EBenchTask
+    from manipgym.registry.held_out import split_tasks
     from manipgym.registry.libero_tasks import LiberoTask
     from manipgym.registry.selection import tasks
     from manipgym.tools.doctor import doctor
@@ -28,6 +29,7 @@ __all__ = [
     "fetch_assets",
     "rollout",
     "show",
+    "split_tasks",
     "tasks",
 ]
 
@@ -42,6 +44,7 @@ _MODULES = {
     "fetch_assets": "tools.fetch_assets",
     "rollout": "tools.rollout",
     "show": "tools.show",
+    "split_tasks": "registry.held_out",
     "tasks": "registry.selection",
 }
 

@@ -7,6 +7,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from manipgym.assets import settings
 from manipgym.assets.file_set import DIFFICULTY_FILE, DIFFICULTY_LEVELS
 from manipgym.assets.task_data import base_name, task_data
@@ -51,6 +53,8 @@ class LiberoTask:
     background: Background | None = None
     noise: SensorNoise | None = None
     layout: Layout | None = None
+    layout_of: str = ""
+    """Another variant, if the layout is borrowed from it."""
 
     @property
     def category(self) -> str:
@@ -80,8 +84,16 @@ class LiberoTask:
             or (self.layout and self.layout.distractors)
         )
 
+    @property
+    def problem_name(self) -> str:
+        """The task whose problem and start states this one uses."""
+        return self.layout_of or (self.name if self.layout else self.base_name)
+
     def problem(self) -> Problem:
-        return _problem(self.suite, self.name if self.layout else self.base_name)
+        return _problem(self.suite, self.problem_name)
+
+    def start_states(self) -> np.ndarray:
+        return task_data().start_states(self.suite, self.layout_of or self.name)
 
 
 def tasks_of(env_id: str) -> tuple[LiberoTask, ...]:

@@ -1,5 +1,9 @@
 """What users add around an env."""
 
+from manipgym.wrappers.action_chunk import ActionChunk
 from manipgym.wrappers.ebench_interface import EBenchInterface
+from manipgym.wrappers.rollout_groups import RolloutGroups
+from manipgym.wrappers.soft_reset import SoftReset
+from manipgym.wrappers.unified_spec import UnifiedSpec
 
-__all__ = ["EBenchInterface"]
+__all__ = ["ActionChunk", "EBenchInterface", "RolloutGroups", "SoftReset", "UnifiedSpec"]

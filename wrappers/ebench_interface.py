@@ -2,7 +2,7 @@
 
 import io
 import string
-from typing import Any, SupportsFloat
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -12,9 +12,11 @@ from PIL import Image
 from manipgym.assets.models import lift2
 from manipgym.envs import rotations
 from manipgym.envs.ebench import kinematics, robot
+from manipgym.envs.ebench.control import Command
 from manipgym.envs.ebench.env import EBenchEnv
 from manipgym.registry import choices
 from manipgym.wrappers import ebench_actions
+from manipgym.wrappers.translator import Translator
 
 Observation = dict[str, Any]
 
@@ -29,7 +31,7 @@ _STATE = {
 }
 
 
-class EBenchInterface(gym.Wrapper[Observation, Any, Any, Any], gym.utils.RecordConstructorArgs):
+class EBenchInterface(Translator, gym.utils.RecordConstructorArgs):
     """Gives EBench's observation dictionaries, and takes its action dictionaries.
 
     It sets the env's cameras to EBench's live sizes. Each action says how it is meant, so the env's
@@ -55,21 +57,10 @@ class EBenchInterface(gym.Wrapper[Observation, Any, Any, Any], gym.utils.RecordC
         self.observation_space = self._space_of_observations()
         self.action_space = ebench_actions.action_space()
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Observation, dict[str, Any]]:
-        observation, info = self.env.reset(seed=seed, options=options)
-        return self._translated(observation), info
+    def action(self, action: Any) -> Command:
+        return ebench_actions.read_action(action)
 
-    def step(
-        self, action: dict[str, Any]
-    ) -> tuple[Observation, SupportsFloat, bool, bool, dict[str, Any]]:
-        observation, reward, terminated, truncated, info = self.env.step(
-            ebench_actions.read_action(action)
-        )
-        return self._translated(observation), reward, terminated, truncated, info
-
-    def _translated(self, observation: Any) -> Observation:
+    def observation(self, observation: Any) -> Observation:
         episode = self._base.episode
         joints, task = np.nan_to_num(episode.joints), episode.task
         poses = (kinematics.forward(joints[robot.ARMS[side]]) for side in robot.SIDES)

@@ -41,6 +41,7 @@ class Controller:
     def __init__(self, measured: np.ndarray, control_hz: int) -> None:
         """`measured` is a live view of the robot's joints."""
         self._measured, self._finger_step_m = measured, FINGER_SPEED_M_PER_S / control_hz
+        self._control_hz = control_hz
         self.targets = np.zeros(DRIVE_COUNT)
         self.ik_failed = np.zeros(len(SIDES), bool)
         # EBench chains relative poses apart from the joints, and moves on even when IK fails.
@@ -63,6 +64,26 @@ class Controller:
             self._moved_pose(side, arm) for side, arm in zip(SIDES, arms.clip(-1, 1), strict=True)
         ]
         return Command(np.array(poses), fingers, base * BASE_STEP)
+
+    def action_between(self, present: np.ndarray, wanted: np.ndarray, mode: str) -> np.ndarray:
+        """The action that takes the drives from one set of targets to another."""
+        base_step = (wanted - present)[BASE] / BASE_UNITS
+        if mode == "joint":
+            return np.concatenate([wanted[BASE.stop :], base_step])
+        parts = []
+        for side in SIDES:
+            pose = kinematics.forward(wanted[ARMS[side]])
+            if mode == "absolute":
+                parts += [pose[:3, 3], rotations.axis_angle_of(pose[:3, :3])]
+            else:
+                start = kinematics.forward(present[ARMS[side]])
+                turn = rotations.axis_angle_of(pose[:3, :3] @ start[:3, :3].T)
+                parts += [(pose - start)[:3, 3] / MAX_STEP_M, turn / MAX_TURN_RAD]
+            closing_m = (present - wanted)[FINGERS[side]][:1]
+            parts.append(closing_m * self._control_hz / FINGER_SPEED_M_PER_S)
+        return np.concatenate(
+            [*parts, wanted[BASE] / BASE_UNITS if mode == "absolute" else base_step / BASE_STEP]
+        )
 
     def obey(self, command: Command) -> None:
         self.ik_failed[:] = False

@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
-from manipgym.envs.base import Draws, ManipulationEnv
+from manipgym.envs.base import ManipulationEnv
 from manipgym.envs.ebench import spec, state
 from manipgym.envs.ebench.control import Command
 from manipgym.envs.ebench.episode import EBenchEpisode
 from manipgym.envs.episode import Episode
 from manipgym.envs.snapshot import Snapshot
+from manipgym.envs.starts import Draws, Start
 from manipgym.registry import choices, selection
+from manipgym.registry.composition import Composition
 from manipgym.registry.ebench.splits import SPLITS, episode_count
 from manipgym.registry.ebench.task import EBenchTask
 from manipgym.registry.selection import Numbers
@@ -30,37 +30,42 @@ class EBenchEnv(ManipulationEnv):
         split: str = "train",
         **shared_keywords: Any,
     ) -> None:
-        super().__init__(spec.SPEC, state.SPEC, "upright", **shared_keywords)
-        self._env_id = env_id
+        super().__init__(env_id, spec.SPEC, state.SPEC, "upright", **shared_keywords)
         self.split = choices.choose("split", split, SPLITS)
         self.tasks = selection.ebench_tasks(env_id, task_ids)
         self.metadata["render_fps"] = self.tasks[0].control_hz
 
-    def _start(self, options: Mapping[str, Any], draws: Draws) -> Episode:
+    def _choose_task(self, options: Mapping[str, Any], fraction: float) -> EBenchTask:
         if "task_id" in options:
-            task = selection.task_with_id(self._env_id, self.tasks, options["task_id"])
-        else:
-            task = self.tasks[int(draws.task_fraction * len(self.tasks))]
-        number = self._episode_number(task, options.get("episode"), draws)
-        episode = EBenchEpisode(task, self.split, number, rebuild=self._hard_reset)
-        episode.start(draws.episode_seed)
-        self.metadata["render_fps"] = task.control_hz
+            return selection.task_with_id(self.env_id, self.tasks, options["task_id"])
+        return self.tasks[int(fraction * len(self.tasks))]
+
+    def _start(self, start: Start) -> Episode:
+        episode = EBenchEpisode(
+            start.task, self.split, start.number, start.composition, rebuild=self._hard_reset
+        )
+        episode.start(start.episode_seed)
+        self.metadata["render_fps"] = start.task.control_hz
         return episode
 
     def _resume(self, snapshot: Snapshot, running: Episode | None) -> Episode:
         info = snapshot.info
         task = selection.snapshot_task(self.tasks, str(info["task"]))
-        identity = task, str(info["split"]), int(info.get("episode", info["episode_seed"]))
+        number = int(info.get("episode", info["episode_seed"]))
+        identity = task, str(info["split"]), number, Composition.from_info(info)
         if (
             not isinstance(running, EBenchEpisode)
-            or (running.task, running.split, running.number) != identity
+            or (running.task, running.split, running.number, running.composition) != identity
         ):
             running = EBenchEpisode(*identity, rebuild=self._hard_reset)
         running.load(snapshot)
         self.metadata["render_fps"] = task.control_hz
         return running
 
-    def _episode_number(self, task: EBenchTask, given: object, draws: Draws) -> int:
+    def _choose_number(
+        self, task: EBenchTask, options: Mapping[str, Any], draws: Draws, composition: Composition
+    ) -> int:
+        given = options.get("episode")
         if self.split == "train":
             if given is not None:
                 raise ValueError(
@@ -80,14 +85,12 @@ class EBenchEnv(ManipulationEnv):
             )
         return number
 
-    def _advance(self, action: np.ndarray | Command) -> None:
-        if isinstance(action, Command):  # from EBenchInterface, which has checked it
-            self.episode.obey(action)
-        else:
-            super()._advance(action)
+    def _checked_action(self, action: object) -> Any:
+        """A command comes from EBenchInterface, which has checked it."""
+        return action if isinstance(action, Command) else super()._checked_action(action)
 
     @property
     def episode(self) -> EBenchEpisode:
-        """For our own wrappers and experts."""
-        assert isinstance(self._episode, EBenchEpisode)
-        return self._episode
+        episode = super().episode
+        assert isinstance(episode, EBenchEpisode)
+        return episode

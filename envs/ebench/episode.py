@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from manipgym.assets.models.lift2 import FINGER_TRAVEL_M
+from manipgym.assets.models.lift2 import CHASSIS_CAMERAS, FINGER_TRAVEL_M
 from manipgym.envs import rotations
 from manipgym.envs.ebench import kinematics, robot
 from manipgym.envs.ebench.control import Command, Controller
@@ -13,16 +13,20 @@ from manipgym.envs.ebench.endings import invalid_state
 from manipgym.envs.ebench.instances import scale_of
 from manipgym.envs.ebench.layout import draw_layout
 from manipgym.envs.ebench.predicates import Judge
+from manipgym.envs.ebench.progress import StageProgress
 from manipgym.envs.ebench.scenes import PHYSICS_HZ, body_name, link_name, scene_for
 from manipgym.envs.ebench.scoring import Score
 from manipgym.envs.ebench.shapes import Shape
 from manipgym.envs.ebench.spec import SPEC
 from manipgym.envs.ebench.state import StateObserver
+from manipgym.envs.ebench.viewpoints import shift_cameras
 from manipgym.envs.episode import Episode
 from manipgym.envs.sim.drive_loop import DriveLoop
 from manipgym.envs.sim.simulation import Simulation
 from manipgym.envs.snapshot import Snapshot, copies_of, refill
 from manipgym.envs.spec import within_limits
+from manipgym.envs.visual.composed import redecorated, restyle
+from manipgym.registry.composition import Composition
 from manipgym.registry.ebench.splits import setting_of
 from manipgym.registry.ebench.task import EBenchTask
 
@@ -34,15 +38,19 @@ _AGENT_POS_LIMITS = SPEC.agent_pos.space().high
 class EBenchEpisode(Episode):
     """Call `start` or `load` before anything else."""
 
-    def __init__(self, task: EBenchTask, split: str, number: int, *, rebuild: bool) -> None:
+    def __init__(
+        self, task: EBenchTask, split: str, number: int, composition: Composition, *, rebuild: bool
+    ) -> None:
         """`number` is the episode's or, for `train`, its seed."""
-        self.task, self.split, self.number = task, split, number
+        self.task, self.split, self.number, self.composition = task, split, number, composition
         self.setting = setting_of(task, split, number)
-        self.scene = scene_for(
-            task, self.setting.instance, self.setting.background, rebuild=rebuild
-        )
-        self.noise = {}
+        scene = scene_for(task, self.setting.instance, self.setting.background, rebuild=rebuild)
+        self.scene = redecorated(scene, composition)
+        self.noise = dict.fromkeys(CHASSIS_CAMERAS, composition.noise) if composition.noise else {}
         self.sim = Simulation(self.scene.physics_model())
+        restyle(self.sim.model, self.scene, composition)
+        if composition.camera:
+            shift_cameras(self.sim.model, composition.camera)
         self.joints = self.sim.data.qpos[: robot.DRIVE_COUNT]
         self.controller = Controller(self.joints, task.control_hz)
         self.shapes = {
@@ -81,10 +89,12 @@ class EBenchEpisode(Episode):
         )
         self.controller.targets[:] = self.joints
 
-    def advance(self, action: np.ndarray, control_mode: str) -> None:
-        self.obey(self.controller.command_for(action, control_mode))
-
-    def obey(self, command: Command) -> None:
+    def advance(self, action: np.ndarray | Command, control_mode: str) -> None:
+        command = (
+            action
+            if isinstance(action, Command)
+            else self.controller.command_for(action, control_mode)
+        )
         self.step += 1
         if self.has_failed:  # the robot is out of control, so the scene stays as it ended
             return
@@ -119,9 +129,17 @@ class EBenchEpisode(Episode):
             "end_reason": self._invalid_state or ending,
             "ik_failed_left": bool(self.controller.ik_failed[0]),
             "ik_failed_right": bool(self.controller.ik_failed[1]),
+            "perturb": str(self.composition),
         }
         # Training episodes have no number, and RL libraries keep their statistics under this key.
         return info if self.split == "train" else info | {"episode": self.number}
+
+    def progress(self) -> float:
+        return 0.0 if self.has_failed else self._progress.measure(self.score)
+
+    @functools.cached_property
+    def _progress(self) -> StageProgress:
+        return StageProgress(self.task, self.sim, self.shapes)
 
     def agent_pos(self) -> np.ndarray:
         parts = []

@@ -19,6 +19,8 @@ BASE = slice(0, 3)
 ARMS = {"left": slice(3, 9), "right": slice(11, 17)}
 FINGERS = {"left": slice(9, 11), "right": slice(17, 19)}
 ARM_INDICES, FINGER_INDICES = (np.r_[parts["left"], parts["right"]] for parts in (ARMS, FINGERS))
+GRIP_X_M = 0.145
+"""From a hand's origin to between its fingertips."""
 
 
 class _Drive(NamedTuple):
@@ -39,6 +41,10 @@ _COLLISION_BITS = {"left": ("2", "5"), "right": ("4", "3")}
 
 def hand_body(side: str) -> str:
     return f"{side}_link6"
+
+
+def finger_bodies(side: str) -> tuple[str, str]:
+    return f"{side}_link7", f"{side}_link8"
 
 
 def add_robot(document: Document, geoms: Geoms, finger_friction: float) -> None:

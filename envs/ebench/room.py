@@ -28,7 +28,8 @@ def surface_paint(room: Room, background: int) -> Paint:
     return decor.UNSEEN_SURFACES[background - 1] if background else room.surface
 
 
-def add_room(document: Document, geoms: Geoms, room: Room, background: int) -> None:
+def add_room(document: Document, geoms: Geoms, room: Room, background: int) -> list[str]:
+    """Returns the materials of the floor, the walls and the work surface."""
     world = document.section("worldbody")
     floor = geoms.material(room.floor)
     if background:
@@ -53,6 +54,7 @@ def add_room(document: Document, geoms: Geoms, room: Room, background: int) -> N
         )
 
     _add_lights(world, background)
+    return [floor, wall, geoms.material(surface_paint(room, background))]
 
 
 def _add_lights(world: Element, background: int) -> None:

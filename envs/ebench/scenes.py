@@ -51,7 +51,7 @@ def scene_for(task: EBenchTask, instance: int, background: int, *, rebuild: bool
 def _build(task: EBenchTask, instance: int, background: int) -> Scene:
     document = Document.parse(_WORLD, "the scene")
     geoms = Geoms(document)
-    add_room(document, geoms, task.room, background)
+    backdrop = add_room(document, geoms, task.room, background)
     robot.add_robot(document, geoms, task.finger_friction)
     for item in task.items:
         builder = _ItemBuilder(
@@ -59,7 +59,7 @@ def _build(task: EBenchTask, instance: int, background: int) -> Scene:
         )
         builder.add(body_name(task, item))
     labelled = {item.name: item.name for item in task.items if item.name}
-    return Scene(document, {"robot": robot.ROOT_BODY} | labelled)
+    return Scene(document, {"robot": robot.ROOT_BODY} | labelled, backdrop)
 
 
 _build_once = functools.lru_cache(maxsize=32)(_build)

@@ -31,6 +31,10 @@ class Score:
             for held, goal in zip(self._held_steps, self._sub_goals(), strict=False)
         ]
 
+    def holding(self) -> list[bool]:
+        """For each sub-goal of the current stage, whether its count has begun."""
+        return [held > 0 for held in self._held_steps[: len(self._sub_goals())]]
+
     def advance(self, holds: Callable[[Condition | Not], bool]) -> None:
         """Call after each control step."""
         due = [

@@ -9,7 +9,6 @@ from manipgym.envs.sim.simulation import Simulation
 from manipgym.registry.ebench.goals import Not
 from manipgym.registry.ebench.task import EBenchTask
 
-_GRIP_X_M = 0.145
 _GRIPS = [f"{side}_grip" for side in robot.SIDES]
 _ORDER = "the base, then each arm with its fingers"
 SPEC = state_fields.spec_of(
@@ -49,7 +48,7 @@ class StateObserver:
     def observe(self, targets: np.ndarray, score: Score) -> np.ndarray:
         seen, flags = self._sim.seen, score.flags()
         turns = seen.xmat[self._hands]
-        grips = seen.xpos[self._hands] + _GRIP_X_M * turns[:, ::3]
+        grips = seen.xpos[self._hands] + robot.GRIP_X_M * turns[:, ::3]
         return state_fields.as_state(
             state_fields.motion_of(self._sim.model, seen, self._hands, grips, turns),
             *(seen.qpos[: robot.DRIVE_COUNT], seen.qvel[: robot.DRIVE_COUNT], targets),

@@ -3,15 +3,16 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from manipgym.assets.task_data import task_data
-from manipgym.envs.base import Draws, ManipulationEnv
+from manipgym.envs.base import ManipulationEnv
 from manipgym.envs.episode import Episode
 from manipgym.envs.libero import panda, state
+from manipgym.envs.libero.composing import composed, siblings
 from manipgym.envs.libero.episode import SAMPLED, LiberoEpisode
 from manipgym.envs.libero.pack_policy import PackPolicy
-from manipgym.envs.libero.scenes import scene_for
 from manipgym.envs.snapshot import Snapshot
+from manipgym.envs.starts import Draws, Start
 from manipgym.registry import choices, selection
+from manipgym.registry.composition import DIMENSIONS, Composition
 from manipgym.registry.libero_tasks import LiberoTask
 from manipgym.registry.selection import Numbers
 
@@ -22,6 +23,7 @@ class LiberoEnv(ManipulationEnv):
     """docs/environments.md describes the keywords, observations and actions."""
 
     metadata = ManipulationEnv.metadata | {"render_fps": panda.SPEC.control_hz}
+    dimensions = DIMENSIONS
 
     def __init__(
         self,
@@ -36,8 +38,7 @@ class LiberoEnv(ManipulationEnv):
         image_orientation: str = "dataset",
         **shared_keywords: Any,
     ) -> None:
-        super().__init__(panda.SPEC, state.SPEC, image_orientation, **shared_keywords)
-        self._env_id = env_id
+        super().__init__(env_id, panda.SPEC, state.SPEC, image_orientation, **shared_keywords)
         self._pack = PackPolicy(pack)
         self._init_states = _allowed_start_states(init_states)
         self._instruction = choices.choose("instruction", instruction, ("clean", "upstream"))
@@ -46,44 +47,64 @@ class LiberoEnv(ManipulationEnv):
         )
         self._has_fetched_all = False
 
-    def _start(self, options: Mapping[str, Any], draws: Draws) -> Episode:
+    def _choose_task(self, options: Mapping[str, Any], fraction: float) -> LiberoTask:
         if "task_id" in options:
-            task = selection.task_with_id(self._env_id, self.tasks, options["task_id"])
-        else:
-            if not self._has_fetched_all:  # so that training never meets the network hours in
-                self._pack.prefetch(self.tasks)
-                self._has_fetched_all = True
-            task = self.tasks[int(draws.task_fraction * len(self.tasks))]
-        init_state = self._init_state(task, options.get("init_state"), draws.start_fraction)
-        episode = self._new_episode(task)
-        episode.start(draws.episode_seed, init_state)
+            return selection.task_with_id(self.env_id, self.tasks, options["task_id"])
+        if not self._has_fetched_all:  # so that training never meets the network hours in
+            bases = {task.base_name: task for task in self.tasks if "layout" in self._perturb}
+            borrowed = (variant for task in bases.values() for variant in siblings(task, "layout"))
+            self._pack.prefetch([*self.tasks, *borrowed])
+            self._has_fetched_all = True
+        return self.tasks[int(fraction * len(self.tasks))]
+
+    def _start(self, start: Start) -> Episode:
+        episode = self._new_episode(start.task, start.composition)
+        episode.start(start.episode_seed, start.number)
         return episode
 
     def _resume(self, snapshot: Snapshot, running: Episode | None) -> Episode:
-        name = str(snapshot.info["task"])
-        if isinstance(running, LiberoEpisode) and running.task.name == name:
-            episode = running
-        else:
-            episode = self._new_episode(selection.snapshot_task(self.tasks, name))
+        name, composition = str(snapshot.info["task"]), Composition.from_info(snapshot.info)
+        episode = running
+        if not (
+            isinstance(episode, LiberoEpisode)
+            and (episode.task.name, episode.composition) == (name, composition)
+        ):
+            episode = self._new_episode(selection.snapshot_task(self.tasks, name), composition)
         if episode.exact_assets != snapshot.info["exact_assets"]:
             needed = "official" if snapshot.info["exact_assets"] else "stand-in"
             raise ValueError(f"The snapshot was taken with other assets. Use pack={needed!r}.")
         episode.load(snapshot)
         return episode
 
-    def _new_episode(self, task: LiberoTask) -> LiberoEpisode:
-        pack = self._pack.pack_for(task)
-        scene = scene_for(task, pack, rebuild=self._hard_reset)
-        instruction = (
-            task.instruction if self._instruction == "clean" else task.upstream_instruction
-        )
-        return LiberoEpisode(task, scene, pack is not None or not task.needs_pack, instruction)
+    @property
+    def episode(self) -> LiberoEpisode:
+        episode = super().episode
+        assert isinstance(episode, LiberoEpisode)
+        return episode
 
-    def _init_state(self, task: LiberoTask, given: object, fraction: float) -> int:
-        stored = range(len(task_data().start_states(task.suite, task.name)))
+    def keywords(self) -> dict[str, Any]:
+        own = {"instruction": self._instruction, "image_orientation": self._cameras.orientation}
+        return super().keywords() | own
+
+    def _new_episode(self, task: LiberoTask, composition: Composition) -> LiberoEpisode:
+        return LiberoEpisode(
+            task,
+            composition,
+            self._pack,
+            upstream_instruction=self._instruction == "upstream",
+            rebuild=self._hard_reset,
+        )
+
+    def _choose_number(
+        self, task: LiberoTask, options: Mapping[str, Any], draws: Draws, composition: Composition
+    ) -> int:
+        given, task = options.get("init_state"), composed(task, composition)
+        stored = range(len(task.start_states()))
         drawable = [row for row in self._init_states if row in stored] or [SAMPLED]
+        if composition.layout and not task.layout:  # upstream has no layouts of this task
+            drawable = [SAMPLED]
         if given is None:
-            return drawable[int(fraction * len(drawable))]
+            return drawable[int(draws.start_fraction * len(drawable))]
         row = choices.integer("init_state", given)
         if row not in stored and row not in drawable:
             raise ValueError(

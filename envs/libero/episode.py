@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from manipgym.assets.task_data import task_data
 from manipgym.envs.episode import Episode
 from manipgym.envs.libero import panda
+from manipgym.envs.libero.composing import composed
 from manipgym.envs.libero.goal import Goal, joints_of
+from manipgym.envs.libero.pack_policy import PackPolicy
 from manipgym.envs.libero.placement import place
-from manipgym.envs.libero.scenes import LiberoScene, fixtures_of, root_body
+from manipgym.envs.libero.progress import GoalProgress
+from manipgym.envs.libero.scenes import LiberoScene, fixtures_of, root_body, scene_for
 from manipgym.envs.libero.state import StateObserver
 from manipgym.envs.sim.arm_loop import ArmLoop
 from manipgym.envs.sim.simulation import Simulation
@@ -18,7 +20,9 @@ from manipgym.envs.snapshot import Snapshot
 from manipgym.envs.spec import axis_angle
 from manipgym.envs.visual import stand_ins
 from manipgym.envs.visual.camera import shifted_pose
+from manipgym.envs.visual.composed import redecorated, restyle
 from manipgym.registry.arenas import ARENAS
+from manipgym.registry.composition import Composition
 from manipgym.registry.libero_tasks import LiberoTask
 from manipgym.registry.objects import OBJECT_KINDS
 from manipgym.registry.perturbations import CameraShift
@@ -43,16 +47,26 @@ class LiberoEpisode(Episode):
     scene: LiberoScene
 
     def __init__(
-        self, task: LiberoTask, scene: LiberoScene, exact_assets: bool, instruction: str
+        self,
+        task: LiberoTask,
+        composition: Composition,
+        pack_policy: PackPolicy,
+        *,
+        upstream_instruction: bool,
+        rebuild: bool,
     ) -> None:
-        self.task, self.scene = task, scene
-        self.exact_assets, self._instruction = exact_assets, instruction
-        self._problem, self._arena = task.problem(), ARENAS[task.arena]
+        self.task, self.composition = task, composition
+        self._composed = task = composed(task, composition)
+        pack = pack_policy.pack_for(task)
+        self.exact_assets = pack is not None or not task.needs_pack
+        self._instruction = task.upstream_instruction if upstream_instruction else task.instruction
+        self.scene = scene = redecorated(scene_for(task, pack, rebuild=rebuild), composition)
+        self.problem, self._arena = task.problem(), ARENAS[task.arena]
         self.noise = {"agentview": task.noise} if task.noise else {}
         self.sim = Simulation(scene.physics_model())
         model = self.sim.model
         self._loop = ArmLoop(self.sim, panda.GRIP_SITE)
-        self.goal = Goal(self._problem, self._arena, scene, model, self.sim.data)
+        self.goal = Goal(self.problem, self._arena, scene, model, self.sim.data)
         self._grip_position = self.sim.seen.site(panda.GRIP_SITE).xpos
         self._hand_quaternion = self.sim.seen.body(panda.HAND_BODY).xquat
 
@@ -60,21 +74,22 @@ class LiberoEpisode(Episode):
         stoves = [name for name, kind in fixtures.items() if kind == "flat_stove"]
         self._fixture_bodies = [model.body(root_body(name)).id for name in fixtures]
         self._burners = [model.site(f"{stove}_burner").id for stove in stoves]
-        self._knobs = [model.jnt_qposadr[joints_of(model, self._problem, s)[0]] for s in stoves]
+        self._knobs = [model.jnt_qposadr[joints_of(model, self.problem, s)[0]] for s in stoves]
 
         camera = model.camera("agentview")
         camera.pos, camera.quat = main_camera_pose(task)
-        if task.light and not exact_assets:
+        if task.light and not self.exact_assets:
             stand_ins.relight(model, stand_ins.generator_for(task.name))
+        restyle(model, scene, composition)
 
     def start(self, seed: int, init_state: int) -> None:
         self.seed, self._init_state, self.step = seed, init_state, 0
         model, data = self.sim.model, self.sim.data
-        self._loop.build_at(panda.home_joints(self.task.robot))
+        self._loop.build_at(self.home_joints)
         data.qpos[panda.FINGERS] = panda.FINGER_START_M
-        place(self._problem, self._arena, self.scene, model, data, seed)
+        place(self.problem, self._arena, self.scene, model, data, seed)
         if init_state != SAMPLED:
-            row = task_data().start_states(self.task.suite, self.task.name)[init_state]
+            row = self._composed.start_states()[init_state]
             (data.time,), data.qpos[:], data.qvel[:] = np.split(row, [1, 1 + model.nq])
         self._loop.run(_SETTLING[:-1])
         self._act(_SETTLING[-1], absolute=False)
@@ -103,7 +118,15 @@ class LiberoEpisode(Episode):
             "category": self.task.category,
             "difficulty": self.task.difficulty,
             "exact_assets": self.exact_assets,
+            "perturb": str(self.composition),
         }
+
+    def progress(self) -> float:
+        return self._progress.measure()
+
+    @functools.cached_property
+    def _progress(self) -> GoalProgress:
+        return GoalProgress(self.problem, self.sim, self.goal)
 
     def agent_pos(self) -> np.ndarray:
         # Upstream's sensors read joints after a substep, but poses from before it.
@@ -111,12 +134,20 @@ class LiberoEpisode(Episode):
         parts = (self._grip_position, axis_angle(self._hand_quaternion), fingers)
         return np.concatenate(parts, dtype=np.float32)
 
+    @property
+    def gripper_command(self) -> np.ndarray:
+        return self._loop.gripper_command
+
+    @property
+    def home_joints(self) -> np.ndarray:
+        return panda.home_joints(self._composed.robot)
+
     def state_vector(self) -> np.ndarray:
-        return self._state_observer.observe(self._loop.gripper_command)
+        return self._state_observer.observe(self.gripper_command)
 
     @functools.cached_property
     def _state_observer(self) -> StateObserver:
-        return StateObserver(self._problem, self.scene, self.sim, self.goal)
+        return StateObserver(self.problem, self.scene, self.sim, self.goal)
 
     def save(self) -> dict[str, np.ndarray]:
         model = self.sim.model

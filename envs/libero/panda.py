@@ -22,6 +22,7 @@ SPEC = RobotSpec(
 ROOT_BODY = "robot0_base"
 HAND_BODY = "robot0_right_hand"
 GRIP_SITE = "gripper0_grip_site"
+FINGER_BODIES = ("gripper0_leftfinger", "gripper0_rightfinger")
 ARM, FINGERS = slice(0, 7), slice(7, 9)
 FINGER_START_M = (0.020833, -0.020833)
 

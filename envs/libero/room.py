@@ -13,6 +13,7 @@ from manipgym.registry.arenas import ARENAS, Arena
 from manipgym.registry.libero_tasks import LiberoTask
 from manipgym.registry.perturbations import Background
 
+FLOOR_MATERIAL, WALL_MATERIAL = "floorplane", "walls_mat"
 _TABLE_HALF_SIZE_M = (0.5, 0.6, 0.025)
 _LEG_POSITIONS_M = ((0.4, 0.5), (-0.4, 0.5), (-0.4, -0.5), (0.4, -0.5))
 _LEG_RADIUS_M = 0.025
@@ -43,10 +44,10 @@ class Room:
         changed = [arena.surface_material] if background.table else []
         if floor_file not in LIBERO_ASSETS.digests:
             floor_file = arenas.floor_texture_file(arena.floor_style)
-            changed.append("floorplane")
+            changed.append(FLOOR_MATERIAL)
         if background.backdrop or wall_file not in LIBERO_ASSETS.digests:
             wall_file = arenas.wall_texture_file(arena.wall_style)
-            changed.append("walls_mat")
+            changed.append(WALL_MATERIAL)
         return cls(arena, arena.scene_file, floor_file, wall_file, None, tuple(changed), task.name)
 
     def is_from_pack(self, path: str) -> bool:

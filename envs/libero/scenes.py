@@ -9,10 +9,10 @@ from xml.etree.ElementTree import SubElement
 from manipgym.assets.file_set import LIBERO_ASSETS
 from manipgym.assets.pack import Pack
 from manipgym.envs.libero import distractors, panda
-from manipgym.envs.libero.room import Room
+from manipgym.envs.libero.room import FLOOR_MATERIAL, WALL_MATERIAL, Room
 from manipgym.envs.scene import mjcf
 from manipgym.envs.scene.scene import Scene
-from manipgym.registry.arenas import ARENAS
+from manipgym.registry.arenas import ARENAS, Arena
 from manipgym.registry.libero_tasks import LiberoTask
 from manipgym.registry.objects import OBJECT_KINDS
 
@@ -34,9 +34,12 @@ class Footprint(NamedTuple):
 
 
 class LiberoScene(Scene):
-    def __init__(self, document: mjcf.Document, footprints: Mapping[str, Footprint]) -> None:
+    def __init__(
+        self, document: mjcf.Document, footprints: Mapping[str, Footprint], arena: Arena
+    ) -> None:
         roots = {name: root_body(name) for name in footprints}
-        super().__init__(document, {"robot": panda.ROOT_BODY} | roots)
+        backdrop = (FLOOR_MATERIAL, WALL_MATERIAL, arena.surface_material)
+        super().__init__(document, {"robot": panda.ROOT_BODY} | roots, backdrop)
         self.footprints = footprints
 
 
@@ -66,7 +69,7 @@ def scene_for(task: LiberoTask, pack: Pack | None, *, rebuild: bool = False) -> 
         Room.of(task, pack),
         tuple(task.problem().objects.items()),
         tuple(fixtures_of(task).items()),
-        (pack or task.name) if has_distractors else None,
+        (pack or task.problem_name) if has_distractors else None,
     )
     return _build(recipe) if rebuild else _build_once(recipe)
 
@@ -96,7 +99,7 @@ def _build(recipe: _Recipe) -> LiberoScene:
         world.merge(model.prefix_names(f"{name}_"))
     for site in world.root.iter("site"):  # they mark frames and regions, and are not to be seen
         site.set("rgba", mjcf.numbers([*mjcf.parse_numbers(site.get("rgba", "1 1 1"))[:3], 0]))
-    return LiberoScene(world, footprints)
+    return LiberoScene(world, footprints, recipe.room.arena)
 
 
 _build_once = functools.lru_cache(maxsize=32)(_build)

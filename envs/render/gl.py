@@ -15,6 +15,7 @@ _LIGHT_POSES = ("light_xpos", "light_xdir")
 _LOOKS = (
     *("geom_rgba", "geom_size", "geom_group", "geom_matid", "site_rgba", "site_size", "site_group"),
     *("mat_rgba", "mat_emission", "mat_specular", "mat_shininess", "mat_reflectance", "cam_fovy"),
+    *("mat_texuniform", "mat_texrepeat"),
     *(name for name in dir(mujoco.MjModel) if name.startswith("light_")),
 )
 

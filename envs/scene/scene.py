@@ -1,20 +1,22 @@
 """A compiled scene: a small model for physics, and the meshes and textures that dress it."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import TypeVar
 from xml.etree import ElementTree
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, SubElement
 
 import mujoco
 import numpy as np
 
-from manipgym.assets.blob import sha256
+from manipgym.assets.blob import Blob, sha256
 from manipgym.envs.scene.decoding import Asset, mesh_box
 from manipgym.envs.scene.mjcf import Document, numbers
 
 VISIBLE_GEOM_GROUPS = (1, 2)
 VISIBLE_SITE_GROUPS = (0, 1, 2)
 _POSE_ATTRIBUTES = ("pos", "quat", "euler", "axisangle", "xyaxes", "zaxis")
+SomeScene = TypeVar("SomeScene", bound="Scene")
 
 
 class Scene:
@@ -24,8 +26,14 @@ class Scene:
     no textures, and a box stands in for each mesh that is only looked at.
     """
 
-    def __init__(self, document: Document, instances: Mapping[str, str]) -> None:
+    def __init__(
+        self, document: Document, instances: Mapping[str, str], backdrop_materials: Sequence[str]
+    ) -> None:
         """`instances` maps each segmentation label, from 1 up, to its root body."""
+        self.backdrop_materials = tuple(dict.fromkeys(backdrop_materials))
+        """Those of the floor, the walls and the work surface."""
+        self.once_plain_materials: set[int] = set()
+        """Those that had no texture until `retextured` gave them one."""
         self._files = document.files
         _name_geoms(document.root)
         self._full_xml = ElementTree.tostring(document.root, "unicode")
@@ -42,6 +50,28 @@ class Scene:
             1, len(self.labels)
         )
         self.body_labels: np.ndarray = body_labels[model.body_rootid]
+
+    def retextured(self: SomeScene, pictures: Mapping[str, Blob]) -> SomeScene:
+        """With other pictures on some materials, by name. The physics model is the same one."""
+        scene, root = copy.copy(self), ElementTree.fromstring(self._full_xml)
+        scene._files = self._files | {blob.file_name: blob for blob in pictures.values()}
+        scene.material_textures, scene.once_plain_materials = dict(self.material_textures), set()
+        for section in root.iterfind("asset"):
+            for material in section.findall("material"):
+                if blob := pictures.get(name := material.attrib["name"]):
+                    material.set("texture", f"new_{name}")
+                    index = self._physics.mat(name).id
+                    if earlier := self.material_textures.get(index):
+                        kind = earlier.get("type", "cube")
+                    else:
+                        kind = "2d"
+                        scene.once_plain_materials.add(index)
+                    texture = SubElement(
+                        section, "texture", name=f"new_{name}", type=kind, file=blob.file_name
+                    )
+                    scene.material_textures[index] = Asset.of(texture, scene._files)
+        scene._full_xml = ElementTree.tostring(root, "unicode")
+        return scene
 
     def physics_model(self) -> mujoco.MjModel:
         return copy.copy(self._physics)

@@ -6,6 +6,7 @@ import pytest
 
 from manipgym.envs.ebench.episode import EBenchEpisode
 from manipgym.envs.ebench.predicates import Judge
+from manipgym.registry.composition import Composition
 from manipgym.registry.ebench.catalogue import task_named
 from manipgym.registry.ebench.splits import episode_count
 from manipgym.registry.ids import EBENCH_TASK_NAMES
@@ -27,7 +28,7 @@ def corners(episode):
 
 
 def check_start(name, split, number):
-    unsettled = EBenchEpisode(task_named(name), split, number, rebuild=False)
+    unsettled = EBenchEpisode(task_named(name), split, number, Composition(), rebuild=False)
     unsettled.arrange()
     mujoco.mj_forward(unsettled.sim.model, unsettled.sim.data)
     assert unsettled.sim.data.contact.dist.min(initial=0) > -1e-5, (split, number)

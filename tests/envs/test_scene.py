@@ -19,7 +19,7 @@ from support.envs import make
 def test_it_steps_exactly_like_the_full_model(env_id, task_id):
     env = make(env_id, obs_type="state").unwrapped
     env.reset(seed=0, options={"task_id": task_id})
-    scene = env._episode.scene
+    scene = env.episode.scene
     small, full = (mujoco.MjData(model) for model in (scene.physics_model(), scene.full_model()))
     controls = np.random.default_rng(0).uniform(-30, 30, (300, env.model.nu))
     for data in (small, full):

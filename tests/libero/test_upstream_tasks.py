@@ -46,14 +46,14 @@ def test_verdict_on_each_predicate(key):
         env.data.qpos[:] = qpos
         mujoco.mj_forward(env.model, env.data)
         info = env.snapshot().info
-        assert env._episode.goal.verdicts() == verdicts.tolist()
+        assert env.episode.goal.verdicts() == verdicts.tolist()
         assert (info["is_success"], info["score"]) == (verdicts.all(), verdicts.mean())
 
 
 @each_task
 def test_sampled_placement(key):
     env, recorded = begin(key), RECORDED[key]
-    (task,), scene = env.tasks, env._episode.scene
+    (task,), scene = env.tasks, env.episode.scene
     model = scene.physics_model()
     data = mujoco.MjData(model)
     place(task.problem(), ARENAS[task.arena], scene, model, data, int(recorded["episode"][0]))

@@ -29,7 +29,7 @@ def test_depth_and_labels_are_what_a_ray_hits():
         "Libero-Object-v0", image_size=side, depth=True, segmentation=True, image_orientation="raw"
     )
     observation, _ = env.reset(seed=0)
-    scene, model = env.unwrapped._episode.scene, env.unwrapped._episode.scene.full_model()
+    scene, model = env.unwrapped.episode.scene, env.unwrapped.episode.scene.full_model()
     model.cam_pos, model.cam_quat = env.unwrapped.model.cam_pos, env.unwrapped.model.cam_quat
     data = mujoco.MjData(model)
     data.qpos = env.unwrapped.snapshot().arrays["seen_qpos"]

@@ -19,6 +19,7 @@ _DEFAULT_RGBA = (0.5, 0.5, 0.5, 1.0)
 _LOOKS = (
     *(f"{kind}_{name}" for kind in ("geom", "site") for name in ("rgba", "size", "group", "matid")),
     *("mat_rgba", "mat_emission", "mat_specular", "mat_shininess", "mat_reflectance"),
+    *("mat_texuniform", "mat_texrepeat"),
 )
 # Poses are rounded to about a micrometre, so that a resting object is seen not to move.
 _POSE_GRID = 2.0**20

@@ -7,8 +7,9 @@ from manipgym.assets.models import workshop
 from manipgym.assets.models.kit import turn
 from manipgym.experts.lift2.destinations import at, into, tumbled, turns_of
 from manipgym.experts.lift2.motion import Steps
-from manipgym.experts.lift2.search import Destination, NoWayError
+from manipgym.experts.lift2.search import Destination
 from manipgym.experts.lift2.skills import UP, Skills
+from manipgym.experts.scripted import NoWayError
 from manipgym.registry.ebench.dexterous import BEANS, COOKIES
 
 _CAREFULLY_M_PER_S = 0.04

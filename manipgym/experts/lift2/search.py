@@ -36,10 +36,6 @@ _MAX_AWKWARDNESS_RAD = 2.2
 _RAISED_ARM = (0, 0.9, 1.5, -1.2, 0, 0)
 
 
-class NoWayError(Exception):
-    """The expert cannot find a way to do the next thing."""
-
-
 class Grasp(NamedTuple):
     before: Stance
     at: Stance

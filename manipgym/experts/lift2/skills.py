@@ -25,7 +25,6 @@ from manipgym.experts.lift2.search import (
     Destination,
     Grasp,
     Landing,
-    NoWayError,
     Search,
 )
 from manipgym.experts.lift2.stance import (
@@ -38,6 +37,7 @@ from manipgym.experts.lift2.stance import (
     with_arm,
     with_opening,
 )
+from manipgym.experts.scripted import NoWayError
 
 UP = np.array([0.0, 0.0, 1.0])
 _GRASPS_TRIED = 30

@@ -1,0 +1,68 @@
+"""A problem's goal as steps in a workable order, and the drawers, knobs and doors among them."""
+
+import mujoco
+import numpy as np
+
+from manipgym.envs.libero.goal import joint_state, joints_of, owner_of
+from manipgym.registry.objects import OBJECT_KINDS
+from manipgym.registry.problem import Predicate, Problem
+
+_ORDER = ("open", "turnon", "in", "on", "close", "turnoff")
+# In the frame of the body that moves. A drawer's height is counted from its region.
+_HANDLES_M = {"flat_stove": (0, 0, 0.03), "microwave": (0.237, -0.054, 0)}
+_DRAWER_HANDLE_M = (-0.003, -0.102, -0.006)
+
+
+def steps_of(problem: Problem) -> list[Predicate]:
+    """The goal's predicates, and the opening of whatever they put things in."""
+    steps = list(problem.goal)
+    for predicate in problem.goal:
+        if predicate.name == "in" and (opening := _opening(problem, predicate.target)):
+            steps += [opening] * (opening not in problem.initial and opening not in steps)
+    # A drawer that is only to be closed could hide the one that is to be filled.
+    filled = {name for p in problem.goal for name in (p.target, owner_of(problem, p.target))}
+    return sorted(
+        steps, key=lambda p: -1 if p.name == "close" and p.subject not in filled else _rank(p)
+    )
+
+
+def _rank(predicate: Predicate) -> int:
+    return _ORDER.index(predicate.name)
+
+
+def _opening(problem: Problem, region: str) -> Predicate | None:
+    owner = owner_of(problem, region)
+    kind = problem.fixtures.get(owner, "")
+    if kind not in OBJECT_KINDS or "open" not in OBJECT_KINDS[kind].joint_states:
+        return None
+    return Predicate("open", owner if kind in _HANDLES_M else region)
+
+
+class Mechanism:
+    """The joint that a predicate is about. It reads `data` at the time of asking."""
+
+    def __init__(
+        self, problem: Problem, predicate: Predicate, model: mujoco.MjModel, data: mujoco.MjData
+    ) -> None:
+        self.kind = {**problem.fixtures, **problem.objects}[owner_of(problem, predicate.subject)]
+        self.joint = int(joints_of(model, problem, predicate.subject)[0])
+        self.body = data.body(model.jnt_bodyid[self.joint])
+        self._qpos = data.joint(self.joint).qpos
+        state = joint_state(problem, predicate)
+        self.threshold, self.direction = state.threshold, -1 if state.comparison == "<" else 1
+        self.handle_m = np.array(_HANDLES_M.get(self.kind, _DRAWER_HANDLE_M), float)
+        if predicate.subject in problem.regions:
+            self.handle_m[2] += model.site(predicate.subject).pos[2]
+        states = OBJECT_KINDS[self.kind].joint_states.values()
+        self._travel = np.ptp([each.threshold for each in states])
+
+    @property
+    def value(self) -> float:
+        return float(self._qpos[0])
+
+    def remaining_share(self) -> float:
+        """Of the way between its two states; negative once it is past the threshold."""
+        return float(self.direction * (self.threshold - self.value) / self._travel)
+
+    def handle_position(self) -> np.ndarray:
+        return self.body.xpos + self.body.xmat.reshape(3, 3) @ self.handle_m

@@ -1,0 +1,1 @@
+"""The expert of the LIBERO tasks. It plans from the goal, so no task has a plan of its own."""

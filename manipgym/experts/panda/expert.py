@@ -1,0 +1,64 @@
+"""Taking a goal's steps in order, and again where one has failed."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from manipgym.envs.libero.env import LiberoEnv
+from manipgym.envs.libero.steps import Mechanism, steps_of
+from manipgym.experts.panda.hand import OPEN_M, Actions
+from manipgym.experts.panda.mechanisms import work
+from manipgym.experts.panda.poses import UP
+from manipgym.experts.panda.skills import Skills
+from manipgym.experts.scripted import Expert, NoWayError
+from manipgym.registry.problem import Predicate
+
+_ATTEMPTS = 3
+_SETTLING_STEPS = 8
+
+
+class PandaExpert(Expert):
+    def __init__(self, env: LiberoEnv) -> None:
+        super().__init__(env)
+        self._libero, self._skills = env.episode, Skills(env.episode, env.control_mode)
+        self._resting_pose: np.ndarray | None = None
+
+    def _plan(self) -> Iterator[np.ndarray]:
+        for _ in range(_ATTEMPTS):
+            for step in steps_of(self._libero.problem):
+                yield from self._achieve(step)
+
+    def _achieve(self, step: Predicate) -> Actions:
+        hand = self._skills.hand
+        for _ in range(_ATTEMPTS):
+            if self._holds(step):
+                return
+            try:
+                yield from self._skill_for(step)
+            except NoWayError:
+                yield from self._skills.let_go(OPEN_M, 0.06 * UP)
+            pose = hand.pose
+            for _ in range(_SETTLING_STEPS):
+                if not self._holds(step):
+                    yield hand.action_towards(pose)
+        if not self._holds(step):
+            raise NoWayError(f"{step} keeps failing")
+
+    def _skill_for(self, step: Predicate) -> Actions:
+        if not step.target:
+            return work(self._skills, step)
+        is_flat = self._libero.problem.objects[step.subject] == "plate"
+        return self._skills.drag(step) if is_flat else self._skills.move(step)
+
+    def _holds(self, step: Predicate) -> bool:
+        problem, sim = self._libero.problem, self._libero.sim
+        verdicts = dict(zip(problem.goal, self._libero.goal.verdicts(), strict=True))
+        if step in verdicts:
+            return verdicts[step]
+        is_open = Mechanism(problem, step, sim.model, sim.data).remaining_share() < 0.1
+        return is_open or all(held for p, held in verdicts.items() if p.name == "in")
+
+    def _holding_still(self) -> np.ndarray:
+        if self._resting_pose is None:
+            self._resting_pose = self._skills.hand.pose
+        return self._skills.hand.action_towards(self._resting_pose)

@@ -1,0 +1,80 @@
+"""Steering the hand by feedback, one control step at a time."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from manipgym.envs import rotations
+from manipgym.envs.libero import panda
+from manipgym.envs.libero.episode import LiberoEpisode
+from manipgym.envs.spec import MAX_STEP_M, MAX_TURN_RAD
+from manipgym.experts.panda.poses import error_between, pose_of_body
+
+Actions = Iterator[np.ndarray]
+OPEN_M = 0.08
+
+# The controller covers about a third of its offset in a step, so it can be given more.
+_GAIN = 1.8
+_LEVER_M = 0.1
+"""Weighs an angle against a distance."""
+_STALLED_M, _STALLED_STEPS = 0.0005, 6
+
+
+class Hand:
+    def __init__(self, episode: LiberoEpisode, control_mode: str) -> None:
+        self._site = episode.sim.data.site(panda.GRIP_SITE)
+        self._fingers = episode.sim.data.qpos[panda.FINGERS]
+        self._command, self._is_absolute = episode.gripper_command, control_mode == "absolute"
+        self.wanted_opening_m = OPEN_M if self._command[0] < 0 else 0.0
+
+    @property
+    def pose(self) -> np.ndarray:
+        return pose_of_body(self._site)
+
+    @property
+    def opening_m(self) -> float:
+        return float(self._fingers[0] - self._fingers[1])
+
+    def action_towards(self, goal: np.ndarray, speed: float = 1.0) -> np.ndarray:
+        """The move and the turn are cut down alike, so that the hand keeps to a straight path."""
+        pose = self.pose
+        move, turn = error_between(pose, goal)
+        change = _GAIN * np.concatenate([move / MAX_STEP_M, turn / MAX_TURN_RAD])
+        change /= max(1, np.abs(change[:3]).max() / speed, np.linalg.norm(change[3:]) / 0.6)
+        if self._is_absolute:
+            rotation = rotations.from_axis_angle(change[3:] * MAX_TURN_RAD) @ pose[:3, :3]
+            change = np.concatenate(
+                [pose[:3, 3] + change[:3] * MAX_STEP_M, rotations.axis_angle_of(rotation)]
+            )
+        return np.append(change, self._gripper_action())
+
+    def go(self, goal: np.ndarray, within_m: float = 0.004, speed: float = 1.0) -> Actions:
+        """Until it is there, or gets no nearer."""
+        nearest_m, stalled_steps = math.inf, 0
+        while (distance_m := self.distance_m(goal)) > within_m and stalled_steps < _STALLED_STEPS:
+            if distance_m < nearest_m - _STALLED_M:
+                nearest_m, stalled_steps = distance_m, 0
+            stalled_steps += 1
+            yield self.action_towards(goal, speed)
+
+    def set_fingers(self, opening_m: float, at: np.ndarray) -> Actions:
+        """Until they have stopped."""
+        self.wanted_opening_m = opening_m
+        for step in range(14):
+            earlier_m = self.opening_m
+            yield self.action_towards(at)
+            if step >= 3 and abs(self.opening_m - earlier_m) < 0.0015:
+                return
+
+    def distance_m(self, goal: np.ndarray) -> float:
+        move, turn = error_between(self.pose, goal)
+        return max(math.hypot(*move), _LEVER_M * math.hypot(*turn))
+
+    def _gripper_action(self) -> float:
+        """0 holds the command, which is how the fingers are kept part open."""
+        wanted = 1 - 2 * self.wanted_opening_m / OPEN_M
+        if abs(wanted) >= 1:
+            return math.copysign(1, wanted)
+        gap = wanted - self._command[0]
+        return math.copysign(1, gap) if abs(gap) > 0.125 else 0.0

@@ -1,0 +1,126 @@
+"""What the Panda does to loose objects: reach, pick, place and drag."""
+
+import itertools
+import math
+
+import numpy as np
+
+from manipgym.envs.libero.episode import LiberoEpisode
+from manipgym.envs.libero.scenes import root_body
+from manipgym.experts.panda import search
+from manipgym.experts.panda.destinations import destination_for
+from manipgym.experts.panda.grips import corners_of, grips_of
+from manipgym.experts.panda.hand import Actions, Hand
+from manipgym.experts.panda.poses import UP, hand_at, pose_of_body, shifted
+from manipgym.experts.panda.scout import Load, Scout
+from manipgym.experts.scripted import NoWayError
+from manipgym.registry.problem import Predicate
+
+_GRASPS_TRIED = 40
+_SLIPPED_M = 0.03
+
+
+class Skills:
+    def __init__(self, episode: LiberoEpisode, control_mode: str) -> None:
+        self.episode, self.hand, self.scout = episode, Hand(episode, control_mode), Scout(episode)
+
+    def reach(self, goal: np.ndarray, load: Load | None = None, within_m: float = 0.012) -> Actions:
+        """Over whatever is in the way."""
+        self.scout.look()
+        opening_m = self.hand.opening_m if load else self.hand.wanted_opening_m
+        for stop in search.route(self.scout, self.hand.pose, goal, opening_m, load):
+            yield from self.hand.go(stop, 0.025)
+            self._check_hold(load)
+        yield from self.hand.go(goal, within_m)
+        self._check_hold(load)
+
+    def take(self, grasp: search.Grasp) -> Actions:
+        self.hand.wanted_opening_m = grasp.opening_m
+        yield from self.reach(grasp.before)
+        yield from self.hand.go(grasp.at)
+        yield from self.hand.set_fingers(0, grasp.at)
+
+    def let_go(self, opening_m: float, way_out: np.ndarray) -> Actions:
+        pose = self.hand.pose
+        yield from self.hand.set_fingers(opening_m, pose)
+        yield from self.hand.go(shifted(pose, way_out), 0.015)
+
+    def move(self, step: Predicate) -> Actions:
+        grasp = self._grasp_for(step)
+        yield from self.take(grasp)
+        load = self._load(step.subject, self.hand.pose)
+        yield from self.hand.go(shifted(grasp.at, 0.04 * UP), 0.015)
+        self._check_hold(load)
+        load, landing = self._landing_of_held(step)
+        yield from self.reach(landing.before, load)
+        # Once more, to make up for what has slipped on the way.
+        slip = self._position(step.subject) - (self.hand.pose @ load.in_hand)[:3, 3]
+        yield from self.hand.go(shifted(landing.before, -slip * (1, 1, 0)), 0.006)
+        yield from self.hand.go(shifted(landing.at, -slip), speed=0.7)
+        yield from self.let_go(landing.opening_m, -0.06 * landing.at[:3, 2])
+
+    def drag(self, step: Predicate) -> Actions:
+        """With the closed fingers pressing on it."""
+        position = self._position(step.subject)
+        target = self.episode.goal.position(step.target, self.episode.sim.data)
+        pressing = hand_at(position + 0.008 * UP, self.hand.pose[:3, 0])
+        self.hand.wanted_opening_m = 0
+        yield from self.reach(shifted(pressing, 0.06 * UP))
+        yield from self.hand.go(pressing, 0.008)
+        for _ in range(80):
+            remaining = (target - position) * (1, 1, 0)
+            if (
+                np.linalg.norm(remaining) < 0.01
+                or math.dist(self.hand.pose[:3, 3], position) > 0.07
+            ):
+                break
+            pressing[:2, 3] = self.hand.pose[:2, 3]
+            lead = remaining * min(1, 0.02 / np.linalg.norm(remaining))
+            yield self.hand.action_towards(shifted(pressing, lead - 0.008 * UP))
+        yield from self.hand.go(shifted(self.hand.pose, 0.05 * UP), 0.015)
+
+    def _grasp_for(self, step: Predicate) -> search.Grasp:
+        """One that suits the destination too."""
+        self.scout.look()
+        sim, destination = self.episode.sim, destination_for(self.episode, step)
+        kind = self.episode.problem.objects[step.subject]
+        grips = grips_of(kind, corners_of(sim.model, sim.data, step.subject))
+        options = []
+        for grasp in itertools.islice(
+            search.grasps(self.scout, self.hand.pose, grips), _GRASPS_TRIED
+        ):
+            load = self._load(step.subject, grasp.at)
+            if landing := search.landing(self.scout, load, grasp.width_m, destination):
+                if landing.excess_m <= 0:
+                    return grasp
+                options.append((landing.excess_m, grasp))
+        if not options:
+            raise NoWayError(f"no grasp for {step}")
+        return min(options, key=lambda option: option[0])[1]
+
+    def _landing_of_held(self, step: Predicate) -> tuple[Load, search.Landing]:
+        self.scout.look()
+        load, destination = (
+            self._load(step.subject, self.hand.pose),
+            destination_for(self.episode, step),
+        )
+        landing = search.landing(self.scout, load, self.hand.opening_m, destination)
+        if landing is None:
+            raise NoWayError(f"no place for {step}")
+        return load, landing
+
+    def _check_hold(self, load: Load | None) -> None:
+        if load:
+            expected = (self.hand.pose @ load.in_hand)[:3, 3]
+            if (
+                math.dist(expected, self._position(load.name)) > _SLIPPED_M
+                and self.hand.opening_m < 0.003
+            ):
+                raise NoWayError(f"{load.name} has slipped out")
+
+    def _load(self, name: str, hand: np.ndarray) -> Load:
+        pose = pose_of_body(self.episode.sim.data.body(root_body(name)))
+        return Load(name, np.linalg.solve(hand, pose))
+
+    def _position(self, name: str) -> np.ndarray:
+        return self.episode.sim.data.body(root_body(name)).xpos

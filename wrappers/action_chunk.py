@@ -1,0 +1,86 @@
+"""Several actions in one step, with one frame drawn."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium import spaces
+from gymnasium.vector.utils import batch_space
+
+from manipgym.envs.base import base_of
+from manipgym.registry import choices
+from manipgym.wrappers.soft_reset import SoftReset
+from manipgym.wrappers.translator import Translator
+
+MAX_CHUNK = 10_000
+# Any other wrapper inside the chunk might need every frame, as a frame stack does.
+_NEED_NO_FRAMES = (
+    *(gym.wrappers.TimeLimit, gym.wrappers.OrderEnforcing, gym.wrappers.RecordEpisodeStatistics),
+    *(gym.ActionWrapper, gym.RewardWrapper, SoftReset, Translator),
+)
+
+
+class ActionChunk(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
+    """`step` takes up to `size` actions, and stops early at the episode's end.
+
+    It gives the sum of their rewards and all else from the last, with `info["chunk_steps"]`.
+    """
+
+    def __init__(self, env: gym.Env[Any, Any], size: int = 8) -> None:
+        gym.utils.RecordConstructorArgs.__init__(self, size=size)
+        gym.Wrapper.__init__(self, env)
+        self._base = base_of(env, "ActionChunk")
+        self._size, single = choices.at_least(1, "size", size), env.action_space
+        if self._size > MAX_CHUNK:
+            raise ValueError(f"size is {size}. A chunk has at most {MAX_CHUNK:,} actions.")
+        is_box = isinstance(single, spaces.Box)
+        self.action_space = batch_space(single, size) if is_box else spaces.Tuple([single] * size)
+        inner = list(_wrappers_in(env))[::-1]
+        self._skips_frames = all(isinstance(wrapper, _NEED_NO_FRAMES) for wrapper in inner)
+        self._translators = [wrapper for wrapper in inner if isinstance(wrapper, Translator)]
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        observation, info = self.env.reset(seed=seed, options=options)
+        return observation, info | {"chunk_steps": 0}
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        actions, rewards = self._checked_chunk(action), []
+        with self._base.unobserved() if self._skips_frames else contextlib.nullcontext():
+            for single in actions:
+                observation, reward, terminated, truncated, info = self.env.step(single)
+                rewards.append(float(reward))
+                if terminated or truncated:
+                    break
+        if observation is None:
+            observation = self._base.observe()
+            for translator in self._translators:
+                observation = translator.observation(observation)
+        info = info | {"chunk_steps": len(rewards)}
+        return observation, sum(rewards), terminated, truncated, info
+
+    def _checked_chunk(self, chunk: Any) -> Any:
+        """All of it, so that a bad last action leaves the episode as it was."""
+        shape = self.env.action_space.shape
+        if shape is None:
+            if isinstance(chunk, Sequence) and 0 < len(chunk) <= self._size:
+                return chunk
+            raise ValueError(f"A chunk is a list of 1 to {self._size} actions.")
+        with contextlib.suppress(TypeError, ValueError):
+            rows = np.array(np.asarray(chunk), np.float64)
+            if rows.shape[1:] == shape and 0 < len(rows) <= self._size and np.isfinite(rows).all():
+                return rows
+            chunk = f"shape {rows.shape}" if np.isfinite(rows).all() else "NaN or infinity"
+        raise ValueError(
+            f"A chunk is finite numbers of shape {self.action_space.shape}, or fewer rows. "
+            f"Got {chunk}."
+        )
+
+
+def _wrappers_in(env: gym.Env[Any, Any]) -> Iterator[gym.Wrapper[Any, Any, Any, Any]]:
+    while isinstance(env, gym.Wrapper):
+        yield env
+        env = env.env

@@ -1,0 +1,141 @@
+"""One observation space and one action space for the Panda and lift2."""
+
+import dataclasses
+import re
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium import spaces
+
+from manipgym.envs.base import ManipulationEnv, base_of
+from manipgym.envs.cameras import Size
+from manipgym.envs.ebench import spec as lift2
+from manipgym.envs.ebench import state as ebench_state
+from manipgym.envs.libero import state as libero_state
+from manipgym.envs.spec import ARM_ACTIONS, Field, VectorSpec
+from manipgym.wrappers.translator import Translator
+
+CAMERA_SLOTS = {
+    "main": ("agentview", "top"),
+    "wrist": ("wrist", "left"),
+    "second_wrist": ("right",),
+    "overlook": ("overlook",),
+}
+_DEFAULT_SIDE = 256
+_PANDA_ARM_FIELDS = re.compile(
+    r"^(?=position|axis_angle|fingers|gripper|grip_)|(?<=from_)(?=grip$)"
+)
+
+
+class UnifiedSpec(Translator, gym.utils.RecordConstructorArgs):
+    """The Panda takes the place of lift2's left arm. What a robot lacks is 0, and masked.
+
+    It sets all the env's cameras to `image_size`: by default the size that the env was given for
+    its first camera, or 256.
+    """
+
+    def __init__(self, env: gym.Env[Any, Any], image_size: Size | None = None) -> None:
+        gym.utils.RecordConstructorArgs.__init__(self, image_size=image_size)
+        gym.Wrapper.__init__(self, env)
+        base = base_of(env, "UnifiedSpec")
+        if base.control_mode not in ARM_ACTIONS:
+            raise ValueError("UnifiedSpec needs control_mode 'relative' or 'absolute'.")
+        base.set_image_size(image_size or base.given_image_size or _DEFAULT_SIDE)
+        action_shape = env.action_space.shape or ()
+        if (
+            env.observation_space is not base.observation_space
+            or action_shape[-1:] != base.action_space.shape
+        ):
+            raise ValueError("Put UnifiedSpec inside the wrappers that change the env's spaces.")
+        self.action_spec = lift2.SPEC.actions[base.control_mode]
+        self.agent_pos_spec = lift2.SPEC.agent_pos
+        self.state_spec = _state_spec(self.action_spec)
+        self._actions = _Placing(base.action_spec, self.action_spec)
+        self._agent_pos = _Placing(base.agent_pos_spec, self.agent_pos_spec)
+        self._state = _Placing(base.state_spec, self.state_spec)
+        high = np.tile(self.action_spec.space().high, (*action_shape[:-1], 1))
+        self.action_space = spaces.Box(-high, high)
+        self._cameras = _cameras_by_slot(base)
+        self.observation_space = self._observation_space_for(base.observation_space)
+
+    def action(self, action: Any) -> np.ndarray:
+        shape = np.shape(action)
+        if shape[-1:] != self._actions.mask.shape:
+            raise ValueError(f"An action has shape {self.action_space.shape}. Got shape {shape}.")
+        return np.asarray(action)[..., self._actions.indices]
+
+    def observation(self, observation: Any) -> Any:
+        if not isinstance(observation, dict):
+            state = self._state.padded(observation)
+            state[self.state_spec.slices["action_mask"]] = self._actions.mask
+            return state
+        unified = {
+            "action_mask": self._actions.mask.copy(),
+            "camera_mask": np.array([bool(c) for c in self._cameras.values()], np.float32),
+        }
+        if "agent_pos" in observation:
+            unified["agent_pos"] = self._agent_pos.padded(observation["agent_pos"])
+            unified["agent_pos_mask"] = self._agent_pos.mask.copy()
+        for kind, blank in _by_kind(observation).items():
+            for slot, camera in self._cameras.items():
+                picture = observation[f"{kind}_{camera}"] if camera else np.zeros_like(blank)
+                unified[f"{kind}_{slot}"] = picture
+        return dict(sorted(unified.items()))
+
+    def _observation_space_for(self, own: spaces.Space[Any]) -> spaces.Space[Any]:
+        if not isinstance(own, spaces.Dict):
+            return self.state_spec.space()
+        mask_sizes = {"action_mask": len(self._actions.mask), "camera_mask": len(CAMERA_SLOTS)}
+        boxes = {
+            f"{kind}_{slot}": box for kind, box in _by_kind(own).items() for slot in CAMERA_SLOTS
+        }
+        if "agent_pos" in own.spaces:
+            boxes["agent_pos"] = self.agent_pos_spec.space()
+            mask_sizes["agent_pos_mask"] = len(self._agent_pos.mask)
+        return spaces.Dict(boxes | {k: spaces.Box(0, 1, (n,)) for k, n in mask_sizes.items()})
+
+
+class _Placing:
+    """Where the numbers of one robot's vector lie in the shared one."""
+
+    def __init__(self, own: VectorSpec, shared: VectorSpec) -> None:
+        starts = {name: where.start for name, where in shared.slices.items()}
+        self.indices = np.concatenate(
+            [starts[_shared_name(field)] + np.arange(field.size) for field in own.fields]
+        )
+        self.mask = np.zeros(sum(field.size for field in shared.fields), np.float32)
+        self.mask[self.indices] = 1
+
+    def padded(self, values: np.ndarray) -> np.ndarray:
+        padded = np.zeros_like(self.mask)
+        padded[self.indices] = values
+        return padded
+
+
+def _shared_name(field: Field) -> str:
+    is_goal = field.name.startswith("goal")
+    return field.name if is_goal else _PANDA_ARM_FIELDS.sub("left_", field.name)
+
+
+def _state_spec(action_spec: VectorSpec) -> VectorSpec:
+    """EBench's fields, those that only LIBERO has, and the mask, which tells the robots apart."""
+    fields = {field.name: field for field in ebench_state.SPEC.fields}
+    for field in libero_state.SPEC.fields:
+        name = _shared_name(field)
+        fields.setdefault(name, dataclasses.replace(field, name=name))
+    action_count = sum(field.size for field in action_spec.fields)
+    return VectorSpec((*fields.values(), Field("action_mask", action_count, "0 or 1", "none", 1)))
+
+
+def _cameras_by_slot(base: ManipulationEnv) -> dict[str, str | None]:
+    keys = getattr(base.observation_space, "spaces", ())
+    return {
+        slot: next((name for name in names if f"image_{name}" in keys), None)
+        for slot, names in CAMERA_SLOTS.items()
+    }
+
+
+def _by_kind(pictures: Any) -> dict[str, Any]:
+    """One of the images, one of the depths and one of the segmentations, if there are any."""
+    return {key.partition("_")[0]: each for key, each in pictures.items() if key != "agent_pos"}
