@@ -28,7 +28,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--id", default="Libero-Goal-v0")
     parser.add_argument("--task-id", type=int, default=7)
-    parser.add_argument("--steps", type=int, default=200_000)
+    parser.add_argument("--steps", type=int, default=60_000)
     parser.add_argument("--envs", type=int, default=4)
     parser.add_argument("--subprocess", action="store_true", help="a process for each env")
     parser.add_argument("--seed", type=int, default=0)

@@ -15,18 +15,26 @@ if TYPE_CHECKING:
     from manipgym.registry.selection import tasks
     from manipgym.tools.doctor import doctor
     from manipgym.tools.fetch_assets import fetch_assets
+    from manipgym.tools.record import record
+    from manipgym.tools.replay import replay
     from manipgym.tools.rollout import rollout
     from manipgym.tools.show import show
+    from manipgym.wrappers.dataset.episodes import RecordedEpisode, merge, read_episodes
 
 __version__ = "0.1.0"
 __all__ = [
     "DataError",
     "EBenchTask",
     "LiberoTask",
+    "RecordedEpisode",
     "Snapshot",
     "doctor",
     "expert",
     "fetch_assets",
+    "merge",
+    "read_episodes",
+    "record",
+    "replay",
     "rollout",
     "show",
     "split_tasks",
@@ -38,10 +46,15 @@ _MODULES = {
     "DataError": "assets.settings",
     "EBenchTask": "registry.ebench.task",
     "LiberoTask": "registry.libero_tasks",
+    "RecordedEpisode": "wrappers.dataset.episodes",
     "Snapshot": "envs.snapshot",
     "doctor": "tools.doctor",
     "expert": "experts",
     "fetch_assets": "tools.fetch_assets",
+    "merge": "wrappers.dataset.episodes",
+    "read_episodes": "wrappers.dataset.episodes",
+    "record": "tools.record",
+    "replay": "tools.replay",
     "rollout": "tools.rollout",
     "show": "tools.show",
     "split_tasks": "registry.held_out",

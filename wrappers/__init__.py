@@ -2,8 +2,16 @@
 
 from manipgym.wrappers.action_chunk import ActionChunk
 from manipgym.wrappers.ebench_interface import EBenchInterface
+from manipgym.wrappers.record_episodes import RecordEpisodes
 from manipgym.wrappers.rollout_groups import RolloutGroups
 from manipgym.wrappers.soft_reset import SoftReset
 from manipgym.wrappers.unified_spec import UnifiedSpec
 
-__all__ = ["ActionChunk", "EBenchInterface", "RolloutGroups", "SoftReset", "UnifiedSpec"]
+__all__ = [
+    "ActionChunk",
+    "EBenchInterface",
+    "RecordEpisodes",
+    "RolloutGroups",
+    "SoftReset",
+    "UnifiedSpec",
+]

@@ -1,10 +1,14 @@
 """The command's arguments. Options that are left out keep their function's default."""
 
 import argparse
+import re
 from collections.abc import Callable
 
 import manipgym
 from manipgym.cli import commands
+
+_SPLIT_HELP = "EBench's: train (default), val_train, val_unseen, test_mini or test"
+_PACK_HELP = "auto (default), official or stand-in"
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -41,14 +45,19 @@ def build_parser() -> argparse.ArgumentParser:
     rollout.add_argument("env_id", metavar="ID")
     rollout.add_argument("--task-id", type=int, help="default: picked by the seed")
     rollout.add_argument("--init-state", type=int, help="the stored start state (default: 0)")
-    rollout.add_argument(
-        "--split", help="EBench's: train (default), val_train, val_unseen, test_mini or test"
-    )
+    rollout.add_argument("--split", help=_SPLIT_HELP)
+    rollout.add_argument("--policy", help="expert, random or module:attr")
     rollout.add_argument(
         "--episode", type=int, help="its number in the split (default: picked by the seed)"
     )
     rollout.add_argument("--steps", type=int, help="default: the id's step limit")
     _add_picture_options(rollout, "MP4")
+
+    _add_record(add("record", commands.record, "Record a policy's episodes as a LeRobot dataset."))
+    _add_replay(add("replay", commands.replay, "Check a recording, or draw or export it anew."))
+    merge = add("merge", commands.merge, "Copy the episodes of several recordings into one.")
+    merge.add_argument("sources", metavar="ROOT", nargs="+")
+    merge.add_argument("--out", required=True, metavar="ROOT")
 
     assets = add("assets", commands.assets, "Fetch, verify and repair the data, for use offline.")
     assets.add_argument(
@@ -63,6 +72,46 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _add_record(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("env_id", metavar="ID")
+    parser.add_argument("--out", required=True, metavar="ROOT", help="a dataset there is added to")
+    parser.add_argument("--episodes", type=int, help="how many to add (default: 10)")
+    parser.add_argument("--policy", help="expert (default), random or module:attr")
+    parser.add_argument("--action-noise", type=float, help="a standard deviation, such as 0.3")
+    parser.add_argument("--successes-only", action="store_true", help="go on until enough succeed")
+    parser.add_argument("--seed", type=int, help="the first (default: after the dataset's last)")
+    parser.add_argument("--steps", dest="max_episode_steps", type=int, metavar="N", help="a limit")
+    _add_filters(parser)
+    parser.add_argument("--init-states", help="LIBERO's stored start states, such as 1-49")
+    parser.add_argument("--split", help=_SPLIT_HELP)
+    parser.add_argument("--control-mode", help="relative (default), absolute, or EBench's joint")
+    parser.add_argument("--reward-type", help="sparse (default) or dense")
+    parser.add_argument("--pack", help=_PACK_HELP)
+    _add_dataset_options(parser)
+
+
+def _add_replay(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("root", metavar="ROOT")
+    parser.add_argument("--episodes", help="such as 0,1,2 or 0-99 (default: all)")
+    parser.add_argument(
+        "--no-frames", dest="frames", action="store_false", help="check all but the pictures"
+    )
+    parser.add_argument("--out", help="write the episodes anew, into this dataset or file")
+    parser.add_argument("--format", help="of --out: lerobot (default), minari or robomimic")
+    parser.add_argument("--seed", type=int, help="for what --perturb leaves open (default: 0)")
+    _add_dataset_options(parser)
+
+
+def _add_dataset_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--perturb", help="such as camera,light or noise=fog:3")
+    parser.add_argument("--obs-type", help="pixels_agent_pos, pixels or state")
+    _add_camera_options(parser)
+    parser.add_argument("--depth", action="store_true")
+    parser.add_argument("--segmentation", action="store_true")
+    parser.add_argument("--lossless", action="store_true", help="keep every bit of the frames")
+    parser.add_argument("--workers", type=int, help="default: one for each core")
+
+
 def _add_filters(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--task-ids", help="such as 0,1,2 or 0-99")
     parser.add_argument("--category", help="such as camera or light,noise")
@@ -72,7 +121,20 @@ def _add_filters(parser: argparse.ArgumentParser) -> None:
 def _add_picture_options(parser: argparse.ArgumentParser, file_kind: str) -> None:
     parser.add_argument("--out", help=f"the {file_kind} file (default: named after the task)")
     parser.add_argument("--seed", type=int, help="default: 0")
-    parser.add_argument("--image-size", type=int, help="pixels per side (default: the id's own)")
+    parser.add_argument("--pack", help=_PACK_HELP)
+    _add_camera_options(parser)
+
+
+def _add_camera_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--image-size", type=_size, help="such as 128, or 240x320 with height first"
+    )
     parser.add_argument("--cameras", help="such as wrist or overlook,left (default: all)")
     parser.add_argument("--renderer", help="auto (default), cpu or gl")
-    parser.add_argument("--pack", help="auto (default), official or stand-in")
+
+
+def _size(text: str) -> int | list[int]:
+    if not re.fullmatch(r"(?i)[\s(\[]*\d+([\s,x*]+\d+)?[\s)\]]*", text):
+        raise argparse.ArgumentTypeError(f"cannot read {text!r}; write 128 or 240x320")
+    sides = [int(side) for side in re.findall(r"\d+", text)]
+    return sides if sides[1:] else sides[0]

@@ -6,6 +6,7 @@ from typing import Any
 
 import manipgym
 from manipgym.registry.ids import EBENCH_IDS, LIBERO_IDS, canonical_id
+from manipgym.tools.workers import core_count
 
 # What the table shows of a task, and what JSON adds.
 _LIBERO_COLUMNS = (
@@ -62,6 +63,35 @@ def rollout(**arguments: Any) -> None:
         {key: result.info[key] for key in shown if key in result.info}
         | {"steps": result.steps, "video": result.video}
     )
+
+
+def record(episodes: int = 10, **arguments: Any) -> None:
+    result = manipgym.record(episodes=episodes, **_on_every_core(arguments))
+    _print_fields(vars(result))
+    if result.episodes < episodes:
+        raise ValueError(
+            f"Only {result.episodes} of {result.attempts} attempts succeeded. Use less noise or "
+            "another policy, or leave out --successes-only."
+        )
+
+
+def replay(**arguments: Any) -> None:
+    result = manipgym.replay(**_on_every_core(arguments))
+    for number, mismatch in result.mismatches.items():
+        print(f"episode {number}: {mismatch}")
+    if result.mismatches:
+        raise ValueError(
+            f"{len(result.mismatches)} of {result.episodes} episodes differ from their recording."
+        )
+    print(f"{result.episodes} of {result.episodes} episodes match their recording, bit for bit.")
+
+
+def merge(**arguments: Any) -> None:
+    _print_fields({"root": arguments["out"], "episodes": manipgym.merge(**arguments)})
+
+
+def _on_every_core(arguments: dict[str, Any]) -> dict[str, Any]:
+    return {"workers": core_count()} | arguments
 
 
 def assets(pack: list[str] | None = None, **filters: Any) -> None:

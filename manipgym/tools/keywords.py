@@ -4,7 +4,15 @@ from collections.abc import Mapping
 
 from manipgym.registry.ids import LIBERO_IDS
 
-_OWNERS = {"pack": "LIBERO", "init_state": "LIBERO", "split": "EBench", "episode": "EBench"}
+_OWNERS = {
+    "pack": "LIBERO",
+    "init_state": "LIBERO",
+    "init_states": "LIBERO",
+    "category": "LIBERO",
+    "difficulty": "LIBERO",
+    "split": "EBench",
+    "episode": "EBench",
+}
 
 
 def check_family_keywords(env_id: str, keywords: Mapping[str, object]) -> None:

@@ -1,6 +1,5 @@
 """Running one episode into a video."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -11,14 +10,12 @@ import imageio.v3 as iio
 import numpy as np
 from tqdm import tqdm
 
-import manipgym
+from manipgym.policies import Policy, load_policy, play
 from manipgym.registry import choices
 from manipgym.registry.ids import LIBERO_IDS, canonical_id
 from manipgym.registry.selection import tasks
 from manipgym.tools.keywords import check_family_keywords
 from manipgym.tools.output import replacing
-
-Policy = Callable[[Any], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -33,7 +30,7 @@ def rollout(
     env_id: str,
     out: str | PathLike[str] | None = None,
     *,
-    policy: Policy | None = None,
+    policy: str | Policy | None = None,
     task_id: int | None = None,
     init_state: int | None = None,
     episode: int | None = None,
@@ -41,7 +38,7 @@ def rollout(
     steps: int | None = None,
     **keywords: Any,
 ) -> Rollout:
-    """Film `policy(observation)`, with the cameras upright and side by side.
+    """Film a policy, as `record` takes them, with the cameras upright and side by side.
 
     Without a policy, an EBench task is played by its expert, and a LIBERO task by a random wander.
     Without `task_id`, the seed picks a task, if possible one without noise or need of the pack.
@@ -68,14 +65,14 @@ def rollout(
         replacing(video, (".mp4",)) as partial,
         gym.make(env_id, render_mode="rgb_array", **keywords) as env,
     ):
-        observation, _ = env.reset(seed=seed, options={"task_id": task_id, **start})
-        policy = policy or (_wander(generator) if is_libero else _expert_of(env))
-        taken, info = _film(env, observation, policy, partial)
+        first = env.reset(seed=seed, options={"task_id": task_id, **start})
+        policy = load_policy(policy or (_wander(generator) if is_libero else "expert"))
+        taken, info = _film(env, first, policy, partial)
     return Rollout(video, taken, info)
 
 
 def _film(
-    env: gym.Env[Any, Any], observation: Any, policy: Policy, path: Path
+    env: gym.Env[Any, Any], first: tuple[Any, dict[str, Any]], policy: str | Policy, path: Path
 ) -> tuple[int, dict[str, Any]]:
     limit = env.spec.max_episode_steps if env.spec else None
     with (
@@ -83,19 +80,13 @@ def _film(
         tqdm(total=limit, unit="step", disable=None) as bar,
     ):
         writer.init_video_stream("libx264", fps=env.metadata["render_fps"])
-        writer.write_frame(_video_frame(env, observation))
-        steps, has_ended = 0, False
-        while not has_ended:
-            observation, _, terminated, truncated, info = env.step(policy(observation))
+        writer.write_frame(_video_frame(env, first[0]))
+        steps = 0
+        for observation, info in play(policy, env, first):  # noqa: B007 - the last is returned
             writer.write_frame(_video_frame(env, observation))
-            steps, has_ended = steps + 1, terminated or truncated
+            steps += 1
             bar.update()
     return steps, info
-
-
-def _expert_of(env: gym.Env[Any, Any]) -> Policy:
-    next_action = manipgym.expert(env)
-    return lambda _: next_action()
 
 
 def _wander(generator: np.random.Generator) -> Policy:

@@ -15,7 +15,7 @@ from manipgym.experts.panda.poses import UP, pose_of_body, turn_about
 from manipgym.registry.problem import Predicate
 
 _YAWS_DEG = (0, 30, -30, 60, -60, 90, -90, 135, -135, 180)
-_ENTERED_FROM_THE_FRONT = {"microwave": (0, -1, 0), "wooden_two_layer_shelf": (0, -1, 0)}
+_ENTERED_FROM_THE_FRONT = ("microwave", "wooden_two_layer_shelf")
 
 
 class Destination(NamedTuple):
@@ -41,15 +41,30 @@ def destination_for(episode: LiberoEpisode, step: Predicate) -> Destination:
     if region is None or region.rectangles:
         floor_m = centre[2] if region else corners_of(model, data, owner)[:, 2].min()
         spot = np.append(centre[:2], floor_m + origin_height_m)
-        return Destination(_turned(pose, [spot], _YAWS_DEG), 0.09 * UP, 0.015)
+        offsets = [np.zeros(3)]
+        if region:
+            x_min, y_min, x_max, y_max = region.rectangles[0]
+            offsets = _offsets(np.array([x_max - x_min, y_max - y_min, 0]) / 2, False, step.name)
+        return Destination(_turned(pose, [spot + o for o in offsets], _YAWS_DEG), 0.09 * UP, 0.015)
 
     frame = data.site(step.target).xmat.reshape(3, 3)
     half_size = np.abs(frame) @ model.site(step.target).size
     floor = centre + (origin_height_m - half_size[2]) * UP
+    front = -data.body(root_body(owner)).xmat[1::3]
+    sideways = np.cross(front, UP)
+    if step.name == "in" and "cabinet" in kind:  # clear of the handles above
+        spots = [
+            floor + f * front + s * sideways
+            for s in (0, 0.035, -0.035)
+            for f in (0.02, 0.028, 0.036)
+        ]
+        return Destination(_turned(pose, spots, _YAWS_DEG), 0.09 * UP, 0.015)
     if step.name == "in" and kind in _ENTERED_FROM_THE_FRONT:
-        front = data.body(root_body(owner)).xmat.reshape(3, 3) @ _ENTERED_FROM_THE_FRONT[kind]
-        sideways = np.cross(front, UP)
-        spots = [floor + 0.015 * (front + UP) + s * sideways for s in (-0.03, -0.01, -0.05)]
+        spots = [
+            floor + 0.012 * front + z * UP + s * sideways
+            for z in (0.02, 0.03)
+            for s in (0.035, 0.02)
+        ]
         return Destination(_turned(pose, spots, _YAWS_DEG[:5]), 0.15 * front, 0.03)
     is_shared = sum(p.target == step.target for p in problem.goal) > 1
     yaws_deg = [*_aligning_yaws_deg(corners), *_YAWS_DEG] if "caddy" in kind else _YAWS_DEG

@@ -10,13 +10,13 @@ import numpy as np
 
 from manipgym.envs.libero.scenes import root_body
 from manipgym.experts.panda.hand import OPEN_M
-from manipgym.experts.panda.poses import UP, hand_at, turn_about
+from manipgym.experts.panda.poses import UP, hand_at, shifted, turn_about
 
 _CORNERS = np.array(list(itertools.product((-1, 1), repeat=3)))
 _HOLLOW = ("bowl", "mug", "ramekin")
 _DEPTH_M = 0.021
 """Any deeper, and the palm meets the object."""
-_SHALLOW_DEPTHS_M = {"moka_pot": 0.008}  # by the knob on its lid
+_SHALLOW_DEPTHS_M = {"moka_pot": 0.005}  # by the knob on its lid
 _ABOVE_SUPPORT_M = 0.012
 _WIDEST_M = 0.072
 _TILTS_DEG = (0, 20, -20, 40, -40, 60, -60, 75, -75)
@@ -55,6 +55,11 @@ def grips_of(kind: str, corners: np.ndarray) -> Iterator[Grip]:
         closing = grip.pose[:3, 0]
         pose = hand_at(grip.pose[:3, 3], side * closing, turn_about(closing, tilt_deg) @ -UP)
         yield Grip(pose, grip.width_m, grip.penalty_rad + 1.5 * abs(math.radians(tilt_deg)))
+        for roll_deg in (15, -15) if abs(tilt_deg) <= 40 else ():
+            rolled = hand_at(
+                pose[:3, 3], pose[:3, 0], turn_about(pose[:3, 1], roll_deg) @ pose[:3, 2]
+            )
+            yield Grip(shifted(rolled, 0.003 * UP), grip.width_m + 0.005, grip.penalty_rad + 1.5)
 
 
 def _directions(count: int, over_deg: float) -> np.ndarray:
@@ -73,7 +78,7 @@ def _rim(corners: np.ndarray) -> tuple[np.ndarray, float]:
 def _rim_grips(corners: np.ndarray) -> Iterator[Grip]:
     centre, radius_m = _rim(corners)
     for outwards in _directions(24, 360):
-        yield Grip(hand_at(centre + (radius_m - 0.007) * outwards - 0.015 * UP, outwards), 0.012)
+        yield Grip(hand_at(centre + (radius_m - 0.009) * outwards - 0.018 * UP, outwards), 0.012)
 
 
 def _handle_grips(corners: np.ndarray) -> Iterator[Grip]:

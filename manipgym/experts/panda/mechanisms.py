@@ -40,7 +40,8 @@ def work(skills: Skills, step: Predicate) -> Actions:
     def stays_clear(grasp: search.Grasp) -> bool:
         opening_m = 0 if is_pushed else grasp.width_m + 0.01
         is_clear = all(
-            scout.stand(hand_for(grasp.at, value), opening_m) and scout.gap_m() > -0.003
+            scout.stand(hand_for(grasp.at, value), opening_m)
+            and (scout.gap_m() > -0.003 or scout.only_nudges(""))
             for value in np.linspace(start, real.threshold, 6)[1:]
         )
         scout.look()
@@ -91,7 +92,7 @@ def _pushes(mechanism: Mechanism) -> Iterator[Grip]:
     point = handle - 0.022 * inwards
     if mechanism.kind == "microwave":
         point = handle - 0.05 * across + 0.08 * UP + 0.008 * inwards
-    for tilt_deg, yaw_deg in itertools.product((0, 20, 35, 50), range(0, 360, 30)):
+    for tilt_deg, yaw_deg in itertools.product((0, 20, 35, 50, 65), range(0, 360, 30)):
         tilt = turn_about(across, tilt_deg)
         pose = hand_at(point, tilt @ turn_about(UP, yaw_deg) @ across, tilt @ -UP)
         yield Grip(pose, 0, math.radians(tilt_deg))

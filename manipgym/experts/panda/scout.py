@@ -14,7 +14,8 @@ from manipgym.experts.panda.poses import error_between, pose_of_body
 
 FAR_M = 0.02
 """Gaps are measured up to this."""
-_IK_ROUNDS, _IK_DAMPING, _IK_STEP_RAD = 30, 1e-3 * np.eye(6), 0.4
+CLEAR_M = 0.0015
+_IK_ROUNDS, _IK_DAMPING, _IK_STEP_RAD = 50, 1e-3 * np.eye(6), 0.4
 _LIMIT_MARGIN_RAD = 0.08
 
 
@@ -28,7 +29,7 @@ class Scout:
         self._real, self._home = episode.sim.data, episode.home_joints
         self._model = model = copy.copy(episode.sim.model)
         self.data = mujoco.MjData(model)
-        model.opt.enableflags, model.opt.o_margin = mujoco.mjtEnableBit.mjENBL_OVERRIDE, FAR_M
+        model.opt.enableflags = mujoco.mjtEnableBit.mjENBL_OVERRIDE
         # Without the middle phase, collisions read only the geoms' poses, which `gap_m` shifts.
         model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_MIDPHASE
         self._site = self.data.site(panda.GRIP_SITE)
@@ -72,9 +73,24 @@ class Scout:
         positions = self.data.geom_xpos
         unshifted = positions.copy()
         positions[self._moving] += offset
-        mujoco.mj_collision(self._model, self.data)
+        gap_m = self._least_distance_m(FAR_M)
+        if gap_m < CLEAR_M:  # under a wide margin, MuJoCo can report boxes as nearer than they are
+            gap_m = self._least_distance_m(2 * CLEAR_M)
         positions[:] = unshifted
-        return float(self.data.contact.dist.min(initial=FAR_M))
+        return gap_m
+
+    def _least_distance_m(self, up_to_m: float) -> float:
+        self._model.opt.o_margin = up_to_m
+        mujoco.mj_collision(self._model, self.data)
+        return float(self.data.contact.dist.min(initial=up_to_m))
+
+    def only_nudges(self, subject: str) -> bool:
+        """Whether all that the last `gap_m` found touching is loose things other than `subject`."""
+        contacts = self.data.contact
+        geoms = contacts.geom[contacts.dist < CLEAR_M].ravel()
+        roots = self._roots[geoms[~self._moving[geoms]]]
+        is_subject = roots == (self._model.body(root_body(subject)).id if subject else -1)
+        return bool(((self._model.body_dofnum[roots] == 6) & ~is_subject).all())
 
     def _solve(self, pose: np.ndarray) -> bool:
         """Damped least squares, drawn towards the home pose as the controller is."""

@@ -10,10 +10,9 @@ import numpy as np
 from manipgym.experts.panda.destinations import Destination
 from manipgym.experts.panda.grips import Grip
 from manipgym.experts.panda.hand import OPEN_M
-from manipgym.experts.panda.poses import UP, angle_rad, between, shifted
-from manipgym.experts.panda.scout import FAR_M, Load, Scout
+from manipgym.experts.panda.poses import UP, angle_rad, between, shifted, turn_about
+from manipgym.experts.panda.scout import CLEAR_M, FAR_M, Load, Scout
 
-CLEAR_M = 0.002
 _APPROACH_M = 0.06
 _SWEEP_M = 0.006
 _LANDINGS_TRIED = 60
@@ -35,18 +34,28 @@ class Landing(NamedTuple):
     """Of the drop, over the destination's slack."""
 
 
-def grasps(scout: Scout, hand: np.ndarray, grips: Iterable[Grip]) -> Iterator[Grasp]:
-    """The easiest first: those with the least turning of the hand."""
+def grasps(
+    scout: Scout, hand: np.ndarray, grips: Iterable[Grip], subject: str = ""
+) -> Iterator[Grasp]:
+    """The easiest first: those that turn the hand least. Last, those that nudge things aside."""
+    nudging = []
     for grip in sorted(grips, key=lambda g: angle_rad(hand, g.pose) + g.penalty_rad):
         way_in = -_APPROACH_M * grip.pose[:3, 2]
         for opening_m in grip.openings_m:
             if not scout.stand(grip.pose, opening_m, afresh=True):
                 break
-            if scout.gap_m() > CLEAR_M and all(
-                scout.gap_m(share * way_in) > 1.5 * CLEAR_M for share in (0.3, 0.6, 1)
-            ):
-                yield Grasp(grip.pose, shifted(grip.pose, way_in), opening_m, grip.width_m)
-                break
+            grasp = Grasp(grip.pose, shifted(grip.pose, way_in), opening_m, grip.width_m)
+            gaps_m = []
+            for share in (0, 0.3, 0.6, 1):
+                gaps_m.append(scout.gap_m(share * way_in))
+                if gaps_m[-1] < CLEAR_M and not scout.only_nudges(subject):
+                    break
+            else:
+                if min(gaps_m) >= CLEAR_M:
+                    yield grasp
+                    break
+                nudging.append((min(gaps_m), grasp))
+    yield from (grasp for _, grasp in sorted(nudging, key=lambda option: -option[0]))
 
 
 def landing(scout: Scout, load: Load, width_m: float, destination: Destination) -> Landing | None:
@@ -93,17 +102,26 @@ def _stopping_short_m(scout: Scout, entry: np.ndarray) -> float:
 def route(
     scout: Scout, start: np.ndarray, goal: np.ndarray, opening_m: float, load: Load | None
 ) -> list[np.ndarray]:
-    """Stops on the way to `goal`: none, or up and over. The clearest, if none is clear."""
+    """Stops on the way to `goal`: the first route that is clear, or else the clearest."""
     options = []
-    top_m = max(start[2, 3], goal[2, 3])
-    for rise_m in (None, 0, 0.04, 0.08, 0.12, 0.17, 0.23, 0.3):
-        ends = () if rise_m is None else (start, goal)
-        stops = [shifted(end, (top_m + (rise_m or 0) - end[2, 3]) * UP) for end in ends]
+    for stops in _routes(start, goal):
         shortfall_m = _shortfall_m(scout, [start, *stops, goal], opening_m, load)
         if shortfall_m <= 0:
             return stops
         options.append((shortfall_m, stops))
     return min(options, key=lambda option: option[0])[1]
+
+
+def _routes(start: np.ndarray, goal: np.ndarray) -> Iterator[list[np.ndarray]]:
+    def over(first: np.ndarray, rise_m: float) -> list[np.ndarray]:
+        height_m = max(start[2, 3], goal[2, 3]) + rise_m
+        return [shifted(end, (height_m - end[2, 3]) * UP) for end in (first, goal)]
+
+    yield []
+    yield from (over(start, rise_m) for rise_m in (0, 0.04, 0.08, 0.12, 0.17, 0.23, 0.3))
+    for rise_m, yaw_deg in itertools.product((0.02, 0.12), range(0, 360, 60)):
+        aside = shifted(start, 0.07 * turn_about(UP, yaw_deg)[0])  # out from under something
+        yield [aside, *over(aside, rise_m)]
 
 
 def _shortfall_m(

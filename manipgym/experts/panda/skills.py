@@ -8,15 +8,15 @@ import numpy as np
 from manipgym.envs.libero.episode import LiberoEpisode
 from manipgym.envs.libero.scenes import root_body
 from manipgym.experts.panda import search
-from manipgym.experts.panda.destinations import destination_for
-from manipgym.experts.panda.grips import corners_of, grips_of
+from manipgym.experts.panda.destinations import Destination, destination_for
+from manipgym.experts.panda.grips import Grip, corners_of, grips_of
 from manipgym.experts.panda.hand import Actions, Hand
-from manipgym.experts.panda.poses import UP, hand_at, pose_of_body, shifted
+from manipgym.experts.panda.poses import UP, hand_at, pose_of_body, shifted, turn_about
 from manipgym.experts.panda.scout import Load, Scout
 from manipgym.experts.scripted import NoWayError
 from manipgym.registry.problem import Predicate
 
-_GRASPS_TRIED = 40
+_GRASPS_TRIED, _GRASPS_COMPARED = 40, 12
 _SLIPPED_M = 0.03
 
 
@@ -46,12 +46,13 @@ class Skills:
         yield from self.hand.go(shifted(pose, way_out), 0.015)
 
     def move(self, step: Predicate) -> Actions:
-        grasp = self._grasp_for(step)
+        destination = destination_for(self.episode, step)
+        grasp = self._grasp_for(step, destination)
         yield from self.take(grasp)
         load = self._load(step.subject, self.hand.pose)
         yield from self.hand.go(shifted(grasp.at, 0.04 * UP), 0.015)
         self._check_hold(load)
-        load, landing = self._landing_of_held(step)
+        load, landing = self._landing_of_held(step, destination)
         yield from self.reach(landing.before, load)
         # Once more, to make up for what has slipped on the way.
         slip = self._position(step.subject) - (self.hand.pose @ load.in_hand)[:3, 3]
@@ -63,7 +64,15 @@ class Skills:
         """With the closed fingers pressing on it."""
         position = self._position(step.subject)
         target = self.episode.goal.position(step.target, self.episode.sim.data)
-        pressing = hand_at(position + 0.008 * UP, self.hand.pose[:3, 0])
+        self.scout.look()
+        hovering = (
+            Grip(hand_at(position + 0.03 * UP, turn_about(UP, yaw_deg)[0]), 0)
+            for yaw_deg in range(0, 360, 30)
+        )
+        grasp = next(search.grasps(self.scout, self.hand.pose, hovering), None)
+        if grasp is None:
+            raise NoWayError(f"no way down to {step.subject}")
+        pressing = shifted(grasp.at, -0.022 * UP)
         self.hand.wanted_opening_m = 0
         yield from self.reach(shifted(pressing, 0.06 * UP))
         yield from self.hand.go(pressing, 0.008)
@@ -75,39 +84,48 @@ class Skills:
             ):
                 break
             pressing[:2, 3] = self.hand.pose[:2, 3]
-            lead = remaining * min(1, 0.02 / np.linalg.norm(remaining))
+            lead = remaining * min(1, 0.04 / np.linalg.norm(remaining))
             yield self.hand.action_towards(shifted(pressing, lead - 0.008 * UP))
         yield from self.hand.go(shifted(self.hand.pose, 0.05 * UP), 0.015)
 
-    def _grasp_for(self, step: Predicate) -> search.Grasp:
+    def _grasp_for(self, step: Predicate, destination: Destination) -> search.Grasp:
         """One that suits the destination too."""
         self.scout.look()
-        sim, destination = self.episode.sim, destination_for(self.episode, step)
+        sim = self.episode.sim
         kind = self.episode.problem.objects[step.subject]
         grips = grips_of(kind, corners_of(sim.model, sim.data, step.subject))
+        if not destination.entry[2]:  # the hand has to point the way in
+            inwards = -destination.entry / np.linalg.norm(destination.entry)
+            grips = (grip for grip in grips if grip.pose[:3, 2] @ inwards > 0.7)
         options = []
         for grasp in itertools.islice(
-            search.grasps(self.scout, self.hand.pose, grips), _GRASPS_TRIED
+            search.grasps(self.scout, self.hand.pose, grips, step.subject), _GRASPS_TRIED
         ):
             load = self._load(step.subject, grasp.at)
             if landing := search.landing(self.scout, load, grasp.width_m, destination):
                 if landing.excess_m <= 0:
                     return grasp
                 options.append((landing.excess_m, grasp))
+                if len(options) == _GRASPS_COMPARED:
+                    break
         if not options:
             raise NoWayError(f"no grasp for {step}")
         return min(options, key=lambda option: option[0])[1]
 
-    def _landing_of_held(self, step: Predicate) -> tuple[Load, search.Landing]:
+    def _landing_of_held(
+        self, step: Predicate, planned: Destination
+    ) -> tuple[Load, search.Landing]:
+        """The way up that it stood before or, failing that, the way that it now hangs."""
         self.scout.look()
-        load, destination = (
-            self._load(step.subject, self.hand.pose),
-            destination_for(self.episode, step),
-        )
-        landing = search.landing(self.scout, load, self.hand.opening_m, destination)
-        if landing is None:
+        load, options = self._load(step.subject, self.hand.pose), []
+        for destination in (planned, destination_for(self.episode, step)):
+            if landing := search.landing(self.scout, load, self.hand.opening_m, destination):
+                options.append(landing)
+                if landing.excess_m <= 0:
+                    break
+        if not options:
             raise NoWayError(f"no place for {step}")
-        return load, landing
+        return load, min(options, key=lambda option: option.excess_m)
 
     def _check_hold(self, load: Load | None) -> None:
         if load:

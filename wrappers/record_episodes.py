@@ -1,0 +1,120 @@
+"""Recording what an env does as a LeRobot dataset."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, SupportsFloat
+
+import gymnasium as gym
+
+from manipgym.envs.base import ManipulationEnv, Observation, Outcome, base_of
+from manipgym.registry import choices
+from manipgym.wrappers.dataset.take import Take
+
+
+class RecordEpisodes(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
+    """Adds each episode to the LeRobot v3.0 dataset in `root`, which several envs may share.
+
+    It records the unwrapped env's own steps, wherever it stands among the wrappers. An episode
+    that a reset or `close` cuts short is kept as it is.
+    """
+
+    def __init__(
+        self,
+        env: gym.Env[Any, Any],
+        root: str | os.PathLike[str],
+        *,
+        successes_only: bool = False,
+        lossless: bool = False,
+    ) -> None:
+        gym.utils.RecordConstructorArgs.__init__(
+            self, root=os.fspath(root), successes_only=successes_only, lossless=lossless
+        )
+        gym.Wrapper.__init__(self, env)
+        self._base = base_of(env, "RecordEpisodes")
+        folder = Path(root).expanduser().absolute()
+        if folder.is_file():
+            raise ValueError(f"{root} is a file. Name a folder for the dataset.")
+        self._recorder = _Recorder(
+            self._base,
+            folder,
+            choices.flag("successes_only", successes_only),
+            choices.flag("lossless", lossless),
+        )
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        with self._base.witnessed_by(self._recorder):
+            return self.env.reset(seed=seed, options=options)
+
+    def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
+        with self._base.witnessed_by(self._recorder):
+            observation, reward, terminated, truncated, info = self.env.step(action)
+        if terminated or truncated:
+            self._recorder.end(terminated, truncated)
+        return observation, reward, terminated, truncated, info
+
+    def end_episode(self) -> None:
+        """Store the episode in progress as it is. Steps are recorded again from the next reset."""
+        self._recorder.end()
+
+    def close(self) -> None:
+        try:
+            self.end_episode()
+        finally:
+            super().close()
+
+
+class _Recorder:
+    def __init__(
+        self, env: ManipulationEnv, root: Path, successes_only: bool, lossless: bool
+    ) -> None:
+        self._env, self._root = env, root
+        self._successes_only, self._lossless = successes_only, lossless
+        self._take: Take | None = None
+
+    def after_reset(self, observation: Observation) -> None:
+        self.end()
+        self._take = Take(self._env, observation, self._root, self._lossless)
+
+    def before_step(self) -> None:
+        if self._take and not self._take.is_continued():
+            self.after_reset(self._env.observe())
+
+    def after_step(self, action: Any, outcome: Outcome) -> None:
+        if self._take:
+            with self._dropping_take_on_error():
+                self._take.add(action, outcome)
+
+    def end(self, terminated: bool = False, truncated: bool = True) -> None:
+        if take := self._take:
+            with self._dropping_take_on_error():
+                if take.length and (take.has_succeeded or not self._successes_only):
+                    take.keep(terminated, truncated)
+            self._drop_take()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy records from its next reset."""
+        return self.__dict__ | {"_take": None}
+
+    @contextlib.contextmanager
+    def _dropping_take_on_error(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self._drop_take()
+            raise OSError(
+                error.errno,
+                f"Cannot record into {self._root}: {error}. The episode in progress is lost, and "
+                "the earlier ones are whole. Put that right, and reset to go on.",
+            ) from error
+        except BaseException:
+            self._drop_take()
+            raise
+
+    def _drop_take(self) -> None:
+        take, self._take = self._take, None
+        if take:
+            take.close()
