@@ -21,7 +21,9 @@ def split_tasks(env_id: str, held_out: float = 0.2, *, seed: int = 0, **filters:
     A larger share keeps back more of the same order. `filters` are those of `tasks`.
     """
     seed, selected = choices.at_least(0, "seed", seed), tasks(env_id, **filters)
-    count = round(held_out * len(selected)) if isinstance(held_out, float) else 0
+    count = (
+        round(held_out * len(selected)) if isinstance(held_out, float) and 0 < held_out < 1 else 0
+    )
     if not 0 < count < len(selected):
         raise ValueError(
             f"held_out={held_out!r} of {len(selected)} tasks leaves one side empty. "

@@ -32,3 +32,8 @@ def opengl():
 def record_property(record_property):
     """With plain numbers, since parallel workers cannot send NumPy's."""
     return lambda name, value: record_property(name, np.asarray(value).tolist())
+
+
+@pytest.fixture(scope="session", params=["libero", "ebench"])
+def family(request):
+    return request.param

@@ -11,7 +11,7 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any, TypeVar
 
-from gymnasium.vector.utils import CloudpickleWrapper
+import cloudpickle
 
 from manipgym.registry import choices
 
@@ -39,7 +39,7 @@ def results_of(
     context = multiprocessing.get_context("spawn")
     # The workers end when this pipe closes, which it does even if we are killed.
     lifeline, held_end = context.Pipe(duplex=False)
-    arguments = (CloudpickleWrapper(work), lifeline)  # type: ignore[arg-type]
+    arguments = (cloudpickle.dumps(work), lifeline)
     with ProcessPoolExecutor(workers, context, _enlist, arguments) as pool, lifeline, held_end:
         try:
             yield _in_order(pool, jobs, ahead=2 * workers)
@@ -60,9 +60,9 @@ def _in_order(pool: ProcessPoolExecutor, jobs: Iterable[Any], ahead: int) -> Ite
         yield running.popleft().result()
 
 
-def _enlist(work: CloudpickleWrapper, lifeline: Any) -> None:
+def _enlist(work: bytes, lifeline: Any) -> None:
     global _work
-    _work = work.fn
+    _work = cloudpickle.loads(work)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def end_with_parent() -> None:

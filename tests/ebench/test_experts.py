@@ -2,13 +2,14 @@
 
 import pickle
 
+import gymnasium as gym
 import numpy as np
 import pytest
 
 import manipgym
 from manipgym.registry.ids import EBENCH_TASK_NAMES
 from support.ebench import begin, play_expert
-from support.envs import DATA, fingerprint, make
+from support.envs import DATA, fingerprint
 
 
 @pytest.mark.parametrize("name", EBENCH_TASK_NAMES)
@@ -65,11 +66,11 @@ def test_a_snapshot_of_format_1_opens():
     assert any(env.step(np.zeros(17))[4]["is_success"] for _ in range(30))
 
 
-def test_an_expert_serves_one_episode_of_an_ebench_env():
+def test_an_expert_serves_one_episode():
     env = begin("pen")
     expert = manipgym.expert(env)
     env.reset()
     with pytest.raises(ValueError, match="new episode"):
         expert()
-    with pytest.raises(ValueError, match="Only the EBench ids"):
-        manipgym.expert(make("Libero-Goal-v0"))
+    with pytest.raises(ValueError, match="from a manipgym id"):
+        manipgym.expert(gym.make("CartPole-v1"))

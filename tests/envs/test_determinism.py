@@ -14,11 +14,6 @@ from support.envs import fingerprint, make, run_python
 from support.episodes import FAMILIES, PICTURES, actions_of, plan_lists, plans_of, play
 
 
-def pytest_generate_tests(metafunc):
-    if "family" in metafunc.fixturenames:
-        metafunc.parametrize("family", FAMILIES)
-
-
 @settings(max_examples=14)
 @given(st.data())
 def test_a_reused_env_equals_a_fresh_one(family, data):
