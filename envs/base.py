@@ -111,7 +111,8 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
     ) -> tuple[Observation, dict[str, Any]]:
         given = {name: value for name, value in (options or {}).items() if value is not None}
         seed = None if seed is None else choices.at_least(0, "seed", seed)
-        earlier_stream = copy.deepcopy(self._np_random), self._np_random_seed
+        stream, stream_seed = self._np_random, self._np_random_seed
+        stream_state = stream and stream.bit_generator.state
         super().reset(seed=seed)
         # The same numbers are drawn whatever the options, so that options shift no later reset.
         draws = Draws.of(self.np_random)
@@ -120,7 +121,9 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
                 given, draws if seed is None else draws._replace(episode_seed=seed)
             )
         except BaseException:  # a refused reset shifts no later one
-            self._np_random, self._np_random_seed = earlier_stream
+            self._np_random, self._np_random_seed = stream, stream_seed
+            if stream and stream_state:
+                stream.bit_generator.state = stream_state
             raise
         for witness in self._witnesses:
             witness.after_reset(observation)

@@ -30,7 +30,7 @@ def load(root: Path) -> tuple[torch.Tensor, torch.Tensor]:
 class Policy(nn.Module):
     def __init__(self, states: torch.Tensor, action_size: int) -> None:
         super().__init__()
-        # The floor keeps numbers that hardly vary, such as a resting can's, from being blown up.
+        # The floor keeps numbers that hardly vary, such as a resting plate's, from being blown up.
         self.mean, self.scale = states.mean(0), states.std(0).clamp(min=0.05)
         self.layers = nn.Sequential(
             *(nn.Linear(states.shape[1], 256), nn.ReLU(), nn.Linear(256, 256), nn.ReLU()),
@@ -57,10 +57,10 @@ def success_rate(policy: Policy, env: gym.Env[Any, Any], init_states: range) -> 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--id", default="Libero-Object-v0")
-    parser.add_argument("--task-id", type=int, default=0)
-    parser.add_argument("--episodes", type=int, default=150)
-    parser.add_argument("--updates", type=int, default=6000)
+    parser.add_argument("--id", default="Libero-Goal-v0")
+    parser.add_argument("--task-id", type=int, default=8)
+    parser.add_argument("--episodes", type=int, default=100)
+    parser.add_argument("--updates", type=int, default=600)
     parser.add_argument("--tests", type=int, default=20, help="start states kept out of training")
     parser.add_argument("--out", type=Path, default=Path("behaviour_cloning"))
     arguments, began = parser.parse_args(), time.monotonic()

@@ -93,7 +93,7 @@ class LiberoTask:
         return _problem(self.suite, self.problem_name)
 
     def start_states(self) -> np.ndarray:
-        return task_data().start_states(self.suite, self.layout_of or self.name)
+        return _start_states(self.suite, self.layout_of or self.name)
 
 
 def tasks_of(env_id: str) -> tuple[LiberoTask, ...]:
@@ -141,6 +141,13 @@ def _base_tasks(suite: str) -> tuple[LiberoTask, ...]:
 @functools.lru_cache(maxsize=256)
 def _problem(suite: str, name: str) -> Problem:
     return parse_problem(task_data().problem_text(suite, name), f"{suite}/{name}")
+
+
+@functools.lru_cache(maxsize=256)
+def _start_states(suite: str, name: str) -> np.ndarray:
+    rows = task_data().start_states(suite, name)
+    rows.flags.writeable = False
+    return rows
 
 
 def _task(suite: str, task_id: int, name: str, difficulty: int) -> LiberoTask:

@@ -107,8 +107,8 @@ class _Recorder:
             self._drop_take()
             raise OSError(
                 error.errno,
-                f"Cannot record into {self._root}: {error}. The episode in progress is lost, and "
-                "the earlier ones are whole. Put that right, and reset to go on.",
+                f"Cannot record into {self._root}: {error.strerror}. The episode in progress is "
+                "lost, and the earlier ones are whole. Put that right, and reset.",
             ) from error
         except BaseException:
             self._drop_take()

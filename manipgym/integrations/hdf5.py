@@ -32,10 +32,11 @@ def minari_dataset(out: Path) -> Iterator[Export]:
             "~/.minari/datasets/stove-v0."
         )
     metadata: dict[str, Any] = {"dataset_id": out.name, "total_episodes": 0, "total_steps": 0}
+    first_spaces: dict[str, spaces.Space[Any]] = {}
 
     def export(env: gym.Env[Any, Any], options: dict[str, Any], episode: RecordedEpisode) -> None:
-        for key, value in _minari_spaces(env).items():
-            if metadata.setdefault(key, value) != value:
+        for key in ("observation_space", "action_space"):
+            if first_spaces.setdefault(key, getattr(env, key)) != getattr(env, key):
                 raise ValueError("The episodes' spaces differ. Export one dataset at a time.")
         metadata.setdefault("env_spec", _spec_of_all_tasks(env).to_json())
         group = file.create_group(f"episode_{metadata['total_episodes']}")
@@ -63,6 +64,7 @@ def minari_dataset(out: Path) -> Iterator[Export]:
             "data_format": "hdf5",
             "jpeg_encoding": False,
         }
+        metadata |= {key: json.dumps(_described(space)) for key, space in first_spaces.items()}
         (folder / "metadata.json").write_text(json.dumps(metadata))
 
 
@@ -137,23 +139,8 @@ def _spec_of_all_tasks(env: gym.Env[Any, Any]) -> gym.envs.registration.EnvSpec:
     return dataclasses.replace(spec, kwargs=spec.kwargs | base.keywords())
 
 
-def _minari_spaces(env: gym.Env[Any, Any]) -> dict[str, str]:
-    def described(space: Any) -> dict[str, Any]:
-        if isinstance(space, spaces.Dict):
-            return {"type": "Dict", "subspaces": {k: described(s) for k, s in space.items()}}
-        # One number stands for a picture's bounds, which would otherwise take megabytes.
-        low, high = (
-            b.flat[0].item() if b.ndim > 1 else b.tolist() for b in (space.low, space.high)
-        )
-        return {
-            "type": "Box",
-            "dtype": str(space.dtype),
-            "shape": space.shape,
-            "low": low,
-            "high": high,
-        }
-
-    return {
-        "observation_space": json.dumps(described(env.observation_space)),
-        "action_space": json.dumps(described(env.action_space)),
-    }
+def _described(space: Any) -> dict[str, Any]:
+    if isinstance(space, spaces.Dict):
+        return {"type": "Dict", "subspaces": {key: _described(box) for key, box in space.items()}}
+    bounds = {"low": space.low.tolist(), "high": space.high.tolist()}
+    return {"type": "Box", "dtype": str(space.dtype), "shape": space.shape, **bounds}

@@ -200,10 +200,7 @@ def test_a_users_policy_from_the_working_folder(tmp_path):
         ("record Libero-Goal-v0 --out {} --action-noise -1", "action_noise must be"),
         ("record Libero-Goal-v0 --out {} --split test", "split is for EBench"),
         ("record EBench-Pen-v0 --out {} --episodes 0", "episodes must be 1 or more"),
-        (
-            "record Libero-Goal-v0 --out {} --episodes 1 --steps 1 --successes-only --obs-type state",
-            "Only 0 of 20 attempts",
-        ),
+        ("record Libero-Goal-v0 --out {} --episodes 1 --steps 1 --successes-only", "0 of 20"),
     ],
 )
 def test_errors(line, message, tmp_path, capsys):
