@@ -11,9 +11,10 @@ import mujoco
 import numpy as np
 from gymnasium import spaces
 
-import manipgym
+from manipgym.envs.camera_matrices import CameraMatrices
 from manipgym.envs.cameras import Cameras, Size
 from manipgym.envs.episode import Episode
+from manipgym.envs.sim.simulation import copy_settings
 from manipgym.envs.snapshot import Snapshot, checked
 from manipgym.envs.spec import RobotSpec, VectorSpec
 from manipgym.envs.starts import STORE_OPTION, Draws, Start, StartStore, perturbed, sole_snapshot
@@ -76,7 +77,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         extras = choices.flag("depth", depth), choices.flag("segmentation", segmentation)
         if self.obs_type == "state" and any(extras):
             raise ValueError("depth and segmentation need obs_type 'pixels' or 'pixels_agent_pos'.")
-        self._cameras = Cameras(
+        self.rig = Cameras(
             robot_spec.cameras, cameras, image_size, *extras, image_orientation, renderer
         )
         self._running: Episode | None = None
@@ -146,7 +147,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
     def _enter(self, episode: Episode, observation: Observation | None = None) -> Observation:
         self._running = episode
         if self._hard_reset:
-            self._cameras.release()
+            self.rig.release()
         episode.sim.update_seen()
         return self.observe() if observation is None else observation
 
@@ -210,7 +211,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
             "reward_type": self.reward_type,
             "terminate_on_success": self._terminate_on_success,
         }
-        return keywords if self.obs_type == "state" else keywords | self._cameras.keywords()
+        return keywords if self.obs_type == "state" else keywords | self.rig.keywords()
 
     def observe(self) -> Observation:
         """The observation that the last `reset`, `step` or `restore` led to, in new arrays."""
@@ -218,7 +219,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         episode.sim.update_seen()
         if self.obs_type == "state":
             return episode.state_vector()
-        observation = self._cameras.observe(episode)
+        observation = self.rig.observe(episode)
         if self.obs_type == "pixels_agent_pos":
             observation["agent_pos"] = episode.agent_pos()
         return dict(sorted(observation.items()))
@@ -229,27 +230,34 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
             gym.logger.warn("render() needs gym.make(..., render_mode='rgb_array').")
             return None
         self.episode.sim.update_seen()
-        return self._cameras.picture_for_people(self.episode)
+        return self.rig.picture_for_people(self.episode)
 
     def upright(self, picture: np.ndarray) -> np.ndarray:
         """An observation's image, depth or segmentation as a person would look at it."""
-        return self._cameras.upright(picture)
+        return self.rig.upright(picture)
 
     def set_image_size(self, image_size: Size | Mapping[str, Size]) -> None:
         """As the keyword does. This changes `observation_space`."""
-        self._cameras.resize(image_size)
+        self.rig.resize(image_size)
         self.observation_space = self._observation_space()
 
-    @property
-    def given_image_size(self) -> tuple[int, int] | None:
-        return self._cameras.given_size
+    def camera_matrices(self, camera: str | None = None) -> CameraMatrices:
+        """For the present observation, in its size and orientation."""
+        return self.rig.matrices(self.episode, self.rig.named(camera))
 
     def close(self) -> None:
-        self._cameras.release()
+        self.rig.release()
 
     def snapshot(self) -> Snapshot:
-        versions = {"manipgym": manipgym.__version__, "mujoco": mujoco.__version__}
-        return Snapshot(self.episode.info(), self.episode.step, self.episode.save(), versions)
+        return self.episode.snapshot()
+
+    def fork(self, snapshot: Snapshot, model: mujoco.MjModel | None = None) -> Episode:
+        """An episode of its own at a saved moment, with the edits that `model` has had."""
+        episode = self._resume(snapshot, None)
+        if model is not None:
+            copy_settings(model, episode.sim.model)
+            episode.load(snapshot)
+        return episode
 
     def restore(self, snapshot: Snapshot) -> None:
         """Go to a saved moment without drawing anything. Wrappers are not told."""
@@ -277,7 +285,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
     @property
     def renderer(self) -> str:
         """`"cpu"` or `"gl"`: what `"auto"` came to."""
-        return self._cameras.renderer_name
+        return self.rig.renderer_name
 
     def __getstate__(self) -> dict[str, Any]:
         """Compiled loops hold raw addresses, so a copy takes the episode as a snapshot."""
@@ -299,7 +307,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
     def _observation_space(self) -> spaces.Space[Any]:
         if self.obs_type == "state":
             return self.state_spec.space()
-        boxes = self._cameras.spaces()
+        boxes = self.rig.spaces()
         if self.obs_type == "pixels_agent_pos":
             boxes["agent_pos"] = self.agent_pos_spec.space()
         return spaces.Dict(boxes)

@@ -1,11 +1,12 @@
 """An env's cameras: which pictures its observations hold, and drawing them."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
 
+from manipgym.envs.camera_matrices import CameraMatrices
 from manipgym.envs.episode import Episode
 from manipgym.envs.render.choice import RENDERERS, open_renderer, resolve_renderer
 from manipgym.envs.render.interface import MAX_DEPTH_M, Frame, Renderer, View
@@ -17,6 +18,14 @@ Size = int | Sequence[int]
 MAX_IMAGE_SIDE = 4096
 # Row and column steps from OpenGL's order, in which the first row is the bottom one.
 ORIENTATIONS = {"dataset": (-1, -1), "upright": (-1, 1), "raw": (1, 1)}
+
+
+class Shot(NamedTuple):
+    image: np.ndarray
+    """As in an observation."""
+    clean_image: np.ndarray
+    """Without sensor noise."""
+    segmentation: np.ndarray
 
 
 class Cameras:
@@ -69,7 +78,9 @@ class Cameras:
 
     def resize(self, given: Size | Mapping[str, Size]) -> None:
         per_camera = given if isinstance(given, Mapping) else dict.fromkeys(self._views, given)
-        sizes = {choices.choose("camera", n, self._views): _size(s) for n, s in per_camera.items()}
+        sizes = {
+            choices.choose("camera", n, self._views): checked_size(s) for n, s in per_camera.items()
+        }
         self.given_size = next(iter(sizes.values()), self.given_size)
         for name, (height, width) in sizes.items():
             self._views[name] = self._views[name]._replace(height=height, width=width)
@@ -98,6 +109,24 @@ class Cameras:
         (frame,) = self._draw(episode, list(self._views)[:1])
         return _oriented(frame.image, "upright")
 
+    def named(self, name: str | None) -> str:
+        """By default the first that is observed."""
+        return self._observed[0] if name is None else choices.choose("camera", name, self._views)
+
+    def size_of(self, name: str) -> tuple[int, int]:
+        return self._views[name].height, self._views[name].width
+
+    def shoot(self, episode: Episode, name: str) -> Shot:
+        episode.sim.update_seen()
+        (frame,) = self._draw_clean(episode, [self._views[name]._replace(segmentation=True)])
+        pictures = _with_noise(frame.image, episode, name), frame.image, frame.segmentation
+        return Shot(*(_oriented(np.asarray(picture), self.orientation) for picture in pictures))
+
+    def matrices(self, episode: Episode, name: str) -> CameraMatrices:
+        episode.sim.update_seen()
+        steps = ORIENTATIONS[self.orientation]
+        return CameraMatrices.of(episode.sim.model, episode.sim.seen, self._views[name], steps)
+
     def upright(self, picture: np.ndarray) -> np.ndarray:
         raw = _oriented(picture, self.orientation)  # each orientation undoes itself
         return _oriented(raw, "upright")
@@ -110,16 +139,23 @@ class Cameras:
         return self.__dict__ | {"_renderer": None}
 
     def _draw(self, episode: Episode, names: list[str]) -> list[Frame]:
+        frames = self._draw_clean(episode, [self._views[name] for name in names])
+        return [
+            frame._replace(image=_with_noise(frame.image, episode, name))
+            for name, frame in zip(names, frames, strict=True)
+        ]
+
+    def _draw_clean(self, episode: Episode, views: list[View]) -> list[Frame]:
         if self._renderer is None:
             self._renderer = open_renderer(self.renderer_name)
-        views = [self._views[name] for name in names]
-        frames = self._renderer.draw(episode.scene, episode.sim.model, episode.sim.seen, views)
-        for index, name in enumerate(names):
-            if name in episode.noise:
-                generator = noise_generator(episode.seed, episode.step, name)
-                image = add_noise(frames[index].image, episode.noise[name], generator)
-                frames[index] = frames[index]._replace(image=image)
-        return frames
+        return self._renderer.draw(episode.scene, episode.sim.model, episode.sim.seen, views)
+
+
+def _with_noise(image: np.ndarray, episode: Episode, camera: str) -> np.ndarray:
+    if camera not in episode.noise:
+        return image
+    generator = noise_generator(episode.seed, episode.step, camera)
+    return add_noise(image, episode.noise[camera], generator)
 
 
 def _oriented(picture: np.ndarray, orientation: str) -> np.ndarray:
@@ -128,7 +164,7 @@ def _oriented(picture: np.ndarray, orientation: str) -> np.ndarray:
     return picture[::rows].take(np.arange(picture.shape[1])[::columns], axis=1)
 
 
-def _size(given: Size) -> tuple[int, int]:
+def checked_size(given: Size) -> tuple[int, int]:
     listed = list(given) if np.ndim(given) == 1 else [given, given]  # type: ignore[arg-type]
     sides = [choices.integer("image_size", side) for side in listed]
     if len(sides) != 2 or not all(1 <= side <= MAX_IMAGE_SIDE for side in sides):

@@ -3,10 +3,13 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
+import mujoco
 import numpy as np
 
+import manipgym
 from manipgym.envs.scene.scene import Scene
 from manipgym.envs.sim.simulation import Simulation
+from manipgym.envs.snapshot import Snapshot
 from manipgym.registry.composition import Composition
 from manipgym.registry.perturbations import SensorNoise
 
@@ -14,6 +17,7 @@ from manipgym.registry.perturbations import SensorNoise
 class Episode(ABC):
     """One run of one task. It owns its simulation, so nothing carries over to the next."""
 
+    task: Any
     scene: Scene
     sim: Simulation
     seed: int
@@ -51,4 +55,15 @@ class Episode(ABC):
     def state_vector(self) -> np.ndarray: ...
 
     @abstractmethod
+    def is_holding(self) -> bool:
+        """Whether both fingers of a hand touch one object."""
+
+    @abstractmethod
     def save(self) -> dict[str, np.ndarray]: ...
+
+    @abstractmethod
+    def load(self, snapshot: Snapshot) -> None: ...
+
+    def snapshot(self) -> Snapshot:
+        versions = {"manipgym": manipgym.__version__, "mujoco": mujoco.__version__}
+        return Snapshot(self.info(), self.step, self.save(), versions)

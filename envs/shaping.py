@@ -10,6 +10,8 @@ from typing import NamedTuple
 import mujoco
 import numpy as np
 
+from manipgym.envs.scene.scene import Scene
+
 _REACH_SCALE_M, _CARRY_SCALE_M = 0.25, 0.25
 
 
@@ -52,6 +54,10 @@ class Fingers:
             first, second = (self._touched(pairs, finger) for finger in hand)
             pinched |= first & second
         return pinched
+
+    def hold_something(self, data: mujoco.MjData, scene: Scene) -> bool:
+        labels = {scene.labels[scene.body_labels[root]] for root in self.pinched(data)}
+        return bool(labels - {"background", "robot"})
 
     def _touched(self, pairs: np.ndarray, finger: np.ndarray) -> set[int]:
         return set(self._roots[pairs[:, ::-1][finger[pairs]]].tolist())

@@ -28,6 +28,12 @@ class VectorSpec:
         ends = np.cumsum([field.size for field in self.fields]).tolist()
         return {f.name: slice(end - f.size, end) for f, end in zip(self.fields, ends, strict=True)}
 
+    @property
+    def is_grip(self) -> np.ndarray:
+        """For each number, whether it belongs to a gripper."""
+        grips = [field.name.endswith(("gripper", "fingers")) for field in self.fields]
+        return np.repeat(grips, [field.size for field in self.fields])
+
     def space(self) -> spaces.Box:
         limits = np.concatenate([np.full(f.size, f.limit, np.float32) for f in self.fields])
         return spaces.Box(-limits, limits, dtype=np.float32)

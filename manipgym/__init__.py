@@ -7,6 +7,7 @@ from manipgym.registry.ids import register_ids as _register_ids
 
 if TYPE_CHECKING:
     from manipgym.assets.settings import DataError
+    from manipgym.diagnostics.run import diagnose
     from manipgym.envs.snapshot import Snapshot
     from manipgym.experts import expert
     from manipgym.registry.ebench.task import EBenchTask
@@ -28,6 +29,7 @@ __all__ = [
     "LiberoTask",
     "RecordedEpisode",
     "Snapshot",
+    "diagnose",
     "doctor",
     "expert",
     "fetch_assets",
@@ -48,6 +50,7 @@ _MODULES = {
     "LiberoTask": "registry.libero_tasks",
     "RecordedEpisode": "wrappers.dataset.episodes",
     "Snapshot": "envs.snapshot",
+    "diagnose": "diagnostics.run",
     "doctor": "tools.doctor",
     "expert": "experts",
     "fetch_assets": "tools.fetch_assets",

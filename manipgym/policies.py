@@ -2,9 +2,6 @@
 
 import contextlib
 import itertools
-import os
-import pkgutil
-import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -13,6 +10,7 @@ import numpy as np
 
 from manipgym.experts import expert
 from manipgym.registry import choices
+from manipgym.registry.imports import import_named
 
 Policy = Callable[[Any], Any]
 """From an observation to an action, or to several. It may have `reset(info)`."""
@@ -30,18 +28,6 @@ def load_policy(given: str | Policy) -> str | Policy:
     if not (callable(policy) or policy in _BUILT_IN):
         raise ValueError(f"The policy {policy!r} cannot be called with an observation.")
     return policy
-
-
-def import_named(what: str, name: str) -> Any:
-    if os.curdir not in sys.path:
-        sys.path.append(os.curdir)
-    try:
-        return pkgutil.resolve_name(name.strip())
-    except (AttributeError, ImportError, ValueError) as error:
-        raise ValueError(
-            f"Cannot load the {what} {name!r}: {error}. Write module:attr, for a module that is "
-            "installed or lies in the working folder."
-        ) from error
 
 
 def _built_in(name: str) -> str:

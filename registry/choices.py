@@ -57,6 +57,12 @@ def at_least(lowest: int, what: str, given: object) -> int:
     return number
 
 
+def between(lowest: int, highest: int, what: str, given: object) -> int:
+    if at_least(lowest, what, given) > highest:
+        raise ValueError(f"{what} must be at most {highest:,}, not {given}.")
+    return integer(what, given)
+
+
 def integers(what: str, given: Any) -> list[int]:
     """One number, a collection, or text such as `0,1,2`, `[0, 1, 2]` or `0-99`; sorted."""
     if isinstance(given, str):

@@ -32,9 +32,7 @@ class ActionChunk(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
         gym.utils.RecordConstructorArgs.__init__(self, size=size)
         gym.Wrapper.__init__(self, env)
         self._base = base_of(env, "ActionChunk")
-        self._size, single = choices.at_least(1, "size", size), env.action_space
-        if self._size > MAX_CHUNK:
-            raise ValueError(f"size is {size}. A chunk has at most {MAX_CHUNK:,} actions.")
+        self._size, single = choices.between(1, MAX_CHUNK, "size", size), env.action_space
         is_box = isinstance(single, spaces.Box)
         self.action_space = batch_space(single, size) if is_box else spaces.Tuple([single] * size)
         inner = list(_wrappers_in(env))[::-1]

@@ -41,12 +41,10 @@ class UnifiedSpec(Translator, gym.utils.RecordConstructorArgs):
         base = base_of(env, "UnifiedSpec")
         if base.control_mode not in ARM_ACTIONS:
             raise ValueError("UnifiedSpec needs control_mode 'relative' or 'absolute'.")
-        base.set_image_size(image_size or base.given_image_size or _DEFAULT_SIDE)
+        base.set_image_size(image_size or base.rig.given_size or _DEFAULT_SIDE)
         action_shape = env.action_space.shape or ()
-        if (
-            env.observation_space is not base.observation_space
-            or action_shape[-1:] != base.action_space.shape
-        ):
+        is_kept = _is_part(env.observation_space, base.observation_space)
+        if not is_kept or action_shape[-1:] != base.action_space.shape:
             raise ValueError("Put UnifiedSpec inside the wrappers that change the env's spaces.")
         self.action_spec = lift2.SPEC.actions[base.control_mode]
         self.agent_pos_spec = lift2.SPEC.agent_pos
@@ -57,7 +55,7 @@ class UnifiedSpec(Translator, gym.utils.RecordConstructorArgs):
         high = np.tile(self.action_spec.space().high, (*action_shape[:-1], 1))
         self.action_space = spaces.Box(-high, high)
         self._cameras = _cameras_by_slot(base)
-        self.observation_space = self._observation_space_for(base.observation_space)
+        self.observation_space = self._observation_space_for(env.observation_space)
 
     def action(self, action: Any) -> np.ndarray:
         shape = np.shape(action)
@@ -111,6 +109,12 @@ class _Placing:
         padded = np.zeros_like(self.mask)
         padded[self.indices] = values
         return padded
+
+
+def _is_part(part: spaces.Space[Any], whole: spaces.Space[Any]) -> bool:
+    if isinstance(part, spaces.Dict) and isinstance(whole, spaces.Dict):
+        return all(whole.get(key) is box for key, box in part.items())
+    return part is whole
 
 
 def _shared_name(field: Field) -> str:

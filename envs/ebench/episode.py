@@ -38,6 +38,8 @@ _AGENT_POS_LIMITS = SPEC.agent_pos.space().high
 class EBenchEpisode(Episode):
     """Call `start` or `load` before anything else."""
 
+    task: EBenchTask
+
     def __init__(
         self, task: EBenchTask, split: str, number: int, composition: Composition, *, rebuild: bool
     ) -> None:
@@ -136,6 +138,9 @@ class EBenchEpisode(Episode):
 
     def progress(self) -> float:
         return 0.0 if self.has_failed else self._progress.measure(self.score)
+
+    def is_holding(self) -> bool:
+        return self._progress.fingers.hold_something(self.sim.data, self.scene)
 
     @functools.cached_property
     def _progress(self) -> StageProgress:

@@ -24,14 +24,14 @@ class StageProgress:
     def __init__(self, task: EBenchTask, sim: Simulation, shapes: Mapping[str, Shape]) -> None:
         self._task, self._sim, self._shapes = task, sim, shapes
         self._hands = [sim.seen.body(robot.hand_body(side)) for side in robot.SIDES]
-        self._fingers = shaping.Fingers(sim.model, [robot.finger_bodies(s) for s in robot.SIDES])
+        self.fingers = shaping.Fingers(sim.model, [robot.finger_bodies(s) for s in robot.SIDES])
         self._links = {(i.name, link.name): link for i in task.items for link in i.prop.links}
 
     def measure(self, score: Score) -> float:
         if score.is_success:
             return 1.0
         grips = [hand.xpos + robot.GRIP_X_M * hand.xmat[::3] for hand in self._hands]
-        pinched = self._fingers.pinched(self._sim.data)
+        pinched = self.fingers.pinched(self._sim.data)
         states, best = iter(zip(score.flags(), score.holding(), strict=True)), 0.0
         for alternative in self._task.stages[score.stage]:
             parts = [

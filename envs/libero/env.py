@@ -83,7 +83,7 @@ class LiberoEnv(ManipulationEnv):
         return episode
 
     def keywords(self) -> dict[str, Any]:
-        own = {"instruction": self._instruction, "image_orientation": self._cameras.orientation}
+        own = {"instruction": self._instruction, "image_orientation": self.rig.orientation}
         return super().keywords() | own
 
     def _new_episode(self, task: LiberoTask, composition: Composition) -> LiberoEpisode:

@@ -44,6 +44,7 @@ def main_camera_pose(task: LiberoTask) -> tuple[np.ndarray, np.ndarray]:
 class LiberoEpisode(Episode):
     """Call `start` or `load` before anything else."""
 
+    task: LiberoTask
     scene: LiberoScene
 
     def __init__(
@@ -123,6 +124,9 @@ class LiberoEpisode(Episode):
 
     def progress(self) -> float:
         return self._progress.measure()
+
+    def is_holding(self) -> bool:
+        return self._progress.fingers.hold_something(self.sim.data, self.scene)
 
     @functools.cached_property
     def _progress(self) -> GoalProgress:

@@ -20,7 +20,7 @@ class GoalProgress:
         self._problem, self._goal, self._data = problem, goal, sim.data
         self._steps = steps_of(problem)
         self._grip = sim.data.site(panda.GRIP_SITE).xpos
-        self._fingers = shaping.Fingers(sim.model, [panda.FINGER_BODIES])
+        self.fingers = shaping.Fingers(sim.model, [panda.FINGER_BODIES])
         self._mechanisms = {
             step: Mechanism(problem, step, sim.model, sim.data)
             for step in self._steps
@@ -49,7 +49,7 @@ class GoalProgress:
             return shaping.working(reach_m, mechanism.remaining_share())
         subject, target = (self._goal.position(name, self._data) for name in step[1:])
         body = self._data.body(root_body(step.subject)).id
-        is_grasped = body in self._fingers.pinched(self._data)
+        is_grasped = body in self.fingers.pinched(self._data)
         return shaping.carrying(self._reach_m(subject), is_grasped, math.dist(subject, target))
 
     def _reach_m(self, point: np.ndarray) -> float:

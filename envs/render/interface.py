@@ -21,6 +21,14 @@ class View(NamedTuple):
     segmentation: bool
 
 
+def focal_lengths_px(model: mujoco.MjModel, view: View) -> np.ndarray:
+    """Across and up."""
+    camera = model.camera(view.camera).id
+    if (sensor_size := model.cam_sensorsize[camera]).all():  # the whole sensor, squeezed to fit
+        return model.cam_intrinsic[camera, :2] / sensor_size * (view.width, view.height)
+    return np.full(2, view.height / 2 / np.tan(np.radians(model.cam_fovy[camera]) / 2))
+
+
 class Frame(NamedTuple):
     """Bottom row first, as from OpenGL. Depth and segmentation see through translucent things."""
 

@@ -8,6 +8,17 @@ import numpy as np
 _STATE = mujoco.mjtState.mjSTATE_INTEGRATION
 
 
+def copy_settings(source: mujoco.MjModel, target: mujoco.MjModel) -> None:
+    """Between two models of one scene; in place, since kernels hold the target's addresses."""
+    for name in dir(source.opt):
+        if not name.startswith("_"):
+            setattr(target.opt, name, getattr(source.opt, name))
+    for name in dir(source):
+        values = getattr(target, name)
+        if isinstance(values, np.ndarray) and values.flags.writeable:
+            values[...] = getattr(source, name)
+
+
 class Simulation:
     """A control loop steps `data` and notes two earlier states on its way.
 

@@ -8,6 +8,8 @@ import manipgym
 from manipgym.cli import commands
 
 _SPLIT_HELP = "EBench's: train (default), val_train, val_unseen, test_mini or test"
+_PERTURB_HELP = "such as camera,light or noise=fog:3"
+_CONTROL_HELP = "relative (default), absolute, or EBench's joint"
 _PACK_HELP = "auto (default), official or stand-in"
 
 
@@ -59,6 +61,8 @@ def build_parser() -> argparse.ArgumentParser:
     merge.add_argument("sources", metavar="ROOT", nargs="+")
     merge.add_argument("--out", required=True, metavar="ROOT")
 
+    _add_diagnose(add("diagnose", commands.diagnose, "Say where a world model's futures break."))
+
     assets = add("assets", commands.assets, "Fetch, verify and repair the data, for use offline.")
     assets.add_argument(
         "--pack",
@@ -84,7 +88,7 @@ def _add_record(parser: argparse.ArgumentParser) -> None:
     _add_filters(parser)
     parser.add_argument("--init-states", help="LIBERO's stored start states, such as 1-49")
     parser.add_argument("--split", help=_SPLIT_HELP)
-    parser.add_argument("--control-mode", help="relative (default), absolute, or EBench's joint")
+    parser.add_argument("--control-mode", help=_CONTROL_HELP)
     parser.add_argument("--reward-type", help="sparse (default) or dense")
     parser.add_argument("--pack", help=_PACK_HELP)
     _add_dataset_options(parser)
@@ -102,8 +106,32 @@ def _add_replay(parser: argparse.ArgumentParser) -> None:
     _add_dataset_options(parser)
 
 
+def _add_diagnose(parser: argparse.ArgumentParser) -> None:
+    baselines = "copy-last-frame, broken, simulator, altered-physics, ignore-actions"
+    parser.add_argument("source", metavar="ID", help="an id, or the folder of a LeRobot dataset")
+    parser.add_argument("--model", required=True, help=f"module:attr, or one of {baselines}")
+    parser.add_argument("--out", required=True, metavar="DIR")
+    parser.add_argument("--against", help="the model to compare with (default: copy-last-frame)")
+    parser.add_argument("--rollouts", type=int, help="default: 64")
+    parser.add_argument("--horizon", type=int, help="in frames (default: 48)")
+    parser.add_argument("--stride", type=int, help="steps a frame (default: the model's, or 1)")
+    parser.add_argument("--camera", help="default: the first")
+    parser.add_argument("--image-size", type=_size, help="default: 128, or the dataset's")
+    parser.add_argument("--seed", type=int, help="default: 0")
+    parser.add_argument("--extras", help="lpips, fvd or both; they need torch")
+    parser.add_argument("--export-worldproof", action="store_true", help="into DIR/worldproof")
+    _add_filters(parser)
+    parser.add_argument("--split", help=_SPLIT_HELP)
+    parser.add_argument("--perturb", help=_PERTURB_HELP)
+    parser.add_argument("--control-mode", help=_CONTROL_HELP)
+    parser.add_argument("--image-orientation", help="LIBERO's: dataset (default), upright or raw")
+    parser.add_argument("--renderer", help="auto (default), cpu or gl")
+    parser.add_argument("--pack", help=_PACK_HELP)
+    parser.add_argument("--workers", type=int, help="default: one for each core")
+
+
 def _add_dataset_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--perturb", help="such as camera,light or noise=fog:3")
+    parser.add_argument("--perturb", help=_PERTURB_HELP)
     parser.add_argument("--obs-type", help="pixels_agent_pos, pixels or state")
     _add_camera_options(parser)
     parser.add_argument("--depth", action="store_true")

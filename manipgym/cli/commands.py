@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import manipgym
 from manipgym.registry.ids import EBENCH_IDS, LIBERO_IDS, canonical_id
+from manipgym.statistics import estimate_text
 from manipgym.tools.workers import core_count
 
 # What the table shows of a task, and what JSON adds.
@@ -88,6 +90,16 @@ def replay(**arguments: Any) -> None:
 
 def merge(**arguments: Any) -> None:
     _print_fields({"root": arguments["out"], "episodes": manipgym.merge(**arguments)})
+
+
+def diagnose(**arguments: Any) -> None:
+    report = manipgym.diagnose(**_on_every_core(arguments))
+    rows = [["metric", *(model["name"] for model in report["models"])]]
+    for name in report["models"][0]["metrics"]:
+        estimates = (model["metrics"].get(name, {}).get("summary") for model in report["models"])
+        rows.append([name, *map(estimate_text, estimates)])
+    _print_table(rows)
+    print(f"\n{report['usable_window']['verdict']}\n{Path(arguments['out'], 'report.html')}")
 
 
 def _on_every_core(arguments: dict[str, Any]) -> dict[str, Any]:

@@ -10,6 +10,7 @@ _OWNERS = {
     "init_states": "LIBERO",
     "category": "LIBERO",
     "difficulty": "LIBERO",
+    "image_orientation": "LIBERO",
     "split": "EBench",
     "episode": "EBench",
 }

@@ -128,7 +128,4 @@ class _Player:
 
     @functools.cached_property
     def _noisy(self) -> np.ndarray:
-        fields = base_of(self._env, "record").action_spec.fields
-        return self.action_noise * np.repeat(
-            ["gripper" not in field.name for field in fields], [field.size for field in fields]
-        )
+        return self.action_noise * ~base_of(self._env, "record").action_spec.is_grip

@@ -11,10 +11,11 @@ import numpy as np
 import manipgym
 from manipgym.envs.base import base_of
 from manipgym.wrappers.dataset.actions import unpacked
-from manipgym.wrappers.dataset.columns import Row, columns_of, state_digest
+from manipgym.wrappers.dataset.columns import Row, columns_of
 from manipgym.wrappers.dataset.episodes import RecordedEpisode
 from manipgym.wrappers.dataset.tables import rows_of
 from manipgym.wrappers.dataset.video import frames_of, is_lossless
+from manipgym.wrappers.witnessing import state_digest
 
 
 def first_mismatch(episode: RecordedEpisode, *, frames: bool) -> str | None:

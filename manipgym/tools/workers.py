@@ -31,9 +31,7 @@ def results_of(
     work: Callable[[Job], Result], jobs: Iterable[Job], workers: int
 ) -> Iterator[Iterator[Result]]:
     """Each process gets one copy of `work`. Leaving the block stops them all at once."""
-    if choices.at_least(1, "workers", workers) > _MAX_WORKERS:
-        raise ValueError(f"workers is {workers}. The most is {_MAX_WORKERS}.")
-    if workers == 1:
+    if choices.between(1, _MAX_WORKERS, "workers", workers) == 1:
         yield map(work, jobs)
         return
     context = multiprocessing.get_context("spawn")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import manipgym
-from manipgym import wrappers
+from manipgym import diagnostics, wrappers
 from support.envs import run_python
 
 LAYERS = ("assets", "registry", "envs", "wrappers")
@@ -36,12 +36,32 @@ def test_importing_only_registers_ids(tmp_path):
 def test_the_public_names():
     assert manipgym.__all__ == [
         *("DataError", "EBenchTask", "LiberoTask", "RecordedEpisode", "Snapshot"),
-        *("doctor", "expert", "fetch_assets", "merge", "read_episodes", "record", "replay"),
+        *(
+            "diagnose",
+            "doctor",
+            "expert",
+            "fetch_assets",
+            "merge",
+            "read_episodes",
+            "record",
+            "replay",
+        ),
         *("rollout", "show", "split_tasks", "tasks"),
     ]
     assert wrappers.__all__ == [
-        *("ActionChunk", "EBenchInterface", "RecordEpisodes", "RolloutGroups", "SoftReset"),
-        "UnifiedSpec",
+        *(
+            "ActionChunk",
+            "EBenchInterface",
+            "Imagine",
+            "RecordEpisodes",
+            "RolloutGroups",
+            "SoftReset",
+        ),
+        *("UnifiedSpec", "WorldModelProbe"),
+    ]
+    assert diagnostics.__all__ == [
+        *("Broken", "Context", "CopyLastFrame", "Fvd", "Lpips", "Score", "Simulator", "Window"),
+        *("WorldModel", "WorldproofModel"),
     ]
     for name in manipgym.__all__:
         assert getattr(manipgym, name).__name__ == name

@@ -3,14 +3,14 @@
 from typing import Any
 
 import numpy as np
-import xxhash
 
 from manipgym.envs import rotations
 from manipgym.envs.base import ManipulationEnv, Observation, Outcome
 from manipgym.envs.ebench import kinematics, robot
-from manipgym.envs.ebench.control import BASE_UNITS, Command
+from manipgym.envs.ebench.control import BASE_UNITS
 from manipgym.envs.ebench.env import EBenchEnv
 from manipgym.envs.spec import VectorSpec
+from manipgym.wrappers.witnessing import Bookmark, digest
 
 Row = dict[str, np.ndarray]
 Feature = dict[str, Any]
@@ -60,6 +60,7 @@ class Columns:
 
     def before(self, observation: Observation) -> Row:
         """In new arrays, since the user may write into the observation."""
+        self.bookmark = Bookmark(self._env)
         row = {"observation.state": self._env.episode.agent_pos()}
         if not isinstance(observation, dict):
             return row | {"observation.environment_state": observation.copy()}
@@ -68,7 +69,7 @@ class Columns:
     def after(self, action: Any, outcome: Outcome) -> Row:
         _, reward, _, _, info = outcome
         return {
-            "action": np.array(action, np.float32),
+            "action": self.bookmark.plain_action(action).astype(np.float32),
             "next.reward": np.array(reward, np.float32),
             "next.score": np.array(info["score"], np.float32),
             "next.success": np.array(info["is_success"]),
@@ -107,10 +108,7 @@ class Lift2Columns(Columns):
         )
 
     def after(self, action: Any, outcome: Outcome) -> Row:
-        controller, earlier = self._env.episode.controller, self._earlier_targets
-        targets = controller.targets
-        if isinstance(action, Command):
-            action = controller.action_between(earlier, targets, self._env.control_mode)
+        targets, earlier = self._env.episode.controller.targets, self._earlier_targets
         poses = _hand_poses(targets)
         return super().after(action, outcome) | _as_float32(
             {
@@ -126,17 +124,6 @@ class Lift2Columns(Columns):
 
     def _picture_key(self, kind: str, camera: str) -> str:
         return f"{'video' if kind == 'image' else kind}.{camera}_camera_view"
-
-
-def digest(*arrays: np.ndarray) -> int:
-    checksum = xxhash.xxh3_64()
-    for array in arrays:
-        checksum.update(np.ascontiguousarray(array).data)
-    return checksum.intdigest()
-
-
-def state_digest(env: ManipulationEnv) -> int:
-    return digest(env.data.qpos, env.data.qvel)
 
 
 def _vector(spec: VectorSpec) -> Feature:

@@ -11,7 +11,7 @@ import numpy as np
 
 from manipgym.envs.base import ManipulationEnv, Observation, Outcome
 from manipgym.wrappers.dataset import actions
-from manipgym.wrappers.dataset.columns import Columns, Row, columns_of, state_digest
+from manipgym.wrappers.dataset.columns import Columns, Row, columns_of
 from manipgym.wrappers.dataset.layout import EpisodeFiles, Layout, write_json
 from manipgym.wrappers.dataset.staging import staging_folder
 from manipgym.wrappers.dataset.store import append, claim
@@ -32,7 +32,7 @@ class Take:
         self._layout = _layout_of(env, self._columns, lossless)
         self._root = claim(root, self._layout, by_rate=has_several_rates(env.tasks))
         self._start = env.snapshot()
-        self._note(observation)
+        self._row = self._columns.before(observation)
         self.length, self.has_succeeded = 0, False
         self._info = self._start.info
         # Opened at the first step, so that a reset leaves nothing to clear away.
@@ -40,15 +40,15 @@ class Take:
         self._queued: deque[Future[None]] = deque()
 
     def is_continued(self) -> bool:
-        """False if the env has been restored or edited since the last step."""
-        return self._moment == (self._env.episode, self._env.episode.step, state_digest(self._env))
+        return self._columns.bookmark.is_current()
 
     def add(self, action: Any, outcome: Outcome) -> None:
         if not self.length:
             self._open()
         row = self._row | self._columns.after(action, outcome)
-        self._note(outcome[0])
-        step = actions.packed(action) | {"state_digest": np.array(self._moment[2], np.uint64)}
+        self._row = self._columns.before(outcome[0])
+        digest = np.array(self._columns.bookmark.state_digest, np.uint64)
+        step = actions.packed(action) | {"state_digest": digest}
         self._queued.append(self._thread.submit(self._write, row, step))
         self._info = dict(outcome[4])
         self.length += 1
@@ -68,10 +68,6 @@ class Take:
     def close(self) -> None:
         with self._folder, contextlib.suppress(OSError):  # a full disk has been reported once
             self._writers.close()
-
-    def _note(self, observation: Observation) -> None:
-        self._row = self._columns.before(observation)
-        self._moment = self._env.episode, self._env.episode.step, state_digest(self._env)
 
     def _open(self) -> None:
         folder, enter = (

@@ -10,7 +10,7 @@ from manipgym.envs.render.cpu.canvas import Canvas, new_eye
 from manipgym.envs.render.cpu.items import Items, looks_of
 from manipgym.envs.render.cpu.lights import clip_distances_m, read_lights, shadow_eye
 from manipgym.envs.render.cpu.records import EYE
-from manipgym.envs.render.interface import Frame, View
+from manipgym.envs.render.interface import Frame, View, focal_lengths_px
 from manipgym.envs.scene.scene import Scene
 
 
@@ -59,9 +59,7 @@ class CpuRenderer:
 def _camera_eye(model: mujoco.MjModel, data: mujoco.MjData, view: View) -> np.ndarray:
     camera = model.camera(view.camera).id
     axes = (data.cam_xmat[camera].reshape(3, 3) * (1, 1, -1)).T  # MuJoCo's cameras look along -z
-    focal = view.height / 2 / np.tan(np.radians(model.cam_fovy[camera]) / 2)
-    if (sensor_size := model.cam_sensorsize[camera]).all():  # the whole sensor, squeezed to fit
-        focal = model.cam_intrinsic[camera, :2] / sensor_size * (view.width, view.height)
+    focal = focal_lengths_px(model, view)
     return new_eye(
         data.cam_xpos[camera], axes, focal, view.height, view.width, clip_distances_m(model)
     )

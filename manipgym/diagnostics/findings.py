@@ -1,0 +1,47 @@
+"""What the report says beyond each model's own metrics."""
+
+from typing import Any
+
+import numpy as np
+
+from manipgym.diagnostics.metrics import METRICS
+from manipgym.diagnostics.tally import Tally, summary_of
+from manipgym.statistics import Bootstrap
+
+ENOUGH_ROLLOUTS = 32
+
+
+def comparison(first: Tally, second: Tally, bootstrap: Bootstrap) -> dict[str, Any]:
+    """The first less the second, rollout by rollout. `better` is None where they may tie."""
+    results, theirs = {}, second.curves()
+    for name, curves in first.curves().items():
+        if name in theirs:
+            difference = bootstrap.estimate(summary_of(curves) - summary_of(theirs[name]))
+            low, high = difference["low"] or 0, difference["high"] or 0
+            winner = first if (low > 0) == METRICS[name].higher_is_better else second
+            results[name] = difference | {
+                "better": winner.predictor.name if low * high > 0 else None
+            }
+    return results
+
+
+def by_dimension(tally: Tally, facts: list[dict[str, Any]], seed: int) -> dict[str, Any]:
+    results, summaries = {}, {name: summary_of(curves) for name, curves in tally.curves().items()}
+    for dimension in sorted({each["dimension"] for each in facts}):
+        rows = np.flatnonzero([each["dimension"] == dimension for each in facts])
+        bootstrap = Bootstrap([facts[row]["task"] for row in rows], seed)
+        metrics = {name: bootstrap.estimate(values[rows]) for name, values in summaries.items()}
+        results[dimension] = {"rollouts": len(rows), "metrics": metrics}
+    return results
+
+
+def cautions(facts: list[dict[str, Any]], is_simulated: bool) -> list[str]:
+    stand_ins = sum(not each["info"].get("exact_assets", True) for each in facts)
+    applying = {
+        f"{len(facts)} rollouts are few: the intervals are unreliable. Use 64.": len(facts)
+        < ENOUGH_ROLLOUTS,
+        f"{stand_ins} of the rollouts use stand-ins for LIBERO-plus's asset pack.": stand_ins > 0,
+        "The dataset cannot be simulated, so there are no masks of robot and objects and no "
+        "branches, and its codec's noise may count as motion.": not is_simulated,
+    }
+    return [text for text, applies in applying.items() if applies]

@@ -1,0 +1,114 @@
+"""Where rollouts come from: the experts, our recordings, or any LeRobot dataset."""
+
+import itertools
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from manipgym.diagnostics.lerobot_rollouts import LeRobotRollouts
+from manipgym.diagnostics.rollouts import Cut, EnvRecipe, Rollout, Run
+from manipgym.envs.base import ManipulationEnv, base_of
+from manipgym.experts import expert
+from manipgym.registry.held_out import evenly_shuffled
+from manipgym.registry.ids import LIBERO_IDS, canonical_id
+from manipgym.tools.keywords import check_family_keywords
+from manipgym.wrappers.dataset.episodes import RecordedEpisode, recorded_in
+
+_DEFAULT_SIDE = 128
+_LEAST_SIDE = 16
+
+
+def rollouts_of(
+    source: str | os.PathLike[str], cut: Cut, keywords: dict[str, Any]
+) -> Callable[[int], Rollout]:
+    """A function from a rollout's number to the rollout, which worker processes can be given."""
+    folder = Path(source).expanduser()
+    recorded = recorded_in(folder)
+    if not recorded and not (folder / "meta/info.json").exists():
+        if isinstance(source, os.PathLike) or os.sep in str(source):
+            raise ValueError(f"{source} is no LeRobot dataset: it has no meta/info.json.")
+        return _ExpertRollouts.of(canonical_id(str(source)), cut, keywords)
+    if unknown := sorted(set(keywords) - {"image_size", "renderer"}):
+        raise ValueError(f"A dataset's episodes are as they were recorded. Leave out {unknown}.")
+    if not recorded:
+        return LeRobotRollouts(folder, cut, keywords.get("image_size"))
+    long_enough = [episode for episode in recorded if len(episode) >= cut.steps]
+    if not long_enough:
+        raise ValueError(f"No episode in {source} has {cut.steps} steps. Use a shorter horizon.")
+    order = np.random.default_rng(cut.seed).permutation(len(long_enough))
+    return _RecordedRollouts([long_enough[index] for index in order], cut, keywords)
+
+
+@dataclass(frozen=True)
+class _ExpertRollouts:
+    recipe: EnvRecipe
+    task_ids: list[int]
+    step_limit: int | None
+    cut: Cut
+
+    @classmethod
+    def of(cls, env_id: str, cut: Cut, keywords: dict[str, Any]) -> "_ExpertRollouts":
+        check_family_keywords(env_id, keywords)
+        keywords = {"image_size": _DEFAULT_SIDE} | keywords
+        with gym.make(env_id, **keywords) as env:
+            base = _checked(env, cut)
+            recipe = EnvRecipe.of(base, keywords)
+            task_ids = [task.task_id for task in evenly_shuffled(base.tasks, cut.seed)]
+        limit = LIBERO_IDS[env_id].max_episode_steps if env_id in LIBERO_IDS else None
+        return cls(recipe, task_ids, limit, cut)
+
+    def __call__(self, number: int) -> Rollout:
+        env, cut = self.recipe(), self.cut
+        seed = int(np.random.SeedSequence([cut.seed, number]).generate_state(1)[0])
+        env.reset(seed=seed, options={"task_id": self.task_ids[number % len(self.task_ids)]})
+        run, next_action = Run(self.recipe), expert(env)
+
+        def while_busy() -> Iterator[np.ndarray]:
+            while not (next_action.is_done or env.episode.is_out_of_time):
+                yield next_action()
+
+        run.take(itertools.islice(while_busy(), self.step_limit))
+        # A window that outlasts its episode ends at rest, and should not also begin at rest.
+        first = round(cut.share(number) * max(len(run.actions) - cut.steps, len(run.actions) / 4))
+        run.take(next_action() for _ in range(first + cut.steps - len(run.actions)))
+        return run.rollout(first, cut)
+
+
+@dataclass(frozen=True)
+class _RecordedRollouts:
+    """Simulated anew, which gives exact masks, branches, and frames without a codec's loss."""
+
+    episodes: list[RecordedEpisode]
+    cut: Cut
+    keywords: dict[str, Any]
+
+    def __call__(self, number: int) -> Rollout:
+        episode, cut = self.episodes[number % len(self.episodes)], self.cut
+        size = {} if episode.layout.video_keys else {"image_size": _DEFAULT_SIDE}
+        with episode.make_env(**size | self.keywords) as made:
+            recipe = EnvRecipe.of(
+                _checked(made, cut), {"pack": made.spec.kwargs.get("pack")} if made.spec else {}
+            )
+        env, first = recipe(), round(cut.share(number) * (len(episode) - cut.steps))
+        env.reset(options={"snapshot": episode.start()})
+        run = Run(recipe)
+        run.take(itertools.islice(_plain_actions(episode), first + cut.steps))
+        return run.rollout(first, cut)
+
+
+def _plain_actions(episode: RecordedEpisode) -> Iterator[np.ndarray]:
+    """The dataset's own column stands in for EBench's commands."""
+    pairs = zip(episode.actions(), episode["action"], strict=True)
+    return (exact if isinstance(exact, np.ndarray) else nearest for exact, nearest in pairs)
+
+
+def _checked(env: gym.Env[Any, Any], cut: Cut) -> ManipulationEnv:
+    base = base_of(env, "diagnose")
+    if min(base.rig.size_of(base.rig.named(cut.camera))) < _LEAST_SIDE:
+        raise ValueError(f"SSIM needs an image_size of {_LEAST_SIDE} or more.")
+    return base

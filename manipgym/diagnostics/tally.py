@@ -1,0 +1,140 @@
+"""One model's scores over many rollouts. Of each, it keeps a few numbers a step and no frames."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from manipgym.diagnostics import branches, recoverability
+from manipgym.diagnostics.metrics import METRICS
+from manipgym.diagnostics.perceptual import Fvd, Lpips, frechet_distance
+from manipgym.diagnostics.rollouts import Rollout
+from manipgym.statistics import Bootstrap, mean_of_present
+from manipgym.wrappers.prediction.calibration import calibration_errors, rank_shares
+from manipgym.wrappers.prediction.predictor import Predictor
+from manipgym.wrappers.prediction.scoring import Score, score_frames, score_latents
+from manipgym.wrappers.prediction.windows import Window
+
+Statistic = Callable[[np.ndarray], np.ndarray]
+
+
+class Extras(NamedTuple):
+    lpips: Lpips | None = None
+    fvd: Fvd | None = None
+
+
+def summary_of(curves: np.ndarray) -> np.ndarray:
+    """Along the last axis, without the first step, which any model gets nearly free."""
+    return mean_of_present(curves[..., 1:], axis=-1)
+
+
+class Tally:
+    """With an `encoder`, a model of frames is scored in that other model's latents."""
+
+    def __init__(
+        self, predictor: Predictor, extras: Extras, encoder: Predictor | None = None
+    ) -> None:
+        self.predictor, self._extras = predictor, extras
+        self._encoder = predictor if predictor.is_latent else encoder
+        self._curves: defaultdict[str, list[np.ndarray]] = defaultdict(list)
+        self._pooled: defaultdict[str, list[np.ndarray]] = defaultdict(list)
+
+    def add(self, rollout: Rollout) -> Score:
+        window = rollout.window
+        futures, truth = self._futures(window), self._truth(window.frames)
+        mean = futures.mean(axis=0, dtype=np.float32)
+        if self._encoder:
+            score = score_latents(window, futures, truth)
+            last = self._truth(window.context.frames[-1:])[0]
+            self._pooled["transitions"].append(recoverability.transitions(last, mean))
+            self._pooled["actions"].append(window.actions.mean(axis=1))
+        else:
+            score = score_frames(window, futures)
+            self._add_extras(score)
+        if rollout.branch:
+            other = self._futures(rollout.branch).mean(axis=0, dtype=np.float32)
+            other_truth = self._truth(rollout.branch.frames)
+            faithfulness = branches.failure_faithfulness(other, truth, other_truth)
+            score.curves.update(
+                counterfactual_divergence=branches.counterfactual_divergence(
+                    mean, other, truth, other_truth
+                ),
+                failure_faithfulness=faithfulness
+                if rollout.branch_fails
+                else faithfulness * math.nan,
+            )
+        self._add_ranks(futures, truth)
+        for name, curve in score.curves.items():
+            self._curves[name].append(curve)
+        return score
+
+    def curves(self) -> dict[str, np.ndarray]:
+        """(rollouts, horizon), of the metrics that each rollout has a value of."""
+        return {name: np.array(self._curves[name]) for name in METRICS if name in self._curves}
+
+    def metrics(self, bootstrap: Bootstrap) -> dict[str, dict[str, Any]]:
+        results = {}
+        for name, curves in self.curves().items():
+            summaries = summary_of(curves)
+            results[name] = {
+                "summary": bootstrap.estimate(summaries) | {"rollouts": int(_present(summaries))},
+                "curve": bootstrap.estimate(curves) | {"rollouts": _present(curves).tolist()},
+            }
+        for name, statistic in self._pooled_statistics().items():
+            summary = bootstrap.estimate_with(lambda rows, of=statistic: summary_of(of(rows)))  # type: ignore[misc]
+            results[name] = {"summary": summary, "curve": bootstrap.estimate_with(statistic)}
+        if len(self._pooled["true_clips"]) > 1:
+            clips = (np.vstack(self._pooled[kind]) for kind in ("true_clips", "predicted_clips"))
+            results["fvd"] = {
+                "summary": {"value": frechet_distance(*clips), "low": None, "high": None}
+            }
+        return {
+            name: METRICS[name]._asdict() | results[name] for name in METRICS if name in results
+        }
+
+    def _futures(self, window: Window) -> np.ndarray:
+        futures = self.predictor.futures(window.context, window.actions)
+        return futures if self.predictor.is_latent else np.array([*map(self._truth, futures)])
+
+    def _truth(self, frames: np.ndarray) -> np.ndarray:
+        return self._encoder.encoded(frames) if self._encoder else frames
+
+    def _add_extras(self, score: Score) -> None:
+        lpips, fvd = self._extras
+        if lpips:
+            score.curves["lpips"] = np.mean(
+                [lpips(f, score.window.frames) for f in score.futures], axis=0
+            )
+        if fvd:
+            self._pooled["true_clips"].append(fvd.network(score.window.frames))
+            self._pooled["predicted_clips"].extend(map(fvd.network, score.futures))
+
+    def _add_ranks(self, futures: np.ndarray, truth: np.ndarray) -> None:
+        ranks = self._pooled["ranks"]
+        if ranks and ranks[0].shape[1] != len(futures) + 1:
+            raise ValueError(
+                f"The model {self.predictor.name} returned {len(futures)} samples. Expected "
+                f"{ranks[0].shape[1] - 1}, as before."
+            )
+        ranks.append(rank_shares(futures, truth) if len(futures) > 1 else np.zeros((0, 2)))
+
+    def _pooled_statistics(self) -> dict[str, Statistic]:
+        """Those that only the whole set of rollouts has a value of."""
+        statistics: dict[str, Statistic] = {}
+        if len(self._pooled["transitions"]) >= recoverability.LEAST_ROLLOUTS:
+            arrays = (np.array(self._pooled[kind]) for kind in ("transitions", "actions"))
+            statistics["action_recoverability"] = recoverability.recoverability(*arrays)
+        if (ranks := np.array(self._pooled["ranks"])).size:
+            statistics["calibration_ece"] = lambda rows: calibration_errors(
+                mean_of_present(ranks[rows], 1)
+            )[0]
+            statistics["calibration_mce"] = lambda rows: calibration_errors(
+                mean_of_present(ranks[rows], 1)
+            )[1]
+        return statistics
+
+
+def _present(values: np.ndarray) -> np.ndarray:
+    return (~np.isnan(values)).sum(axis=0)

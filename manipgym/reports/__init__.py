@@ -1,0 +1,1 @@
+"""Reports as single HTML files, which load nothing and run no script."""

@@ -1,0 +1,34 @@
+"""Pictures as addresses that hold their own data."""
+
+import base64
+import io
+from collections.abc import Sequence
+
+from matplotlib.figure import Figure
+from PIL import Image
+
+COLOURS = ("#1f5fa8", "#d9730d")
+
+
+def data_uri(media_type: str, content: bytes) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+def figure_uri(figure: Figure) -> str:
+    file = io.BytesIO()
+    figure.savefig(file, format="png", dpi=130)
+    return data_uri("image/png", file.getvalue())
+
+
+def animation_uri(frames: Sequence[Image.Image], frame_ms: int) -> str:
+    file = io.BytesIO()
+    frames[0].save(
+        file,
+        "webp",
+        save_all=True,
+        append_images=frames[1:],
+        duration=frame_ms,
+        quality=80,
+        method=0,
+    )
+    return data_uri("image/webp", file.getvalue())

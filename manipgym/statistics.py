@@ -1,0 +1,77 @@
+"""Estimates with 95 % intervals. NaN marks a missing value, and None a missing estimate."""
+
+import math
+import warnings
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+import numpy as np
+
+_RESAMPLES, _RESAMPLES_AT_ONCE = 2000, 50
+
+Estimate = dict[str, Any]
+"""`value`, `low` and `high`, as numbers or lists of them."""
+
+
+def interquartile_mean(values: np.ndarray, axis: int = 0) -> np.ndarray:
+    """Without the lowest and the highest quarter, each rounded down."""
+    ordered = np.sort(np.moveaxis(values, axis, -1), axis=-1)  # NaN goes last
+    counts = (~np.isnan(ordered)).sum(axis=-1, keepdims=True)
+    ranks = np.arange(ordered.shape[-1])
+    return mean_of_present(
+        np.where((ranks >= counts // 4) & (ranks < counts - counts // 4), ordered, np.nan), -1
+    )
+
+
+def mean_of_present(values: np.ndarray, axis: int = 0) -> np.ndarray:
+    with np.errstate(invalid="ignore"):
+        return np.nansum(values, axis) / (~np.isnan(values)).sum(axis)
+
+
+class Bootstrap:
+    """Resamples the rollouts within each stratum, so that every resample has the same tasks.
+
+    Strata of one rollout, which could not vary, are pooled. Estimates of one `Bootstrap` share
+    their resamples.
+    """
+
+    def __init__(self, strata: Sequence[Hashable], seed: int = 0) -> None:
+        sizes, groups = Counter(strata), {}  # type: ignore[var-annotated]
+        for row, stratum in enumerate(strata):
+            groups.setdefault((stratum,) if sizes[stratum] > 1 else (), []).append(row)
+        generator = np.random.default_rng(seed)
+        self.resamples = np.hstack(
+            [generator.choice(g, (_RESAMPLES, len(g))) for g in groups.values()]
+        )
+        # Resampling n of n shrinks a variance by (n - 1) / n, which matters in small strata.
+        spare = len(strata) - len(groups)
+        self._widening = math.sqrt(len(strata) / spare) if spare else math.nan
+
+    def estimate(self, values: np.ndarray) -> Estimate:
+        """The interquartile mean over the first axis."""
+        return self.estimate_with(lambda rows: interquartile_mean(values[rows], axis=1))
+
+    def estimate_with(self, statistic: Callable[[np.ndarray], np.ndarray]) -> Estimate:
+        """`statistic` takes resamples as rows of indices, and gives a result for each."""
+        (value,) = statistic(np.arange(self.resamples.shape[1])[None])
+        parts = np.split(self.resamples, _RESAMPLES // _RESAMPLES_AT_ONCE)
+        results = np.concatenate([statistic(part) for part in parts])
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", RuntimeWarning)  # about steps with no value at all
+            ends = np.nanpercentile(results, (2.5, 97.5), axis=0)
+            extremes = np.nanmin(results, axis=0), np.nanmax(results, axis=0)
+        low, high = np.clip(value + self._widening * (ends - value), *extremes)
+        return {"value": plain(value), "low": plain(low), "high": plain(high)}
+
+
+def plain(values: np.ndarray) -> Any:
+    """For JSON, which has no NaN."""
+    return np.where(np.isfinite(values), np.asarray(values, object), None).tolist()  # type: ignore[call-overload]
+
+
+def estimate_text(estimate: Estimate | None) -> str:
+    if not estimate or estimate["value"] is None:
+        return "-"
+    value, low, high = (estimate.get(key) for key in ("value", "low", "high"))
+    return f"{value:.4g}" + ("" if low is None else f" [{low:.4g}, {high:.4g}]")

@@ -1,0 +1,174 @@
+"""Letting a policy act on a world model's frames, while the simulator follows along."""
+
+from collections import deque
+from collections.abc import Iterable
+from typing import Any, SupportsFloat
+
+import gymnasium as gym
+import numpy as np
+from gymnasium import spaces
+
+from manipgym.envs.base import ManipulationEnv, Outcome, base_of
+from manipgym.registry import choices
+from manipgym.wrappers.prediction.context import Context, Moment, context_seed
+from manipgym.wrappers.prediction.predictor import Predictor
+from manipgym.wrappers.witnessing import Bookmark
+
+Images = dict[str, np.ndarray]
+
+
+class Imagine(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
+    """After the reset, each camera's image is the model's, predicted from its own earlier ones.
+
+    Observations hold only those and `true_keys`, such as `"agent_pos"`. Rewards, endings and
+    `info` are the simulator's, with `info["drift"]`, the images' mean error in levels. Every
+    `reground_every` steps, the policy and the model get real frames again.
+    """
+
+    def __init__(
+        self,
+        env: gym.Env[Any, Any],
+        model: Any,
+        *,
+        reground_every: int | None = None,
+        true_keys: str | Iterable[str] = (),
+        stride: int | None = None,
+    ) -> None:
+        true_keys = choices.names(true_keys)
+        arguments = {"reground_every": reground_every, "true_keys": true_keys, "stride": stride}
+        gym.utils.RecordConstructorArgs.__init__(
+            self, _disable_deepcopy=True, model=model, **arguments
+        )
+        gym.Wrapper.__init__(self, env)
+        self._base, predictor = base_of(env, "Imagine"), Predictor(model, stride)
+        space = env.observation_space
+        if not isinstance(space, spaces.Dict) or space is not self._base.observation_space:
+            raise ValueError(
+                "Imagine needs cameras, and goes inside wrappers that change the spaces."
+            )
+        if predictor.is_latent and not predictor.can_decode:
+            raise ValueError(f"A policy needs frames, so the model {predictor.name} needs decode.")
+        if (
+            reground_every is not None
+            and choices.at_least(1, "reground_every", reground_every) % predictor.stride
+        ):
+            raise ValueError(
+                f"reground_every must be a multiple of the stride, {predictor.stride}."
+            )
+        others = [key for key in self._boxes() if not key.startswith("image_")]
+        self._true_keys = [choices.choose("key in true_keys", key, others) for key in true_keys]
+        self._dream = _Dream(self._base, predictor, reground_every, "agent_pos" in self._true_keys)
+
+    @property  # type: ignore[misc]
+    def observation_space(self) -> spaces.Dict:  # type: ignore[override]
+        """Worked out anew, since a wrapper outside may resize the cameras."""
+        boxes = self._boxes()
+        return spaces.Dict(
+            {k: b for k, b in boxes.items() if k.startswith("image_") or k in self._true_keys}
+        )
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        with self._base.witnessed_by(self._dream):
+            observation, info = self.env.reset(seed=seed, options=options)
+        return self._imagined(observation), info | self._dream.info
+
+    def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
+        with self._base.witnessed_by(self._dream):
+            observation, reward, terminated, truncated, info = self.env.step(action)
+        return self._imagined(observation), reward, terminated, truncated, info | self._dream.info
+
+    def _boxes(self) -> Any:
+        return self._base.observation_space
+
+    def _imagined(self, real: Images) -> Images:
+        shown = _images(self._dream.frames[-1]) | {key: real[key] for key in self._true_keys}
+        return dict(sorted(shown.items()))
+
+
+class _Dream:
+    """Between a model's frames, the last one and its drift stand."""
+
+    def __init__(
+        self,
+        env: ManipulationEnv,
+        predictor: Predictor,
+        reground_every: int | None,
+        knows_agent_pos: bool,
+    ) -> None:
+        self._env, self._predictor = env, predictor
+        self._reground_every, self._knows_agent_pos = reground_every, knows_agent_pos
+        self._bookmark: Bookmark | None = None
+
+    def after_reset(self, observation: Any) -> None:
+        count, stride = self._predictor.context_frames, self._predictor.stride
+        still = np.zeros((stride, len(self._env.action_spec.is_grip)), np.float32)
+        self._real_frames = deque([_images(observation)] * count, count)
+        self._past_actions = deque([still] * (count - 1), count - 1)
+        self._pending: list[np.ndarray] = []
+        self._bookmark, self._steps = Bookmark(self._env), 0
+        self._ground()
+
+    def before_step(self) -> None:
+        if not (self._bookmark and self._bookmark.is_current()):
+            self.after_reset(self._env.observe())
+
+    def after_step(self, action: Any, outcome: Outcome) -> None:
+        assert self._bookmark is not None
+        self._pending.append(self._bookmark.plain_action(action))
+        self._bookmark, self._steps = Bookmark(self._env), self._steps + 1
+        if len(self._pending) < self._predictor.stride:
+            return
+        actions, self._pending = np.array(self._pending, np.float32), []
+        self._real_frames.append(real := _images(outcome[0]))
+        if self._reground_every and self._steps % self._reground_every == 0:
+            self._ground()
+        else:
+            self._predict(actions, real)
+        self._past_actions.append(actions)
+
+    def _ground(self) -> None:
+        self.frames, self._moment = self._real_frames.copy(), Moment.now(self._env)
+        self._actions_since: list[np.ndarray] = []
+        self._agent_pos: np.ndarray | None = self._env.episode.agent_pos()
+        self._matrices = {key: self._env.camera_matrices(_camera(key)) for key in self.frames[-1]}
+        self.info = {"drift": 0.0, "is_imagined": False}
+
+    def _predict(self, actions: np.ndarray, real: Images) -> None:
+        images = {}
+        for key, image in real.items():
+            future = self._predictor.futures(self._context(key, actions.shape), actions[None])[0]
+            (images[key],) = self._predictor.as_frames(future, image.shape)
+        self.frames.append(images)
+        self._actions_since.append(actions)
+        self._agent_pos = self._env.episode.agent_pos() if self._knows_agent_pos else None
+        self._matrices = {}
+        drift = np.mean([np.abs(images[key] - real[key].astype(float)).mean() for key in real])
+        self.info = {"drift": float(drift), "is_imagined": True}
+
+    def _context(self, key: str, group_shape: tuple[int, ...]) -> Context:
+        snapshot = self._moment.snapshot
+        past, since = (
+            np.array(groups, np.float32).reshape(-1, *group_shape)
+            for groups in (self._past_actions, self._actions_since)
+        )
+        return Context(
+            np.array([images[key] for images in self.frames]),
+            past,
+            _camera(key),
+            str(snapshot.info["instruction"]),
+            context_seed(snapshot, snapshot.step + since[..., 0].size),
+            self._agent_pos,
+            self._matrices.get(key),
+            self._moment,
+            since,
+        )
+
+
+def _images(observation: Any) -> Images:
+    return {key: image.copy() for key, image in observation.items() if key.startswith("image_")}
+
+
+def _camera(key: str) -> str:
+    return key.removeprefix("image_")

@@ -1,0 +1,149 @@
+"""Scoring a world model against what really happens, while any policy runs."""
+
+import contextlib
+from collections import deque
+from collections.abc import Callable, Iterable
+from typing import Any, SupportsFloat
+
+import gymnasium as gym
+import numpy as np
+
+from manipgym.envs.base import ManipulationEnv, Observation, Outcome, base_of
+from manipgym.envs.snapshot import Snapshot
+from manipgym.registry import choices
+from manipgym.wrappers.prediction.context import Context, Moment
+from manipgym.wrappers.prediction.predictor import MAX_HORIZON, Predictor
+from manipgym.wrappers.prediction.scoring import Score, score
+from manipgym.wrappers.prediction.windows import Window, film_context, film_future, past_of
+from manipgym.wrappers.witnessing import Bookmark
+
+Callback = Callable[[Score], object]
+
+
+class WorldModelProbe(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
+    """Once `horizon` frames have passed, the model predicts them from their actions.
+
+    That happens every `every` frames (by default, `horizon`) and at the episode's end. Each
+    `Score` goes to `callbacks` and to `last_score`. What `step` returns is not changed.
+    """
+
+    def __init__(
+        self,
+        env: gym.Env[Any, Any],
+        model: Any,
+        horizon: int = 16,
+        *,
+        callbacks: Callback | Iterable[Callback] = (),
+        every: int | None = None,
+        stride: int | None = None,
+        camera: str | None = None,
+    ) -> None:
+        self._callbacks = [callbacks] if callable(callbacks) else list(callbacks)
+        arguments = {"horizon": horizon, "every": every, "stride": stride, "camera": camera}
+        gym.utils.RecordConstructorArgs.__init__(
+            self, _disable_deepcopy=True, model=model, callbacks=self._callbacks, **arguments
+        )
+        gym.Wrapper.__init__(self, env)
+        self._base, self._predictor = base_of(env, "WorldModelProbe"), Predictor(model, stride)
+        horizon = choices.between(1, MAX_HORIZON, "horizon", horizon)
+        every = choices.at_least(1, "every", horizon if every is None else every)
+        self._log = _Log(self._base, self._predictor, self._base.rig.named(camera), horizon, every)
+        self.last_score: Score | None = None
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        with self._base.witnessed_by(self._log):
+            return self.env.reset(seed=seed, options=options)
+
+    def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
+        with self._base.witnessed_by(self._log):
+            result = self.env.step(action)
+        if result[2] or result[3]:
+            self._log.close_window()
+        while self._log.closed:
+            self.last_score = score(self._predictor, self._log.closed.popleft()())
+            for callback in self._callbacks:
+                callback(self.last_score)
+        return result
+
+    def predict(self, actions: Any) -> np.ndarray:
+        """The model's futures from now, as (samples, frames, ...). `actions` has a row a step."""
+        grouped = self._grouped(actions)
+        return self._predictor.futures(self._log.present_context(), grouped.astype(np.float32))
+
+    def true_future(self, actions: Any) -> Window:
+        """What those actions would really lead to, with its `frames` and `infos`."""
+        grouped = self._grouped(actions)
+        return film_future(self._log.present_context(), grouped)
+
+    def _grouped(self, actions: Any) -> np.ndarray:
+        stride, size = self._predictor.stride, len(self._base.action_spec.is_grip)
+        with contextlib.suppress(TypeError, ValueError):
+            rows = np.array(np.asarray(actions), float)
+            if rows.shape[-1:] == (size,) and rows.size and np.isfinite(rows).all():
+                return rows.reshape(-1, stride, size)
+        raise ValueError(
+            f"Give finite actions as rows of {size}, and {stride} rows for each frame."
+        )
+
+
+class _Log:
+    """The latest states and actions. Frames are drawn from them only when they are needed."""
+
+    def __init__(
+        self, env: ManipulationEnv, predictor: Predictor, camera: str, horizon: int, every: int
+    ) -> None:
+        self._env, self._camera = env, camera
+        self._stride, self._context_frames = predictor.stride, predictor.context_frames
+        self._span, self._period = horizon * self._stride, every * self._stride
+        kept = self._span + (self._context_frames - 1) * self._stride
+        self._states: deque[Snapshot] = deque(maxlen=kept + 1)
+        self._actions: deque[np.ndarray] = deque(maxlen=kept)
+        self._bookmark: Bookmark | None = None
+        self.closed: deque[Callable[[], Window]] = deque()
+
+    def after_reset(self, observation: Observation | None = None) -> None:
+        self._bookmark, self._steps, self._scored_steps = Bookmark(self._env), 0, 0
+        self._actions.clear()
+        self._states.clear()
+        self._states.append(self._env.snapshot())
+
+    def before_step(self) -> None:
+        if not (self._bookmark and self._bookmark.is_current()):
+            self.after_reset()
+
+    def after_step(self, action: Any, outcome: Outcome) -> None:
+        assert self._bookmark is not None
+        self._actions.append(self._bookmark.plain_action(action))
+        self._states.append(self._env.snapshot())
+        self._bookmark, self._steps = Bookmark(self._env), self._steps + 1
+        if (self._steps - self._span) % self._period == 0:
+            self.close_window()
+
+    def close_window(self) -> None:
+        """The one that ends now, if the episode is long enough and it is new."""
+        if self._steps < self._span or self._steps == self._scored_steps:
+            return
+        self._scored_steps, stride = self._steps, self._stride
+        states, actions, model = list(self._states), list(self._actions), self._env.model
+        first = len(actions) - self._span
+
+        def window() -> Window:
+            context = self._context(Moment(self._env, states[first], model), states, actions, first)
+            future = np.reshape(actions[first:], (self._span // stride, stride, -1))
+            return film_future(context, future, states[first + stride :: stride])
+
+        self.closed.append(window)
+
+    def present_context(self) -> Context:
+        self.before_step()
+        states, actions = list(self._states), list(self._actions)
+        return self._context(Moment.now(self._env), states, actions, len(actions))
+
+    def _context(
+        self, moment: Moment, states: list[Snapshot], actions: list[np.ndarray], at: int
+    ) -> Context:
+        size = len(self._env.action_spec.is_grip)
+        past = past_of(states, actions, at, self._context_frames, self._stride, size)
+        return film_context(moment, self._camera, *past)
