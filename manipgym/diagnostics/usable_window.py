@@ -4,60 +4,56 @@ from typing import Any
 
 import numpy as np
 
-from manipgym.statistics import Bootstrap, interquartile_mean, mean_of_present, plain
+from manipgym.statistics import Bootstrap, interquartile_mean, mean_of_present
 
 CEILING = 2 / 3
 """Above this SSIM on moving pixels, doing nothing is nearly as good as predicting."""
-_LEAST_STEPS, _LEAST_ROLLOUTS = 3, 4
-_LEAST_FALL = 0.04
+_LEAST_STEPS, _LEAST_MEASURED_STEPS, _LEAST_ROLLOUTS = 2, 4, 4
+_LEAST_FALL, _WIDE_MARGIN = 0.04, 0.15
 
 
 def usable_window(curves: np.ndarray, bootstrap: Bootstrap) -> dict[str, Any]:
     """`curves` is (rollouts, horizon). Steps count from 1; without a window, they are None."""
     counts = (~np.isnan(curves)).sum(axis=0)
     curves = np.where(counts >= max(_LEAST_ROLLOUTS, len(curves) / 4), curves, np.nan)
-    curve = bootstrap.estimate(curves)
-    value, low, high = (np.array(curve[key], float) for key in ("value", "low", "high"))
-    result = {
-        "curve": curve | {"rollouts": counts.tolist()},
-        "first": None,
-        "last": None,
-        "floor": None,
-    }
-    measured = np.flatnonzero(~np.isnan(high))
-    if len(measured) <= _LEAST_STEPS:
-        advice = (
-            "Too few steps have enough rollouts with motion. Use more rollouts or a longer horizon."
-        )
+    curve = bootstrap.estimate(curves) | {"rollouts": counts.tolist()}
+    result: dict[str, Any] = {"curve": curve, "first": None, "last": None, "floor": None}
+    measured = np.flatnonzero([high is not None for high in curve["high"]])
+    if len(measured) < _LEAST_MEASURED_STEPS:
+        advice = "Too few steps show motion in enough rollouts. Use more rollouts, or more steps."
         return result | _refusal("too_little_data", advice)
 
-    floor = _floor(curves[:, measured], bootstrap)
-    is_usable = (high < CEILING) & (low > (-np.inf if floor is None else floor[1]))
-    is_usable[0] = False  # the first step is nearly free
-    steps = _longest_run(is_usable[measured], measured + 1)
-    result["floor"] = floor and plain(np.array(floor[0]))
+    value, high = (np.array(curve[key], float)[measured] for key in ("value", "high"))
+    floor, least_heights = _floor(curves[:, measured], bootstrap)
+    is_free = measured == 0
+    # A later rise, as when the arm comes back to where it was, opens no new window.
+    is_on_floor = least_heights <= 0
+    has_landed = np.cumsum(is_on_floor & np.append(is_on_floor[1:], True)) > 0
+    steps = _longest_run((high < CEILING) & ~(is_on_floor | has_landed | is_free), measured + 1)
+    result["floor"] = floor
     if len(steps) < _LEAST_STEPS:
-        return result | _why_not(value[measured], floor)
+        return result | _why_not(value[~is_free], floor, np.mean(high - value) > _WIDE_MARGIN)
     verdict = f"Models can be told apart from step {steps[0]} to step {steps[-1]}."
     if floor is None:
         verdict += " The curve has not reached its floor, so a longer horizon may show more."
     return result | {"first": steps[0], "last": steps[-1], "reason": "", "verdict": verdict}
 
 
-def _floor(curves: np.ndarray, bootstrap: Bootstrap) -> tuple[float, float] | None:
-    """The last quarter's level and its upper bound, unless it is clearly below the one before."""
-    quarter = max(curves.shape[1] // 4, 1)
+def _floor(curves: np.ndarray, bootstrap: Bootstrap) -> tuple[float | None, np.ndarray]:
+    """The last quarter's level, unless it still falls, and by how much each step clears it."""
+    quarter = curves.shape[1] // 4
 
-    def levels(rows: np.ndarray) -> np.ndarray:
-        tail = interquartile_mean(curves[:, -2 * quarter :][rows], axis=1)
-        before, last = (mean_of_present(half, axis=1) for half in np.hsplit(tail, 2))
-        return np.column_stack([last, before - last])
+    def heights(rows: np.ndarray) -> np.ndarray:
+        """Each step's, then that of the quarter before the last, then the floor's own."""
+        curve = interquartile_mean(curves[rows], axis=1)
+        before, last = (mean_of_present(part, 1) for part in np.hsplit(curve[:, -2 * quarter :], 2))
+        return np.column_stack([curve - last[:, None], before - last, last])
 
-    estimate = bootstrap.estimate_with(levels)
-    (level, fall), (_, least_fall), (highest, _) = (
-        estimate[key] for key in ("value", "low", "high")
-    )
-    return None if least_fall > 0 and fall > _LEAST_FALL else (level, highest)
+    estimate = bootstrap.estimate_with(heights)
+    (*_, fall, level), (*least_heights, least_fall, _) = estimate["value"], estimate["low"]
+    if least_fall > 0 and fall > _LEAST_FALL:
+        return None, np.full(curves.shape[1], np.inf)
+    return level, np.array(least_heights) - _LEAST_FALL / 2
 
 
 def _longest_run(flags: np.ndarray, steps: np.ndarray) -> list[int]:
@@ -67,20 +63,26 @@ def _longest_run(flags: np.ndarray, steps: np.ndarray) -> list[int]:
     return steps[max(runs, key=len)].tolist()
 
 
-def _why_not(value: np.ndarray, floor: tuple[float, float] | None) -> dict[str, str]:
-    is_low = value[1:] < CEILING
+def _why_not(value: np.ndarray, floor: float | None, is_vague: bool) -> dict[str, str]:
+    is_low = value < CEILING
+    vagueness = _refusal("too_uncertain", "The intervals are too wide. Use more rollouts.")
+    if is_vague:
+        return vagueness
     if is_low.sum() < _LEAST_STEPS:
         advice = (
             "Copying the last frame stays near the top. Use a larger stride or a longer horizon."
         )
         return _refusal("ceiling", advice)
-    if floor and (is_low & (value[1:] > floor[0] + 0.1)).sum() < _LEAST_STEPS:
+    if (
+        floor is not None
+        and (is_low & np.minimum.accumulate(value > floor + 0.1)).sum() < _LEAST_STEPS
+    ):
         advice = (
-            "Copying the last frame is on its floor almost at once. Use a smaller stride or a "
-            "camera that moves less."
+            "Copying the last frame is on its floor almost at once. Use a smaller stride, or "
+            "a camera that moves less."
         )
         return _refusal("floor", advice)
-    return _refusal("too_uncertain", "The intervals are too wide. Use more rollouts.")
+    return vagueness
 
 
 def _refusal(reason: str, advice: str) -> dict[str, str]:

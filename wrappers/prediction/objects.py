@@ -22,36 +22,52 @@ class Findings(NamedTuple):
 
 class _Template(NamedTuple):
     spectra: np.ndarray
-    limit: float
+    own_squares: float
     centre: np.ndarray
+
+    def differences(self, frame_spectra: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+        """The sum of squared differences from the frame, with its centre at each pixel."""
+        by_shift = fft.irfft2((frame_spectra * self.spectra).sum(axis=0), shape) + self.own_squares
+        return np.roll(by_shift, self.centre, (0, 1))
 
 
 class ObjectFinder:
-    """Objects that are hidden, tiny or of their surroundings' colour are left out."""
+    """Objects that are hidden, tiny or like something beside them are left out."""
 
     def __init__(self, frame: np.ndarray, segmentation: np.ndarray) -> None:
         self._shape = segmentation.shape
-        self._radius_px = max(3, round(0.1 * min(self._shape)))
-        planes = _planes(frame)
-        self._templates: dict[int, _Template] = {}
-        for label, box in enumerate(ndimage.find_objects(segmentation), start=1):
-            if box and label >= FIRST_OBJECT_LABEL:
-                template = _template_of(planes, segmentation == label)
-                self._templates |= {label: template} if template else {}
-        self.true_places = self.find(frame).places
+        self._reach_px = max(3, round(0.1 * min(self._shape)))
+        self._templates: dict[int, tuple[_Template, float]] = {}
+        planes, seen = _planes(frame), np.zeros(self._shape, bool)
+        spectra, areas = _spectra(planes), np.bincount(segmentation.ravel())
+        for label in np.flatnonzero(areas >= _LEAST_PIXELS).tolist():
+            if label < FIRST_OBJECT_LABEL:
+                continue
+            template = _template_of(planes, mask := segmentation == label)
+            differences = template.differences(spectra, self._shape)
+            contrast = min(_contrast(planes, mask), self._least_beside(template, differences))
+            if contrast > _LEAST_CONTRAST_LEVELS**2 * len(planes) * areas[label]:
+                self._templates[label] = template, _MATCH_SHARE**2 * contrast
+                seen |= differences < _MATCH_SHARE**2 * contrast
+        self.true_places = _places(seen)
 
     def find(self, frame: np.ndarray) -> Findings:
-        planes = _planes(frame)
-        spectra = fft.rfft2(np.concatenate([planes, (planes**2).sum(axis=0, keepdims=True)]))
-        seen, is_near, reach = np.zeros(self._shape, bool), {}, self._radius_px
-        for label, template in self._templates.items():
-            # The sum of squared differences at every shift, less the template's own part.
-            by_shift = fft.irfft2((spectra * template.spectra).sum(axis=0), self._shape)
-            matches = np.roll(by_shift < template.limit, template.centre, (0, 1))
-            around = tuple(slice(max(at - reach, 0), at + reach + 1) for at in template.centre)
-            is_near[label] = bool(matches[around].any())
+        spectra, seen, is_near = _spectra(_planes(frame)), np.zeros(self._shape, bool), {}
+        for label, (template, limit) in self._templates.items():
+            matches = template.differences(spectra, self._shape) < limit
+            is_near[label] = bool(matches[self._around(template)].any())
             seen |= matches
-        return Findings(ndimage.label(ndimage.maximum_filter(seen, 3))[1], is_near)
+        return Findings(_places(seen), is_near)
+
+    def _around(self, template: _Template) -> tuple[slice, ...]:
+        reach = self._reach_px
+        return tuple(slice(max(at - reach, 0), at + reach + 1) for at in template.centre)
+
+    def _least_beside(self, template: _Template, differences: np.ndarray) -> float:
+        """Among the nearby places at which the outline is clear of the object itself."""
+        overlaps = fft.irfft2(np.abs(template.spectra[-1]) ** 2, self._shape)
+        is_clear, around = np.roll(overlaps < 0.5, template.centre, (0, 1)), self._around(template)
+        return float(differences[around][is_clear[around]].min(initial=np.inf))
 
 
 def permanence(findings: Findings) -> float:
@@ -64,13 +80,23 @@ def _planes(frame: np.ndarray) -> np.ndarray:
     return ndimage.gaussian_filter(planes, _BLUR_PX, axes=(1, 2))
 
 
-def _template_of(planes: np.ndarray, mask: np.ndarray) -> _Template | None:
-    colours, around = planes[:, mask], ndimage.maximum_filter(mask, 5) & ~mask
-    if colours.shape[1] < _LEAST_PIXELS or not around.any():
-        return None
-    contrast = np.mean((colours - np.median(planes[:, around], axis=1, keepdims=True)) ** 2)
-    if contrast < _LEAST_CONTRAST_LEVELS**2:
-        return None
+def _spectra(planes: np.ndarray) -> np.ndarray:
+    return fft.rfft2(np.concatenate([planes, (planes**2).sum(axis=0, keepdims=True)]))
+
+
+def _places(matches: np.ndarray) -> int:
+    return int(ndimage.label(ndimage.maximum_filter(matches, 3))[1])
+
+
+def _template_of(planes: np.ndarray, mask: np.ndarray) -> _Template:
     spectra = fft.rfft2(np.concatenate([-2 * planes * mask, mask[None]], dtype=np.float32)).conj()
-    limit = _MATCH_SHARE**2 * contrast * colours.size - (colours**2).sum()
-    return _Template(spectra, float(limit), np.argwhere(mask).mean(axis=0).round().astype(int))
+    centre = np.argwhere(mask).mean(axis=0).round().astype(int)
+    return _Template(spectra, float((planes[:, mask] ** 2).sum()), centre)
+
+
+def _contrast(planes: np.ndarray, mask: np.ndarray) -> float:
+    """The sum of squared differences from the colour around it."""
+    around = planes[:, ndimage.maximum_filter(mask, 5) & ~mask]
+    if not around.size:
+        return 0.0
+    return float(((planes[:, mask] - np.median(around, axis=1, keepdims=True)) ** 2).sum())
