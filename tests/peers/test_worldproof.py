@@ -13,7 +13,7 @@ from support.families import TASKS
 from support.world_models import InLatents
 
 pytestmark = [pytest.mark.peers, pytest.mark.filterwarnings("ignore:.*are few")]
-SMALL = {"rollouts": 4, "horizon": 5, "image_size": 48, "export_worldproof": True}
+SMALL = {"rollouts": 4, "horizon": 5, "image_size": 32, "export_worldproof": True}
 
 
 def worldproof(*arguments):
