@@ -278,6 +278,11 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         return self._running.info()["instruction"] if self._running else ""
 
     @property
+    def perturbed_dimensions(self) -> tuple[str, ...]:
+        """Those that the keyword `perturb` names."""
+        return tuple(self._perturb)
+
+    @property
     def segmentation_labels(self) -> tuple[str, ...]:
         """What each value in this episode's segmentation images stands for."""
         return self.episode.scene.labels

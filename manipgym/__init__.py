@@ -9,6 +9,9 @@ if TYPE_CHECKING:
     from manipgym.assets.settings import DataError
     from manipgym.diagnostics.run import diagnose
     from manipgym.envs.snapshot import Snapshot
+    from manipgym.evaluation import EvaluationError
+    from manipgym.evaluation.reporting import report
+    from manipgym.evaluation.run import evaluate
     from manipgym.experts import expert
     from manipgym.registry.ebench.task import EBenchTask
     from manipgym.registry.held_out import split_tasks
@@ -26,17 +29,20 @@ __version__ = "0.1.0"
 __all__ = [
     "DataError",
     "EBenchTask",
+    "EvaluationError",
     "LiberoTask",
     "RecordedEpisode",
     "Snapshot",
     "diagnose",
     "doctor",
+    "evaluate",
     "expert",
     "fetch_assets",
     "merge",
     "read_episodes",
     "record",
     "replay",
+    "report",
     "rollout",
     "show",
     "split_tasks",
@@ -47,17 +53,20 @@ __all__ = [
 _MODULES = {
     "DataError": "assets.settings",
     "EBenchTask": "registry.ebench.task",
+    "EvaluationError": "evaluation",
     "LiberoTask": "registry.libero_tasks",
     "RecordedEpisode": "wrappers.dataset.episodes",
     "Snapshot": "envs.snapshot",
     "diagnose": "diagnostics.run",
     "doctor": "tools.doctor",
+    "evaluate": "evaluation.run",
     "expert": "experts",
     "fetch_assets": "tools.fetch_assets",
     "merge": "wrappers.dataset.episodes",
     "read_episodes": "wrappers.dataset.episodes",
     "record": "tools.record",
     "replay": "tools.replay",
+    "report": "evaluation.reporting",
     "rollout": "tools.rollout",
     "show": "tools.show",
     "split_tasks": "registry.held_out",

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 _RESAMPLES, _RESAMPLES_AT_ONCE = 2000, 50
+_Z_95 = 1.959963984540054
 
 Estimate = dict[str, Any]
 """`value`, `low` and `high`, as numbers or lists of them."""
@@ -63,6 +64,27 @@ class Bootstrap:
             extremes = np.nanmin(results, axis=0), np.nanmax(results, axis=0)
         low, high = np.clip(value + self._widening * (ends - value), *extremes)
         return {"value": plain(value), "low": plain(low), "high": plain(high)}
+
+
+def bounded_mean(values: Sequence[float]) -> Estimate:
+    """Wilson's interval. Scores between 0 and 1 vary less than verdicts, so for them it is wide."""
+    mean, weight = math.fsum(values) / len(values), _Z_95**2 / len(values)
+    centre = (mean + weight / 2) / (1 + weight)
+    margin = math.sqrt(weight * mean * (1 - mean) + weight**2 / 4) / (1 + weight)
+    low, high = max(centre - margin, 0.0), min(centre + margin, 1.0)
+    return {"value": mean, "low": min(low, mean), "high": max(high, mean)}
+
+
+def paired_difference(wins: int, losses: int, pairs: int) -> tuple[Estimate, float]:
+    """Of two success rates: Agresti and Min's interval, and the p of McNemar's exact test."""
+    from scipy.special import bdtr  # slow to import
+
+    count, lead = pairs + 2, wins - losses
+    margin = _Z_95 * math.sqrt(wins + losses + 1 - lead**2 / count) / count
+    low, high = max(lead / count - margin, -1.0), min(lead / count + margin, 1.0)
+    value = lead / pairs
+    p_value = min(2 * float(bdtr(min(wins, losses), wins + losses, 0.5)), 1.0)
+    return {"value": value, "low": min(low, value), "high": max(high, value)}, p_value
 
 
 def plain(values: np.ndarray) -> Any:

@@ -36,7 +36,9 @@ def tasks(
     if task_ids is not None:
         selected = _with_task_ids(env_id, selected, choices.integers("task_ids", task_ids))
     if category is not None:
-        selected = _in_categories(env_id, selected, set(map(_category, choices.names(category))))
+        selected = _in_categories(
+            env_id, selected, set(map(category_named, choices.names(category)))
+        )
     if difficulty is not None:
         selected = _at_levels(env_id, selected, choices.integers("difficulty", difficulty))
     return selected
@@ -75,7 +77,7 @@ def _with_task_ids(
     return tuple(by_id[task_id] for task_id in task_ids)
 
 
-def _category(given: str) -> str:
+def category_named(given: str) -> str:
     ours = {choices.plain(theirs): name for name, theirs in CATEGORIES.items()}
     return ours.get(choices.plain(str(given))) or choices.choose("category", given, CATEGORIES)
 

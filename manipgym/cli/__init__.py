@@ -5,18 +5,20 @@ import warnings
 from collections.abc import Sequence
 
 from manipgym.assets.settings import DataError
-from manipgym.cli.arguments import build_parser
+from manipgym.cli.arguments import build_parser, with_lists_joined
+from manipgym.evaluation import EvaluationError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = vars(build_parser().parse_args(argv))
+    words = with_lists_joined(sys.argv[1:] if argv is None else argv)
+    arguments = vars(build_parser().parse_args(words))
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _complain("warning", message)
             arguments.pop("command")(**arguments)
     except BrokenPipeError:  # as under `manipgym list ID | head`
         sys.stdout = None
-    except (DataError, OSError, ValueError) as error:
+    except (DataError, EvaluationError, OSError, ValueError) as error:
         _complain("error", error)
         return 1
     except KeyboardInterrupt:

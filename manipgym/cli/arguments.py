@@ -2,7 +2,7 @@
 
 import argparse
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import manipgym
 from manipgym.cli import commands
@@ -10,7 +10,23 @@ from manipgym.cli import commands
 _SPLIT_HELP = "EBench's: train (default), val_train, val_unseen, test_mini or test"
 _PERTURB_HELP = "such as camera,light or noise=fog:3"
 _CONTROL_HELP = "relative (default), absolute, or EBench's joint"
+_POLICY_HELP = "expert, random, module:attr, or an openpi server's ws://host:port"
+_NUMBER_LISTS = ("--task-ids", "--difficulty", "--init-states")
 _PACK_HELP = "auto (default), official or stand-in"
+
+
+def with_lists_joined(words: Sequence[str]) -> list[str]:
+    """The shell splits `--task-ids [0, 1, 2]` and `--task-ids 0 1 2` into several words."""
+    joined: list[str] = []
+    for word in words:
+        option = joined[-2] if joined[1:] else ""
+        is_more_numbers = option in _NUMBER_LISTS and re.fullmatch(r"[\d,\]][\d,\]-]*", word)
+        is_after_comma = option.startswith("--") and joined[-1].endswith(",") and word[:1] != "-"
+        if is_more_numbers or is_after_comma:
+            joined[-1] += f" {word}"
+        else:
+            joined.append(word)
+    return joined
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -48,7 +64,7 @@ def build_parser() -> argparse.ArgumentParser:
     rollout.add_argument("--task-id", type=int, help="default: picked by the seed")
     rollout.add_argument("--init-state", type=int, help="the stored start state (default: 0)")
     rollout.add_argument("--split", help=_SPLIT_HELP)
-    rollout.add_argument("--policy", help="expert, random or module:attr")
+    rollout.add_argument("--policy", help=_POLICY_HELP)
     rollout.add_argument(
         "--episode", type=int, help="its number in the split (default: picked by the seed)"
     )
@@ -60,6 +76,12 @@ def build_parser() -> argparse.ArgumentParser:
     merge = add("merge", commands.merge, "Copy the episodes of several recordings into one.")
     merge.add_argument("sources", metavar="ROOT", nargs="+")
     merge.add_argument("--out", required=True, metavar="ROOT")
+
+    _add_evaluate(add("evaluate", commands.evaluate, "Run a policy through a benchmark."))
+    report = add("report", commands.report, "Merge or compare evaluations, and name their gaps.")
+    report.add_argument("folders", metavar="DIR", nargs="+")
+    report.add_argument("--out", metavar="DIR", help="default: a single run's own folder")
+    report.add_argument("--against", metavar="DIR", help="a run to compare with")
 
     _add_diagnose(add("diagnose", commands.diagnose, "Say where a world model's futures break."))
 
@@ -80,7 +102,7 @@ def _add_record(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("env_id", metavar="ID")
     parser.add_argument("--out", required=True, metavar="ROOT", help="a dataset there is added to")
     parser.add_argument("--episodes", type=int, help="how many to add (default: 10)")
-    parser.add_argument("--policy", help="expert (default), random or module:attr")
+    parser.add_argument("--policy", help=f"{_POLICY_HELP} (default: expert)")
     parser.add_argument("--action-noise", type=float, help="a standard deviation, such as 0.3")
     parser.add_argument("--successes-only", action="store_true", help="go on until enough succeed")
     parser.add_argument("--seed", type=int, help="the first (default: after the dataset's last)")
@@ -104,6 +126,45 @@ def _add_replay(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", help="of --out: lerobot (default), minari or robomimic")
     parser.add_argument("--seed", type=int, help="for what --perturb leaves open (default: 0)")
     _add_dataset_options(parser)
+
+
+def _add_evaluate(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "env_ids", metavar="ID", nargs="+", help="ids, suites such as libero_10, or libero_plus"
+    )
+    parser.add_argument("--policy", required=True, help=_POLICY_HELP)
+    parser.add_argument("--out", required=True, metavar="DIR", help="a run there is resumed")
+    parser.add_argument("--name", help="of the policy, in reports and when resuming")
+
+    episodes = parser.add_argument_group("which episodes")
+    _add_filters(episodes)
+    episodes.add_argument("--split", help="EBench's (default: test_mini); or train or held_out")
+    episodes.add_argument("--episodes", type=int, help="of each task (default: 1, or the split's)")
+    episodes.add_argument("--sample", type=int, metavar="N", help="estimate from N episodes")
+    episodes.add_argument("--shard", metavar="I/N", help="run one of N parts")
+
+    rules = parser.add_argument_group("how they are played")
+    rules.add_argument("--protocol", help="openvla (default), openpi or lerobot")
+    rules.add_argument("--seed", type=int, help="default: the protocol's")
+    rules.add_argument("--max-steps", type=int, help="default: the protocol's")
+    rules.add_argument("--chunk-steps", type=int, help="how many actions of a chunk are run")
+    rules.add_argument("--instruction", help="upstream (default) or clean")
+    rules.add_argument("--pack", help="official (default) or stand-in")
+    rules.add_argument("--obs-type", help="pixels_agent_pos (default), pixels or state")
+    rules.add_argument("--control-mode", help=_CONTROL_HELP)
+    rules.add_argument("--image-orientation", help="LIBERO's: dataset (default), upright or raw")
+    rules.add_argument("--perturb", help=_PERTURB_HELP)
+    _add_camera_options(rules)
+
+    machines = parser.add_argument_group("where they run")
+    machines.add_argument("--workers", type=int, help="default: one for each core")
+    machines.add_argument("--gpus", type=int, help="load the policy once on each of this many")
+    machines.add_argument("--batch-size", type=int, help="default: all the workers that wait")
+    machines.add_argument("--ray", metavar="ADDRESS", help="of a Ray cluster, or auto")
+    machines.add_argument(
+        "--timeout", dest="timeout_s", type=float, help="seconds to wait for an answer (600)"
+    )
+    parser.add_argument("--videos", type=int, help="how many failures to film (default: 6)")
 
 
 def _add_diagnose(parser: argparse.ArgumentParser) -> None:
@@ -140,7 +201,7 @@ def _add_dataset_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--workers", type=int, help="default: one for each core")
 
 
-def _add_filters(parser: argparse.ArgumentParser) -> None:
+def _add_filters(parser: argparse._ActionsContainer) -> None:
     parser.add_argument("--task-ids", help="such as 0,1,2 or 0-99")
     parser.add_argument("--category", help="such as camera or light,noise")
     parser.add_argument("--difficulty", help="from 1 to 5, such as 4-5")
@@ -153,7 +214,7 @@ def _add_picture_options(parser: argparse.ArgumentParser, file_kind: str) -> Non
     _add_camera_options(parser)
 
 
-def _add_camera_options(parser: argparse.ArgumentParser) -> None:
+def _add_camera_options(parser: argparse._ActionsContainer) -> None:
     parser.add_argument(
         "--image-size", type=_size, help="such as 128, or 240x320 with height first"
     )

@@ -1,6 +1,7 @@
 """Each command calls one public function and prints its result."""
 
 import json
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -100,6 +101,43 @@ def diagnose(**arguments: Any) -> None:
         rows.append([name, *map(estimate_text, estimates)])
     _print_table(rows)
     print(f"\n{report['usable_window']['verdict']}\n{Path(arguments['out'], 'report.html')}")
+
+
+def evaluate(**arguments: Any) -> None:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", r"\d+ episodes ended in an error")
+        summary = manipgym.evaluate(
+            **arguments if "ray" in arguments else _on_every_core(arguments)
+        )
+    _print_summary(summary, arguments["out"])
+    if errors := summary["errors"]:
+        raise ValueError(
+            f"{len(errors)} episodes ended in an error; errors.log has the details, and the same "
+            f"command tries them again. {errors[0]['error']}"
+        )
+
+
+def report(folders: list[str], **arguments: Any) -> None:
+    summary = manipgym.report(folders, **arguments)
+    _print_summary(summary, arguments.get("out") or (None if folders[1:] else folders[0]))
+
+
+def _print_summary(summary: dict[str, Any], folder: str | None) -> None:
+    from manipgym.evaluation import tables  # imports what `list` can do without
+    from manipgym.evaluation.summary import gap_text
+
+    shown = list(tables.result_tables(summary))
+    if "comparison" in summary:
+        shown.append(tables.comparison_table(summary["comparison"]))
+    for table in shown:
+        print(table.title)
+        _print_table(table.rows)
+        print()
+    if summary["cautions"]:
+        print("NOT COMPARABLE with published results:", *summary["cautions"], sep="\n- ")
+    if summary["missing"]:
+        print("Missing:", *map(gap_text, summary["missing"]), sep="\n- ")
+    print(Path(folder, "report.html") if folder else "Add --out DIR to keep the merged report.")
 
 
 def _on_every_core(arguments: dict[str, Any]) -> dict[str, Any]:

@@ -11,6 +11,8 @@ _OWNERS = {
     "category": "LIBERO",
     "difficulty": "LIBERO",
     "image_orientation": "LIBERO",
+    "instruction": "LIBERO",
+    "protocol": "LIBERO",
     "split": "EBench",
     "episode": "EBench",
 }

@@ -17,7 +17,7 @@ from manipgym.registry import choices
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
-_MAX_WORKERS = 1024
+MAX_WORKERS = 4096
 _work: Any = None
 
 
@@ -31,7 +31,7 @@ def results_of(
     work: Callable[[Job], Result], jobs: Iterable[Job], workers: int
 ) -> Iterator[Iterator[Result]]:
     """Each process gets one copy of `work`. Leaving the block stops them all at once."""
-    if choices.between(1, _MAX_WORKERS, "workers", workers) == 1:
+    if choices.between(1, MAX_WORKERS, "workers", workers) == 1:
         yield map(work, jobs)
         return
     context = multiprocessing.get_context("spawn")

@@ -1,0 +1,146 @@
+"""A run on disk: `run.json` says what was asked, and `episodes.jsonl` what has come of it."""
+
+import contextlib
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from manipgym.assets.cache import write_atomically
+from manipgym.evaluation.plan import Job, share_of
+
+FORMAT_VERSION = 1
+Record = dict[str, Any]
+SELECTION = (
+    *("ids", "task_ids", "category", "difficulty", "split", "episodes"),
+    *("sample", "sample_seed", "shard"),
+)
+"""The settings that choose episodes. Runs that differ only in these can be merged."""
+
+_RUN, _EPISODES = "run.json", "episodes.jsonl"
+_MAX_FILE_BYTES = 2 << 30
+
+
+@dataclass
+class Run:
+    settings: dict[str, Any]
+    planned: list[Job]
+    """Those of all the shards."""
+    records: dict[Job, Record] = field(default_factory=dict)
+    """By `Job.key`."""
+    seconds: float = 0.0
+
+    def unfinished(self) -> list[Job]:
+        """This shard's episodes that have no record, or that of an error."""
+        own = share_of(self.planned, self.settings.get("shard"))
+        return [job for job in own if self.records.get(job.key, {"error": True})["error"]]
+
+    def ordered_records(self) -> list[Record]:
+        return [self.records[key] for key in sorted(self.records)]
+
+
+def read_run(folder: Path) -> Run:
+    if not (folder / _RUN).is_file():
+        raise ValueError(f"{folder} has no {_RUN}. Name a folder that `manipgym evaluate` wrote.")
+    with _reading(folder / _RUN, "Restore it, or evaluate into another folder."):
+        stored = json.loads(_content(folder / _RUN))
+        version = int(stored["format_version"])
+    if version > FORMAT_VERSION:
+        raise ValueError(
+            f"{folder} has format {version}, but this manipgym reads formats up to "
+            f"{FORMAT_VERSION}. Upgrade manipgym."
+        )
+    with _reading(folder / _RUN, "Restore it, or evaluate into another folder."):
+        run = Run(stored["settings"], [Job(*row) for row in stored["planned"]])
+        run.seconds = float(stored["seconds"])
+    for record in _records_in(folder / _EPISODES):
+        run.records[Job.of(record).key] = record
+    return run
+
+
+def _records_in(path: Path) -> Iterator[Record]:
+    *lines, last = _content(path).split(b"\n") if path.exists() else [b""]
+    with contextlib.suppress(ValueError, RecursionError):  # a kill may have cut it short
+        json.loads(last)
+        lines.append(last)
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            with _reading(f"Line {number} of {path}", "Delete it, and its episode is run again."):
+                record = json.loads(line)
+                hash(Job.of(record).key)
+                if not record["error"]:
+                    float(record["score"] + record["is_success"] + record["steps"])
+            yield record
+
+
+def _content(path: Path) -> bytes:
+    if path.stat().st_size > _MAX_FILE_BYTES:
+        raise OSError(f"{path} is over {_MAX_FILE_BYTES >> 30} GB, which no run's file can be.")
+    return path.read_bytes()
+
+
+@contextlib.contextmanager
+def _reading(what: object, cure: str) -> Iterator[None]:
+    try:
+        yield
+    except (KeyError, RecursionError, TypeError, ValueError) as error:
+        raise ValueError(f"{what} is damaged ({error!r}). {cure}") from error
+
+
+def write_run(folder: Path, run: Run) -> None:
+    """With the records in order, so that the file does not depend on how the work was shared."""
+    stored = {"format_version": FORMAT_VERSION, "settings": run.settings, "seconds": run.seconds}
+    write_atomically(folder / _RUN, json.dumps(stored | {"planned": run.planned}).encode())
+    write_atomically(folder / _EPISODES, *map(_line, run.ordered_records()))
+
+
+def append_record(folder: Path, run: Run, record: Record) -> None:
+    with (folder / _EPISODES).open("ab") as file:
+        file.write(_line(record))
+        file.flush()
+        os.fsync(file.fileno())
+    run.records[Job.of(record).key] = record
+
+
+def _line(record: Record) -> bytes:
+    return f"{json.dumps(record)}\n".encode()
+
+
+def earlier_run(folder: Path) -> Run | None:
+    if not (folder / _RUN).exists() and (folder / _EPISODES).exists():
+        raise ValueError(f"{folder} has an {_EPISODES} of something else. Use another folder.")
+    return read_run(folder) if (folder / _RUN).exists() else None
+
+
+@contextlib.contextmanager
+def held(folder: Path) -> Iterator[None]:
+    folder.mkdir(parents=True, exist_ok=True)
+    with contextlib.ExitStack() as stack:
+        try:
+            stack.enter_context(filelock.FileLock(folder / ".lock", timeout=0))
+        except filelock.Timeout as error:
+            raise ValueError(
+                f"Another process is writing to {folder}. Wait for it, or use another folder; "
+                "each shard needs its own."
+            ) from error
+        yield
+
+
+def differences(
+    first: dict[str, Any], second: dict[str, Any], ignored: tuple[str, ...] = ()
+) -> list[tuple[str, Any, Any]]:
+    names = (name for name in first | second if name not in ignored)
+    return [(n, first.get(n), second.get(n)) for n in names if first.get(n) != second.get(n)]
+
+
+def differences_text(found: list[tuple[str, Any, Any]], first: str, second: str) -> str:
+    def shown(value: Any) -> str:
+        return "not set" if value is None else json.dumps(value, ensure_ascii=False)[:200]
+
+    return "; ".join(
+        f"{name} is {shown(a)} {first} and {shown(b)} {second}" for name, a, b in found
+    )

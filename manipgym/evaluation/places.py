@@ -1,0 +1,95 @@
+"""Where workers and policies run: on this machine, or on a Ray cluster."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from manipgym.evaluation.remote import (
+    Holder,
+    InProcess,
+    LostError,
+    Remote,
+    SilentError,
+    unpacked,
+)
+
+# A worker is one core's work, and idle BLAS threads would only take memory and time.
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+class ThisMachine:
+    default_workers = 1
+
+    def for_worker(self) -> Remote:
+        return InProcess(_ONE_THREAD)
+
+    def for_gpu(self, number: int) -> Remote:
+        granted = os.environ.get("CUDA_VISIBLE_DEVICES")
+        devices = (
+            [str(number)] * (number + 1) if granted is None else granted.replace(",", " ").split()
+        )
+        if number >= len(devices):
+            raise ValueError(
+                f"CUDA_VISIBLE_DEVICES is {granted!r}. Ask for no more GPUs than that."
+            )
+        return InProcess({"CUDA_VISIBLE_DEVICES": devices[number]})
+
+
+class RayCluster:
+    def __init__(self, ray: Any) -> None:
+        self._ray, self._resources = ray, ray.cluster_resources()
+        self.default_workers = max(int(self._resources.get("CPU", 0)), 1)
+
+    def for_worker(self) -> Remote:
+        return _Actor(self._ray, num_cpus=1, scheduling_strategy="SPREAD")
+
+    def for_gpu(self, number: int) -> Remote:
+        if number >= (count := self._resources.get("GPU", 0)):
+            raise ValueError(f"The Ray cluster has {count:g} GPUs. Ask for no more than that.")
+        return _Actor(self._ray, num_cpus=0, num_gpus=1)
+
+
+Place = ThisMachine | RayCluster
+
+
+@contextlib.contextmanager
+def place_at(ray_address: str | None) -> Iterator[Place]:
+    if ray_address is None:
+        yield ThisMachine()
+        return
+    try:
+        import ray
+    except ImportError as error:
+        raise ValueError("A cluster needs Ray: pip install 'manipgym[ray]'") from error
+    with contextlib.nullcontext() if ray.is_initialized() else ray.init(ray_address.strip()):
+        yield RayCluster(ray)
+
+
+class _NodeHolder(Holder):
+    def __init__(self, sources: str | None) -> None:
+        """A node keeps its own cache and folders, but fetches only from where the user allows."""
+        if sources is not None:
+            os.environ.setdefault("MANIPGYM_SOURCES", sources)
+
+
+class _Actor:
+    def __init__(self, ray: Any, **options: Any) -> None:
+        self._ray = ray
+        holder = ray.remote(_NodeHolder).options(**options)
+        self._actor = holder.remote(os.environ.get("MANIPGYM_SOURCES"))
+
+    def call(self, method: str, *arguments: Any, timeout_s: float | None) -> Any:
+        ray, answer = self._ray, self._actor.answer.remote(method, arguments)
+        try:
+            return unpacked(ray.get(answer, timeout=timeout_s))
+        except ray.exceptions.GetTimeoutError as error:
+            self.stop()
+            raise SilentError(f"gave no answer for {timeout_s:g} s") from error
+        except ray.exceptions.RayError as error:
+            self.stop()
+            raise LostError(f"was lost ({error})") from error
+
+    def stop(self) -> None:
+        if self._ray.is_initialized():
+            self._ray.kill(self._actor)
