@@ -149,7 +149,9 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         if self._hard_reset:
             self.rig.release()
         episode.sim.update_seen()
-        return self.observe() if observation is None else observation
+        if observation is None and (self._is_observed or self._witnesses):
+            return self.observe()
+        return observation  # type: ignore[return-value]
 
     def _requested_start(self, given: Mapping[str, Any], draws: Draws) -> Start:
         seed = choices.at_least(0, "episode_seed", given.get("episode_seed", draws.episode_seed))
@@ -188,7 +190,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
 
     @contextlib.contextmanager
     def unobserved(self) -> Iterator[None]:
-        """Meanwhile `step` draws nothing and gives None for its observation, unless witnessed."""
+        """Meanwhile `step` and `reset` draw nothing and observe None, unless witnessed."""
         earlier, self._is_observed = self._is_observed, False
         try:
             yield

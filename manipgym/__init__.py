@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from manipgym.registry.held_out import split_tasks
     from manipgym.registry.libero_tasks import LiberoTask
     from manipgym.registry.selection import tasks
+    from manipgym.serving.app import serve
     from manipgym.tools.doctor import doctor
     from manipgym.tools.fetch_assets import fetch_assets
     from manipgym.tools.record import record
@@ -44,6 +45,7 @@ __all__ = [
     "replay",
     "report",
     "rollout",
+    "serve",
     "show",
     "split_tasks",
     "tasks",
@@ -68,6 +70,7 @@ _MODULES = {
     "replay": "tools.replay",
     "report": "evaluation.reporting",
     "rollout": "tools.rollout",
+    "serve": "serving.app",
     "show": "tools.show",
     "split_tasks": "registry.held_out",
     "tasks": "registry.selection",

@@ -56,6 +56,7 @@ class Problem:
     objects: Mapping[str, str]
     initial: tuple[Predicate, ...]
     goal: tuple[Predicate, ...]
+    of_interest: tuple[str, ...] = ()
 
 
 def parse_problem(text: str, source: str) -> Problem:
@@ -65,6 +66,7 @@ def parse_problem(text: str, source: str) -> Problem:
         problem = Problem(
             name=sections["problem"][0],
             language=" ".join(sections[":language"]),
+            of_interest=tuple(sections.get(":obj_of_interest", ())),
             regions=dict(map(_region, sections[":regions"])),
             fixtures=_typed_names(sections[":fixtures"]),
             objects=_typed_names(sections[":objects"]),

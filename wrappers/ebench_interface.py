@@ -15,6 +15,7 @@ from manipgym.envs.ebench import kinematics, robot
 from manipgym.envs.ebench.control import Command
 from manipgym.envs.ebench.env import EBenchEnv
 from manipgym.registry import choices
+from manipgym.registry.ebench.task import EBenchTask
 from manipgym.wrappers import ebench_actions
 from manipgym.wrappers.translator import Translator
 
@@ -29,6 +30,10 @@ _STATE = {
     "state.gripper": robot.FINGER_INDICES,
     "state.base": np.r_[robot.BASE],
 }
+
+
+def task_name_of(task: EBenchTask, split: str) -> str:
+    return f"ebench/{task.track}/{task.name}" + ("" if split == "test" else f"_{split}")
 
 
 class EBenchInterface(Translator, gym.utils.RecordConstructorArgs):
@@ -64,9 +69,7 @@ class EBenchInterface(Translator, gym.utils.RecordConstructorArgs):
         episode = self._base.episode
         joints, task = np.nan_to_num(episode.joints), episode.task
         poses = (kinematics.forward(joints[robot.ARMS[side]]) for side in robot.SIDES)
-        task_name = f"ebench/{task.track}/{task.name}" + f"_{episode.split}" * (
-            episode.split != "test"
-        )
+        task_name = task_name_of(task, episode.split)
         return {
             "instruction": episode.setting.instruction,
             **{key: joints[indices].astype(np.float32) for key, indices in _STATE.items()},

@@ -10,7 +10,7 @@ from manipgym.envs.libero import panda
 from manipgym.envs.libero.composing import composed
 from manipgym.envs.libero.goal import Goal, joints_of
 from manipgym.envs.libero.pack_policy import PackPolicy
-from manipgym.envs.libero.placement import place
+from manipgym.envs.libero.placement import PlacementStream, place
 from manipgym.envs.libero.progress import GoalProgress
 from manipgym.envs.libero.scenes import LiberoScene, fixtures_of, root_body, scene_for
 from manipgym.envs.libero.state import StateObserver
@@ -84,16 +84,25 @@ class LiberoEpisode(Episode):
         restyle(model, scene, composition)
 
     def start(self, seed: int, init_state: int) -> None:
-        self.seed, self._init_state, self.step = seed, init_state, 0
+        self.arrange(seed, PlacementStream(seed))
+        self._init_state = init_state
+        if init_state != SAMPLED:
+            self.load_row(self._composed.start_states()[init_state])
+        self._loop.run(_SETTLING[:-1])
+        self._act(_SETTLING[-1], absolute=False)
+
+    def arrange(self, seed: int, stream: PlacementStream) -> None:
+        """Upstream's bare reset: everything is placed, and nothing has settled."""
+        self.seed, self._init_state, self.step = seed, SAMPLED, 0
         model, data = self.sim.model, self.sim.data
         self._loop.build_at(self.home_joints)
         data.qpos[panda.FINGERS] = panda.FINGER_START_M
-        place(self.problem, self._arena, self.scene, model, data, seed)
-        if init_state != SAMPLED:
-            row = self._composed.start_states()[init_state]
-            (data.time,), data.qpos[:], data.qvel[:] = np.split(row, [1, 1 + model.nq])
-        self._loop.run(_SETTLING[:-1])
-        self._act(_SETTLING[-1], absolute=False)
+        place(self.problem, self._arena, self.scene, model, data, stream)
+
+    def load_row(self, row: np.ndarray) -> None:
+        """One of upstream's start states: time, positions and velocities."""
+        data = self.sim.data
+        (data.time,), data.qpos[:], data.qvel[:] = np.split(row, [1, 1 + len(data.qpos)])
 
     def advance(self, action: np.ndarray, control_mode: str) -> None:
         # Upstream does not clip absolute targets. This only keeps the arithmetic finite.

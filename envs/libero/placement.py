@@ -30,21 +30,33 @@ class _NoRoomError(Exception):
     pass
 
 
+class PlacementStream:
+    """Upstream's generator, and how often it has built its model, which decides what it draws."""
+
+    def __init__(self, seed: int) -> None:
+        self.builds = 1
+        self.seed(seed)
+
+    def seed(self, seed: int) -> None:
+        words = [seed >> shift & 0xFFFFFFFF for shift in range(0, seed.bit_length(), 32)]
+        self.generator = np.random.RandomState(seed if seed < 2**32 else words)
+
+
 def place(
     problem: Problem,
     arena: Arena,
     scene: LiberoScene,
     model: mujoco.MjModel,
     data: mujoco.MjData,
-    seed: int,
+    stream: PlacementStream,
 ) -> None:
     """Write the fixtures' poses into `model`, and everything that can move into `data`."""
-    words = [seed >> shift & 0xFFFFFFFF for shift in range(0, seed.bit_length(), 32)]
-    generator = np.random.RandomState(seed if seed < 2**32 else words)
-    # Upstream has built its model twice by then, and once more each time that it starts over.
-    for builds in range(2, 2 + _MAX_RESTARTS):
+    for _ in range(_MAX_RESTARTS):
+        stream.builds += 1
         try:
-            poses = _Attempt(problem, arena, scene, model, data, generator).run(builds)
+            poses = _Attempt(problem, arena, scene, model, data, stream.generator).run(
+                stream.builds
+            )
             break
         except _NoRoomError as error:
             crowded = error

@@ -83,6 +83,7 @@ def build_parser() -> argparse.ArgumentParser:
     report.add_argument("--out", metavar="DIR", help="default: a single run's own folder")
     report.add_argument("--against", metavar="DIR", help="a run to compare with")
 
+    _add_serve(add("serve", commands.serve, "Serve the EBench proxy to EBench's own clients."))
     _add_diagnose(add("diagnose", commands.diagnose, "Say where a world model's futures break."))
 
     assets = add("assets", commands.assets, "Fetch, verify and repair the data, for use offline.")
@@ -165,6 +166,21 @@ def _add_evaluate(parser: argparse.ArgumentParser) -> None:
         "--timeout", dest="timeout_s", type=float, help="seconds to wait for an answer (600)"
     )
     parser.add_argument("--videos", type=int, help="how many failures to film (default: 6)")
+
+
+def _add_serve(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "jobs",
+        metavar="JOB",
+        nargs="*",
+        help="such as ebench/generalist/val_unseen (default: none)",
+    )
+    parser.add_argument("--run-id", help="of JOB; the same one resumes (default: the time)")
+    parser.add_argument("--out", metavar="DIR", help="default: saved/eval_results")
+    parser.add_argument("--host", help="default: 127.0.0.1; there is no authentication")
+    parser.add_argument("--port", type=int, help="default: 8087")
+    parser.add_argument("--trace", action="store_true", help="log and film what EBench hides")
+    parser.add_argument("--renderer", help="auto (default), cpu or gl")
 
 
 def _add_diagnose(parser: argparse.ArgumentParser) -> None:

@@ -1,6 +1,7 @@
 """Each command calls one public function and prints its result."""
 
 import json
+import logging
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -120,6 +121,13 @@ def evaluate(**arguments: Any) -> None:
 def report(folders: list[str], **arguments: Any) -> None:
     summary = manipgym.report(folders, **arguments)
     _print_summary(summary, arguments.get("out") or (None if folders[1:] else folders[0]))
+
+
+def serve(**arguments: Any) -> None:
+    log = logging.getLogger("manipgym.serve")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    manipgym.serve(**arguments)
 
 
 def _print_summary(summary: dict[str, Any], folder: str | None) -> None:

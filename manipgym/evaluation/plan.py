@@ -64,17 +64,24 @@ Plan = dict[Job, Any]
 def ids_named(given: str | Iterable[str]) -> list[str]:
     """Our ids, upstream's names of suites and tracks, or `libero_plus` for its four suites."""
     text = given if isinstance(given, str) else " ".join(map(str, given))
-    others = {choices.plain(name): ids for name, ids in _OTHER_NAMES.items()}
-    ids = [
-        env_id
-        for name in re.findall(r"[^\s,;\[\]'\"]+", text)
-        for env_id in others.get(choices.plain(name)) or [canonical_id(name)]
-    ]
+    ids = [env_id for name in re.findall(r"[^\s,;\[\]'\"]+", text) for env_id in _ids_of(name)]
     if not ids:
         raise ValueError("Name an id or a suite, such as LiberoPlus-Spatial-v0 or libero_spatial.")
     if len({env_id in LIBERO_IDS for env_id in ids}) > 1:
         raise ValueError("LIBERO and EBench have different robots. Give each a run of its own.")
     return sorted(set(ids), key=lambda env_id: (Job(env_id, "", 0, 0).key, env_id))
+
+
+def _ids_of(name: str) -> list[str]:
+    others = {choices.plain(other): ids for other, ids in _OTHER_NAMES.items()}
+    if (ids := others.get(choices.plain(name))) is None:
+        return [canonical_id(name)]
+    if "_" not in name and choices.plain(f"{name}v0") in map(choices.plain, LIBERO_IDS):
+        raise ValueError(
+            f"{name!r} is ambiguous. Write {ids[0]} for LIBERO-plus's variants, or "
+            f"{canonical_id(name)} for the ten original tasks."
+        )
+    return ids
 
 
 def splits_named(env_id: str, given: str | Iterable[str] | None) -> list[str]:
@@ -87,9 +94,10 @@ def plan_of(ids: list[str], splits: list[str], episodes: int | None, **filters: 
     """Episodes that share a scene are neighbours."""
     found: dict[Job, tuple[Job, Any]] = {}
     for env_id in ids:
-        for task, split, count in _counts(env_id, splits, episodes, filters):
-            if len(found) + count > MAX_EPISODES:
-                raise ValueError(f"A run may have {MAX_EPISODES:,} episodes. Ask for fewer.")
+        counts = _counts(env_id, splits, episodes, filters)
+        if len(found) + sum(count for _, _, count in counts) > MAX_EPISODES:
+            raise ValueError(f"A run may have {MAX_EPISODES:,} episodes. Ask for fewer.")
+        for task, split, count in counts:
             for episode in range(count):
                 job = Job(env_id, split, task.task_id, episode)
                 found.setdefault(job.key, (job, task))

@@ -4,7 +4,7 @@ import mujoco
 import numpy as np
 import pytest
 
-from manipgym.envs.libero.placement import place
+from manipgym.envs.libero.placement import PlacementStream, place
 from manipgym.envs.libero.scenes import fixtures_of, root_body
 from manipgym.registry.arenas import ARENAS
 from support.envs import find_task, make, recordings
@@ -56,5 +56,12 @@ def test_sampled_placement(key):
     (task,), scene = env.tasks, env.episode.scene
     model = scene.physics_model()
     data = mujoco.MjData(model)
-    place(task.problem(), ARENAS[task.arena], scene, model, data, int(recorded["episode"][0]))
+    place(
+        task.problem(),
+        ARENAS[task.arena],
+        scene,
+        model,
+        data,
+        PlacementStream(int(recorded["episode"][0])),
+    )
     np.testing.assert_allclose(data.qpos[9:], recorded["placed"][9:], rtol=0, atol=1e-6)

@@ -35,10 +35,12 @@ def test_importing_only_registers_ids(tmp_path):
 
 def test_the_public_names():
     assert manipgym.__all__ == [
-        *("DataError", "EBenchTask", "LiberoTask", "RecordedEpisode", "Snapshot"),
+        *("DataError", "EBenchTask", "EvaluationError", "LiberoTask", "RecordedEpisode"),
+        "Snapshot",
         *(
             "diagnose",
             "doctor",
+            "evaluate",
             "expert",
             "fetch_assets",
             "merge",
@@ -46,7 +48,7 @@ def test_the_public_names():
             "record",
             "replay",
         ),
-        *("rollout", "show", "split_tasks", "tasks"),
+        *("report", "rollout", "serve", "show", "split_tasks", "tasks"),
     ]
     assert wrappers.__all__ == [
         *(

@@ -15,7 +15,7 @@ from manipgym.wrappers.witnessing import Bookmark, digest
 Row = dict[str, np.ndarray]
 Feature = dict[str, Any]
 
-_LIBERO_CAMERAS = {"agentview": "image", "wrist": "image2"}
+LIBERO_CAMERAS = {"agentview": "image", "wrist": "image2"}
 _EBENCH_SIZES = {
     **{"state.joints": 12, "state.gripper": 4, "state.ee_pose": 14, "state.base": 3},
     **{"action.joints": 12, "action.joints_delta": 12, "action.gripper": 4, "action.ee_pose": 14},
@@ -79,7 +79,7 @@ class Columns:
         return digest(*(row[key] for key in sorted(self._picture_keys.values())))
 
     def _picture_key(self, kind: str, camera: str) -> str:
-        name = _LIBERO_CAMERAS[camera]
+        name = LIBERO_CAMERAS[camera]
         # LeRobot would feed a policy anything whose name starts with "observation".
         return f"observation.images.{name}" if kind == "image" else f"{kind}.{name}"
 

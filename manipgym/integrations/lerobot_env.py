@@ -1,0 +1,112 @@
+"""Our envs as LeRobot's evaluation loop expects them. This needs no LeRobot itself."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium import spaces
+
+from manipgym.evaluation import plan, settings
+from manipgym.evaluation.player import begin, env_for
+from manipgym.evaluation.protocols import PROTOCOLS
+from manipgym.registry import choices
+from manipgym.registry.ids import LIBERO_IDS
+from manipgym.wrappers.dataset.columns import LIBERO_CAMERAS
+
+_FIRST_SEED = PROTOCOLS["lerobot"].seed
+_ROUNDS = 50
+
+
+class LerobotEnv(gym.Env[dict[str, Any], np.ndarray]):
+    """LeRobot seeds its n-th episode with 1000 + n, which here picks the n-th selected episode.
+
+    They are shuffled, so that a few cover all kinds. After the last, the next start states follow.
+    """
+
+    metadata: dict[str, Any] = {"render_modes": ["rgb_array"]}  # noqa: RUF012 - Gymnasium's convention
+
+    def __init__(
+        self,
+        task: str,
+        *,
+        task_ids: Any = None,
+        category: Any = None,
+        difficulty: Any = None,
+        split: Any = None,
+        episode_length: int | None = None,
+        render_mode: str = "rgb_array",
+        **keywords: Any,
+    ) -> None:
+        ids, self.render_mode = plan.ids_named(task), render_mode
+        filters = settings.filter_settings(task_ids, category, difficulty)
+        self._plan = plan.plan_of(ids, plan.splits_named(ids[0], split), None, **filters)
+        self._jobs = sorted(self._plan, key=lambda job: plan.chance(job.key))
+        given = {name: value for name, value in keywords.items() if value is not None}
+        settings.check_env_keywords(given)
+        wanted = settings.protocol_settings(
+            ids[0], "lerobot" if ids[0] in LIBERO_IDS else None, given
+        )
+        self._settings, _ = settings.resolved(wanted, self._plan, {})
+        if self._settings["obs_type"] == "state":
+            raise ValueError("LeRobot's policies need obs_type 'pixels_agent_pos' or 'pixels'.")
+        self._length = episode_length and choices.at_least(1, "episode_length", episode_length)
+        self._max_episode_steps = max(map(self._limit_of, self._jobs))
+        self._job, self._round, self._place = self._jobs[0], 0, ("", "")
+        self._use_env_for(self._job)
+        self.metadata = self.metadata | {"render_fps": self._env.metadata["render_fps"]}
+        boxes = self._translated(dict(self._env.observation_space))  # type: ignore[call-overload]
+        self.observation_space = spaces.Dict(boxes | {"pixels": spaces.Dict(boxes["pixels"])})
+        self.action_space = self._env.action_space
+
+    @property
+    def task_description(self) -> str:
+        return self._env.task_description
+
+    @property
+    def task(self) -> str:
+        return str(self._plan[self._job].name)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Without a seed it repeats the episode, since LeRobot discards what follows an end."""
+        super().reset(seed=seed)
+        if seed is not None:
+            rounds, index = divmod(seed - _FIRST_SEED, len(self._jobs))
+            self._job, self._round = self._jobs[index], rounds % _ROUNDS
+        job = self._job
+        self._use_env_for(job)
+        if job.split in ("", "train"):
+            job = job._replace(episode=self._round)
+        observation, info = begin(self._env, job, self._settings["seed"])
+        self._latest: Any = observation
+        return self._translated(observation), info
+
+    def step(self, action: np.ndarray) -> tuple[dict[str, Any], float, bool, bool, dict[str, Any]]:
+        self._latest, reward, terminated, truncated, info = self._env.step(action)
+        truncated |= self._env.episode.step >= self._limit_of(self._job)
+        return self._translated(self._latest), reward, terminated, truncated, info
+
+    def render(self) -> Any:
+        return self._env.upright(self._latest[f"image_{self._env.rig.named(None)}"])
+
+    def close(self) -> None:
+        self._env.close()
+
+    def _limit_of(self, job: plan.Job) -> int:
+        usual = (
+            self._plan[job].max_steps if job.split else PROTOCOLS["lerobot"].max_steps(job.env_id)
+        )
+        return int(self._length or usual)
+
+    def _use_env_for(self, job: plan.Job) -> None:
+        if self._place != (place := (job.key.env_id, job.split)):
+            self._env, self._place = env_for(job, self._settings), place
+
+    @staticmethod
+    def _translated(observation: dict[str, Any]) -> dict[str, Any]:
+        cameras = {
+            k.removeprefix("image_"): v for k, v in observation.items() if k.startswith("image_")
+        }
+        pixels = {LIBERO_CAMERAS.get(camera, camera): value for camera, value in cameras.items()}
+        return {"pixels": pixels} | {k: v for k, v in observation.items() if k == "agent_pos"}

@@ -1,0 +1,67 @@
+"""An observation under robosuite's keys. Its quaternions are (x, y, z, w)."""
+
+import mujoco
+import numpy as np
+
+from manipgym.envs.libero import panda
+from manipgym.envs.libero.episode import LiberoEpisode
+from manipgym.envs.libero.scenes import root_body
+
+Readings = dict[str, np.ndarray]
+
+
+def readings(episode: LiberoEpisode, pictures: Readings, *, has_stepped: bool) -> Readings:
+    robot, objects = _robot(episode, has_stepped), _objects(episode)
+    return {
+        **robot,
+        **_pictures(episode.sim.model, pictures),
+        **objects,
+        "robot0_proprio-state": np.concatenate(list(robot.values())),
+        "object-state": np.concatenate(list(objects.values())),
+    }
+
+
+def _robot(episode: LiberoEpisode, has_stepped: bool) -> Readings:
+    sim = episode.sim
+    # Joints are read one substep after the poses, and that substep moved them at its final speed.
+    joints = sim.judged_qpos[:9].copy()
+    speeds = (joints - sim.seen.qpos[:9]) / sim.model.opt.timestep if has_stepped else sim.seen.qvel
+    return {
+        "robot0_joint_pos": joints[panda.ARM],
+        "robot0_joint_pos_cos": np.cos(joints[panda.ARM]),
+        "robot0_joint_pos_sin": np.sin(joints[panda.ARM]),
+        "robot0_joint_vel": speeds[panda.ARM].copy(),
+        "robot0_eef_pos": sim.seen.site(panda.GRIP_SITE).xpos.copy(),
+        "robot0_eef_quat": np.roll(sim.seen.body(panda.HAND_BODY).xquat, -1),
+        "robot0_gripper_qpos": joints[panda.FINGERS],
+        "robot0_gripper_qvel": speeds[panda.FINGERS].copy(),
+    }
+
+
+def _objects(episode: LiberoEpisode) -> Readings:
+    seen, found = episode.sim.seen, Readings()
+    hand, grip = seen.body(panda.HAND_BODY), seen.site(panda.GRIP_SITE).xpos
+    for name in episode.problem.objects:
+        body, turn = seen.body(root_body(name)), np.empty(4)
+        mujoco.mju_mulQuat(turn, hand.xquat * (1, -1, -1, -1), body.xquat)
+        found |= {
+            f"{name}_pos": body.xpos.copy(),
+            f"{name}_quat": np.roll(body.xquat, -1),
+            f"{name}_to_robot0_eef_pos": (body.xpos - grip) @ hand.xmat.reshape(3, 3),
+            f"{name}_to_robot0_eef_quat": np.roll(turn * np.copysign(1, turn[0]), -1).astype(
+                np.float32
+            ),
+        }
+    return found
+
+
+def _pictures(model: mujoco.MjModel, pictures: Readings) -> Readings:
+    """Depth is OpenGL's: from 0 at the near plane to 1 at the far one."""
+    near_m, far_m = (model.stat.extent * z for z in (model.vis.map.znear, model.vis.map.zfar))
+    found = {}
+    for key, picture in pictures.items():
+        kind, _, camera = key.partition("_")
+        if kind == "depth":
+            picture = ((1 - near_m / picture[..., None]) / (1 - near_m / far_m)).clip(0, 1)
+        found[f"{camera}_{kind}"] = picture
+    return found

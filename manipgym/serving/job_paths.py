@@ -1,0 +1,34 @@
+"""EBench's names for sets of episodes, such as `ebench/generalist/test_mini`."""
+
+import re
+from collections.abc import Iterable
+
+from manipgym.evaluation.plan import TRACK_IDS, Plan, plan_of
+from manipgym.registry import choices
+from manipgym.registry.ebench.splits import SPLITS
+from manipgym.registry.selection import tasks
+
+_FIXED_SPLITS = SPLITS[1:]
+_WHOLE_TRACK = ["val_train", "val_unseen", "test_mini"]
+
+
+def plan_for(paths: Iterable[str]) -> Plan:
+    found = {job.key: (job, task) for path in paths for job, task in _plan_for(path).items()}
+    if not found:
+        raise ValueError("A job needs a path, such as ebench/generalist/val_unseen.")
+    return dict(found.values())
+
+
+def _plan_for(path: str) -> Plan:
+    parts = [part for part in re.sub(r"(?i)\.(ya?ml|json)$", "", path.strip()).split("/") if part]
+    track, *rest = [part for part in parts if part.lower() != "ebench"] or ["generalist"]
+    env_id = TRACK_IDS[choices.choose(f"track in {path!r}", track, TRACK_IDS)]
+    selected, splits = tasks(env_id), _WHOLE_TRACK
+    for part in rest:
+        names = [*_FIXED_SPLITS, *dict.fromkeys(n for t in selected for n in (t.subset, t.name))]
+        name = choices.choose(f"split, subset or task in {path!r}", part, names)
+        if name in _FIXED_SPLITS:
+            splits = [name]
+        else:
+            selected = tuple(task for task in selected if name in (task.subset, task.name))
+    return plan_of([env_id], splits, None, task_ids=[task.task_id for task in selected])

@@ -1,0 +1,189 @@
+"""However the work is shared or disturbed, the records are the same."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import psutil
+import pytest
+
+import manipgym
+from manipgym.cli import main
+from support.envs import DATA
+from support.policies import SMALL, SMALL_FLAGS, Looking, records_in, wait_until
+
+ID, TASKS, NAME = "Libero-Object-v0", "0-5", "support.policies:Looking"
+
+
+def evaluate(out, policy=Looking, **keywords):
+    return manipgym.evaluate(
+        ID, policy, out, **SMALL | {"task_ids": TASKS, "name": NAME} | keywords
+    )
+
+
+def content(folder):
+    return (folder / "episodes.jsonl").read_bytes()
+
+
+def env_workers():
+    children = psutil.Process().children()
+    return [
+        c for c in children if c.status() != "zombie" and "evaluation.remote" in str(c.cmdline())
+    ]
+
+
+@pytest.fixture(scope="module")
+def serial(tmp_path_factory):
+    evaluate(folder := tmp_path_factory.mktemp("serial"))
+    assert len({record["final_state"] for record in records_in(folder)}) == 6
+    assert not env_workers()
+    return folder
+
+
+def test_two_workers_share_one_policy_in_batches(serial, tmp_path, monkeypatch):
+    sizes = []
+
+    class Counting(Looking):
+        def act_batch(self, batch):
+            sizes.append(len(batch["slot"]))
+            return super().act_batch(batch)
+
+    monkeypatch.setenv("POLICY_LOADS", str(tmp_path / "loads"))
+    monkeypatch.setenv("POLICY_DELAY_S", "0.4")
+    evaluate(tmp_path / "out", Counting, workers=3)
+    assert content(tmp_path / "out") == content(serial)
+    assert len((tmp_path / "loads").read_text().split()) == 1
+    assert (sum(sizes), max(sizes) > 1) == (6 * 3, True)
+
+
+def test_the_policy_is_loaded_once_for_each_gpu(serial, tmp_path, monkeypatch):
+    monkeypatch.setenv("POLICY_LOADS", str(tmp_path / "loads"))
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "5,7")
+    evaluate(tmp_path / "out", NAME, workers=2, gpus=2)
+    assert content(tmp_path / "out") == content(serial)
+    assert sorted((tmp_path / "loads").read_text().split()) == ["5", "7"]
+
+
+def test_shards_name_their_gaps_and_merge(serial, tmp_path, capsys):
+    parts = [tmp_path / "1", tmp_path / "2"]
+    (gap,) = evaluate(parts[0], shard="1/2")["missing"]
+    evaluate(parts[1], shard="2/2")
+    assert gap["task_ids"] == [record["task_id"] for record in records_in(parts[1])]
+    assert main(["report", str(parts[0])]) == 0
+    assert "3 of 6 episodes are missing" in capsys.readouterr().out
+    summary = manipgym.report(parts, tmp_path / "all")
+    assert (summary["finished"], summary["missing"]) == (6, [])
+    assert content(tmp_path / "all") == content(serial)
+    assert evaluate(tmp_path / "all")["finished"] == 6
+
+
+@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGINT])
+def test_a_stopped_command_leaves_no_process_and_resumes(serial, tmp_path, blow):
+    words = ["evaluate", ID, "--policy", NAME, "--out", str(tmp_path), *SMALL_FLAGS, "--workers=1"]
+    environment = os.environ | {"POLICY_DELAY_S": "0.2", "PYTHONPATH": str(DATA.parent)}
+    command = [sys.executable, "-m", "manipgym", *words, "--task-ids", TASKS]
+    with subprocess.Popen(command, env=environment) as process:
+        wait_until(lambda: len(records_in(tmp_path)) >= 2)
+        with pytest.raises(ValueError, match="Another process is writing"):
+            evaluate(tmp_path)
+        children = psutil.Process(process.pid).children()
+        process.send_signal(blow)
+    assert len(children) == 2
+    wait_until(lambda: all(not c.is_running() or c.status() == "zombie" for c in children), 20)
+    kept = len(records_in(tmp_path))
+    assert 2 <= kept < 6
+    with (tmp_path / "episodes.jsonl").open("a") as file:
+        file.write('{"env_id": "Libero-Obj')
+    started = []
+
+    class Noting(Looking):
+        def reset(self, info):
+            started.append(info["task_id"])
+            super().reset(info)
+
+    evaluate(tmp_path, Noting, task_ids="[0, 1, 2, 3, 4, 5]", protocol="OpenVLA")
+    assert (content(tmp_path), len(started)) == (content(serial), 6 - kept)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"seed": 4}, "seed is 0 there and 4 now"),
+        ({"name": "other"}, 'policy is "support.policies:Looking" there and "other" now'),
+        ({"task_ids": "0-6"}, "task_ids is"),
+        ({"shard": "1/2"}, "shard is not set there"),
+        ({"image_size": 20}, "image_size is 16 there and 20 now"),
+    ],
+)
+def test_other_settings_are_refused_by_name(serial, change, message):
+    before = content(serial)
+    with pytest.raises(ValueError, match=message):
+        evaluate(serial, **change)
+    assert content(serial) == before
+
+
+def test_a_killed_and_a_frozen_worker_are_replaced(serial, tmp_path):
+    blows = [signal.SIGKILL, signal.SIGSTOP]
+
+    class Striking(Looking):
+        def act_batch(self, batch):
+            if blows and batch["step"][0] == 2:
+                (worker,) = env_workers()
+                worker.send_signal(blows.pop(0))
+            return super().act_batch(batch)
+
+    assert evaluate(tmp_path, Striking, timeout_s=8)["errors"] == []
+    assert content(tmp_path) == content(serial)
+    log = (tmp_path / "errors.log").read_text()
+    assert "worker died with exit status -9" in log
+    assert "worker gave no answer for 8 s" in log
+
+
+def test_a_policy_that_dies_is_loaded_again(serial, tmp_path, monkeypatch):
+    monkeypatch.setenv("POLICY_MARKER", str(tmp_path / "died"))
+    evaluate(tmp_path, "support.policies:DiesOnce", workers=2)
+    assert content(tmp_path) == content(serial)
+    assert "policy died with exit status 3" in (tmp_path / "errors.log").read_text()
+
+
+def test_an_episode_that_keeps_failing_is_an_error_and_is_tried_again_later(serial, tmp_path):
+    class Choosy(Looking):
+        def reset(self, info):
+            assert info["task_id"] != 2, "not this one"
+            super().reset(info)
+
+    with pytest.warns(UserWarning, match="1 episodes ended in an error"):
+        summary = evaluate(tmp_path, Choosy, workers=2)
+    (error,) = summary["errors"]
+    assert (error["task_id"], error["is_success"]) == (2, None)
+    assert "The policy raised AssertionError: not this one" in error["error"]
+    assert summary["total"]["episodes"] == 5
+    evaluate(tmp_path)
+    assert content(tmp_path) == content(serial)
+
+
+def test_a_policy_that_hangs_stops_the_run_and_loses_nothing(serial, tmp_path, capsys):
+    shutil.copytree(serial, tmp_path, dirs_exist_ok=True)
+    lines = content(serial).splitlines(keepends=True)
+    (tmp_path / "episodes.jsonl").write_bytes(b"".join(lines[:2] + lines[3:]))
+    words = ["evaluate", ID, "--policy", "support.policies:HangsOnTask2", "--name", NAME]
+    words += ["--out", str(tmp_path), "--task-ids", TASKS, "--timeout", "1", *SMALL_FLAGS]
+    assert main(words) == 1
+    complaint = capsys.readouterr().err
+    assert "The policy gave no answer for 1 s" in complaint
+    assert "5 finished episodes are kept" in complaint
+    assert (len(records_in(tmp_path)), env_workers()) == (5, [])
+
+
+def test_a_policy_that_is_always_wrong_stops_the_run_and_binds_no_folder(serial, tmp_path):
+    with pytest.raises(
+        manipgym.EvaluationError, match=r"(?s)3 episodes in a row.*shape \(8,\).*\(7,\)"
+    ):
+        evaluate(tmp_path, lambda observation: np.zeros(8), name=None)
+    with pytest.raises(manipgym.EvaluationError, match="No module named 'nowhere'"):
+        evaluate(tmp_path, "nowhere:policy", name=None)
+    evaluate(tmp_path)
+    assert content(tmp_path) == content(serial)

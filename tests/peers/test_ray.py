@@ -1,0 +1,58 @@
+"""A real Ray cluster of two nodes on loopback, one of which dies in mid-run."""
+
+import tempfile
+from pathlib import Path
+
+import psutil
+import pytest
+
+import manipgym
+from manipgym.assets.settings import cache_folder
+from support.policies import SMALL, Looking, records_in
+
+pytestmark = pytest.mark.peers
+
+
+@pytest.fixture
+def cluster(monkeypatch):
+    with tempfile.TemporaryDirectory() as home:  # short, since Ray keeps sockets in it
+        # Without this file, a head node asks the clouds' metadata services where it runs.
+        Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
+        monkeypatch.setenv("MANIPGYM_CACHE", str(cache_folder()))
+        monkeypatch.setenv("HOME", home)
+        monkeypatch.setenv("RAY_TMPDIR", home)
+        monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+        monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # keeps it on loopback
+        from ray.cluster_utils import Cluster
+
+        node = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 100 << 20}
+        made = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
+        try:
+            yield made, made.add_node(**node)
+        finally:
+            made.shutdown()
+
+
+def test_ray_gives_the_same_records_although_a_node_dies(cluster, tmp_path, monkeypatch):
+    cluster, second = cluster
+    slots, is_killed = set(), []
+
+    class Striking(Looking):
+        def act_batch(self, batch):
+            slots.update(batch["slot"].tolist())
+            if len(slots) == 2 and batch["step"].max() == 2 and not is_killed:
+                raylet = psutil.Process(second.all_processes["raylet"][0].process.pid)
+                for process in [*raylet.children(recursive=True), raylet]:
+                    process.kill()
+                is_killed.append(True)
+            return super().act_batch(batch)
+
+    keywords = SMALL | {"name": "looking", "episodes": 2}
+    manipgym.evaluate("Libero-Object-v0", Looking, tmp_path / "here", **keywords)
+    monkeypatch.setenv("POLICY_DELAY_S", "0.1")
+    manipgym.evaluate(
+        "Libero-Object-v0", Striking, tmp_path / "ray", ray=cluster.address, **keywords
+    )
+    assert "The env worker was lost" in (tmp_path / "ray" / "errors.log").read_text()
+    assert records_in(tmp_path / "ray") == records_in(tmp_path / "here")
+    assert len(records_in(tmp_path / "ray")) == 20

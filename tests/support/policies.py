@@ -1,0 +1,64 @@
+"""Small policies, which worker processes can import too."""
+
+import json
+import os
+import time
+from pathlib import Path
+
+import numpy as np
+
+SMALL = {"image_size": 16, "max_steps": 6, "renderer": "cpu", "videos": 0}
+SMALL_FLAGS = [f"--{name.replace('_', '-')}={value}" for name, value in SMALL.items()]
+
+
+class Looking:
+    """Its actions depend on its seed, on every pixel and on the state, two steps at a time."""
+
+    def __init__(self):
+        self.generators = {}
+        if log := os.environ.get("POLICY_LOADS"):
+            with Path(log).open("a") as file:
+                print(os.environ.get("CUDA_VISIBLE_DEVICES"), file=file)
+
+    def reset(self, info):
+        self.generators[info["slot"]] = np.random.default_rng(info["seed"])
+
+    def act_batch(self, batch):
+        print("A policy may print.")
+        time.sleep(float(os.environ.get("POLICY_DELAY_S", 0)))
+        seen = sum(
+            values.reshape(len(values), -1).sum(axis=1, dtype=float)
+            for key, values in batch.items()
+            if key.startswith("image_") or key == "agent_pos"
+        )
+        size = 7 if batch["agent_pos"].shape[1] == 8 else 17
+        noise = [self.generators[slot].normal(size=(2, size)) for slot in batch["slot"]]
+        return np.sin(seen[:, None, None] + noise)
+
+
+class DiesOnce(Looking):
+    def act_batch(self, batch):
+        marker = Path(os.environ["POLICY_MARKER"])
+        if batch["step"].max() > 0 and not marker.exists():
+            marker.touch()
+            os._exit(3)
+        return super().act_batch(batch)
+
+
+class HangsOnTask2(Looking):
+    def reset(self, info):
+        time.sleep(1000 * (info["task_id"] == 2))
+        super().reset(info)
+
+
+def records_in(folder):
+    path = Path(folder, "episodes.jsonl")
+    lines = path.read_text().split("\n")[:-1] if path.exists() else []
+    return [json.loads(line) for line in lines]
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
