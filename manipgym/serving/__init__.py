@@ -1,1 +1,1 @@
-"""The EBench proxy behind EBench's HTTP protocol. See docs/serving.md."""
+"""The EBench proxy behind EBench's HTTP protocol. See docs/integrations.md."""

@@ -7,6 +7,8 @@ import pytest
 from PIL import Image
 from script_loop import observations
 
+from manipgym.envs.cameras import Cameras
+from manipgym.envs.libero import panda
 from manipgym.integrations.libero import benchmark, get_libero_path
 from manipgym.integrations.libero.envs import OffScreenRenderEnv
 from support.envs import DATA, psnr_db
@@ -23,9 +25,12 @@ def env_for(suite_name, task_id, **keywords):
     return env, task, suite.get_task_init_states(task_id)
 
 
-def test_a_script_sees_what_it_saw_upstream():
+def test_a_script_sees_what_it_saw_upstream(opengl):
+    envs = []
+
     def on_cpu(**keywords):
-        return OffScreenRenderEnv(renderer="cpu", **keywords)
+        envs.append(OffScreenRenderEnv(renderer="cpu", **keywords))
+        return envs[-1]
 
     ours, theirs = (
         observations(benchmark, get_libero_path, on_cpu),
@@ -36,7 +41,7 @@ def test_a_script_sees_what_it_saw_upstream():
     for key, expected in theirs.items():
         assert (ours[key].shape, ours[key].dtype) == (expected.shape, expected.dtype), key
         if key.endswith("_image"):
-            assert psnr_db(ours[key], expected) > 35, key
+            assert psnr_db(ours[key], expected) > 30, key
         elif key.endswith("_depth"):
             assert np.median(np.abs(ours[key] - expected)) < 2e-4, key
         elif key.endswith("texts"):
@@ -47,6 +52,10 @@ def test_a_script_sees_what_it_saw_upstream():
             np.testing.assert_allclose(np.abs(ours[key]), np.abs(expected), atol=1e-5, err_msg=key)
         else:
             np.testing.assert_allclose(ours[key], expected, atol=1e-5, err_msg=key)
+    # Only OpenGL's frames are close enough to show a fixture that is a little out of place.
+    cameras = Cameras(panda.SPEC.cameras, "agentview", (48, 64), False, False, "raw", "gl")
+    (last,) = cameras.observe(envs[0]._episode).values()
+    assert psnr_db(last, theirs["libero_10/2/stepped/agentview_image"]) > 55
 
 
 @needs_golden

@@ -55,7 +55,8 @@ class OffScreenRenderEnv:
         self._cameras = cameras if use_camera_obs else None
         self._task, self._pack = task_at(Path(bddl_file_name)), PackPolicy(pack)
         problem = self._task.problem()
-        self.problem_name, self.language_instruction = problem.name, problem.language
+        self.problem_name, rewording = problem.name, self._task.language
+        self.language_instruction = rewording.text if rewording else problem.language
         self.obj_of_interest = list(problem.of_interest)
         self._seed, self._resets, self._stream = 0, 0, PlacementStream(0)
         self._episode = self._placed(PlacementStream(0))
