@@ -8,6 +8,7 @@ from typing import Any
 import numba
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from manipgym.assets.settings import cache_folder
@@ -90,3 +91,17 @@ def call_c(_: Any, address: Any, words: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(types.int64, words), generate
+
+
+@intrinsic
+def prefetch(_: Any, address: Any) -> Any:
+    """Have memory that will soon be read brought into the processor's cache."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        place, word = builder.inttoptr(arguments[0], cgutils.voidptr_t), ir.IntType(32)
+        signature = ir.FunctionType(ir.VoidType(), [place.type, word, word, word])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [place.type], signature)
+        builder.call(function, [place, word(0), word(3), word(1)])
+        return context.get_dummy_value()
+
+    return types.void(types.int64), generate

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from manipgym.tools.replay import replay
     from manipgym.tools.rollout import rollout
     from manipgym.tools.show import show
+    from manipgym.vector import make_vec
     from manipgym.wrappers.dataset.episodes import RecordedEpisode, merge, read_episodes
 
 __version__ = "0.1.0"
@@ -39,6 +40,7 @@ __all__ = [
     "evaluate",
     "expert",
     "fetch_assets",
+    "make_vec",
     "merge",
     "read_episodes",
     "record",
@@ -64,6 +66,7 @@ _MODULES = {
     "evaluate": "evaluation.run",
     "expert": "experts",
     "fetch_assets": "tools.fetch_assets",
+    "make_vec": "vector",
     "merge": "wrappers.dataset.episodes",
     "read_episodes": "wrappers.dataset.episodes",
     "record": "tools.record",

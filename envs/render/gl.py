@@ -1,6 +1,7 @@
 """MuJoCo's own OpenGL renderer."""
 
 import weakref
+from collections import deque
 from collections.abc import Sequence
 
 import mujoco
@@ -18,60 +19,60 @@ _LOOKS = (
     *("mat_texuniform", "mat_texrepeat"),
     *(name for name in dir(mujoco.MjModel) if name.startswith("light_")),
 )
+_stages: "weakref.WeakValueDictionary[str, _Stage]" = weakref.WeakValueDictionary()
+_recent_stages: "deque[_Stage]" = deque(maxlen=2)  # each takes hundreds of megabytes
 
 
 class GlRenderer:
     def __init__(self) -> None:
         self._thread = gl_thread()
-        self._stage = _Stage()
-        weakref.finalize(self, self._thread.submit, self._stage.free).atexit = False
-
-    def draw(
-        self, scene: Scene, model: mujoco.MjModel, data: mujoco.MjData, views: Sequence[View]
-    ) -> list[Frame]:
-        return self._thread.run(lambda: self._stage.draw(scene, model, data, views))
-
-
-class _Stage:
-    """The full model and its OpenGL resources. Only the OpenGL thread may call this."""
-
-    def __init__(self) -> None:
         self._scene: Scene | None = None
-        self._context: mujoco.MjrContext | None = None
-        self._options = mujoco.MjvOption()
-        self._options.geomgroup[:] = np.isin(np.arange(mujoco.mjNGROUP), VISIBLE_GEOM_GROUPS)
-        self._camera = mujoco.MjvCamera()
-        self._camera.type = mujoco.mjtCamera.mjCAMERA_FIXED
-
-    def free(self) -> None:
-        if self._context is not None:
-            self._context.free()
-        self._scene = self._context = None
 
     def draw(
         self, scene: Scene, model: mujoco.MjModel, data: mujoco.MjData, views: Sequence[View]
     ) -> list[Frame]:
         if scene is not self._scene:
-            if self._scene is None or scene.looks_digest() != self._scene.looks_digest():
-                self._load(scene)
+            self._stage = self._thread.run(lambda: _stage_for(scene))
             self._scene = scene
+        return self._thread.run(lambda: self._stage.draw(scene, model, data, views))
+
+
+def _stage_for(scene: Scene) -> "_Stage":
+    """A scene is uploaded once for all the envs that show it, and outlives them for a while."""
+    key = scene.looks_digest()
+    stage = _stages[key] = _stages.get(key) or _Stage(scene)
+    if stage in _recent_stages:
+        _recent_stages.remove(stage)
+    _recent_stages.append(stage)
+    return stage
+
+
+class _Stage:
+    """The full model and its OpenGL resources. Only the OpenGL thread may call this."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._options = mujoco.MjvOption()
+        self._options.geomgroup[:] = np.isin(np.arange(mujoco.mjNGROUP), VISIBLE_GEOM_GROUPS)
+        self._camera = mujoco.MjvCamera()
+        self._camera.type = mujoco.mjtCamera.mjCAMERA_FIXED
+        self._model = scene.full_model()
+        self._data = mujoco.MjData(self._model)
+        self._drawing = mujoco.MjvScene(self._model, self._model.ngeom + self._model.nsite)
+        self._context = mujoco.MjrContext(self._model, mujoco.mjtFontScale.mjFONTSCALE_100)
+        self._context.readDepthMap = mujoco.mjtDepthMap.mjDEPTH_ZEROFAR
+        weakref.finalize(self, gl_thread().submit, self._context.free).atexit = False
+
+    def draw(
+        self, scene: Scene, model: mujoco.MjModel, data: mujoco.MjData, views: Sequence[View]
+    ) -> list[Frame]:
         for name in _LOOKS:
             getattr(self._model, name)[:] = getattr(model, name)
         for name in _POSES + _LIGHT_POSES:
             getattr(self._data, name)[:] = getattr(data, name)
         return [self._draw_view(scene, view) for view in views]
 
-    def _load(self, scene: Scene) -> None:
-        self.free()
-        self._model = scene.full_model()
-        self._data = mujoco.MjData(self._model)
-        self._drawing = mujoco.MjvScene(self._model, self._model.ngeom + self._model.nsite)
-        self._context = mujoco.MjrContext(self._model, mujoco.mjtFontScale.mjFONTSCALE_100)
-        self._context.readDepthMap = mujoco.mjtDepthMap.mjDEPTH_ZEROFAR
-
     def _draw_view(self, scene: Scene, view: View) -> Frame:
         context = self._context
-        assert context is not None
         if view.width > context.offWidth or view.height > context.offHeight:
             size = max(view.width, context.offWidth), max(view.height, context.offHeight)
             mujoco.mjr_resizeOffscreen(*size, context)

@@ -15,12 +15,16 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any, NamedTuple, TypeVar
 
+from manipgym.envs.render import egl_device
+
 T = TypeVar("T")
 
 DISABLED = ("disable", "disabled", "off", "false", "0")
 _BACKENDS = {"linux": ("egl", "glfw", "osmesa"), "darwin": ("cgl",)}.get(sys.platform, ("glfw",))
 _SOFTWARE_DEVICES = ("llvmpipe", "softpipe", "swrast", "software", "swiftshader", "gdi generic")
 _PROBE_TIMEOUT_S = 60
+_EGL_DEVICE = "MUJOCO_EGL_DEVICE_ID"
+_device_choice: dict[str, str] = {}
 _PROBE = """
 import mujoco
 context = mujoco.GLContext(1, 1)
@@ -70,11 +74,19 @@ def working_backend() -> Backend:
 @functools.cache
 def _probe(name: str) -> tuple[bool, str]:
     """In a process of its own, since a failed attempt can crash or spoil the next."""
+    if name == "egl" and _EGL_DEVICE not in os.environ:
+        worked, index = _run_python([egl_device.__file__], {})
+        if worked and index.isdigit():
+            _device_choice[_EGL_DEVICE] = index
+    return _run_python(["-c", _PROBE], {"MUJOCO_GL": name, **_device_choice})
+
+
+def _run_python(arguments: list[str], variables: dict[str, str]) -> tuple[bool, str]:
     environment = {key: value for key, value in os.environ.items() if key != "PYOPENGL_PLATFORM"}
     try:
         result = subprocess.run(
-            [sys.executable, "-c", _PROBE],
-            env=environment | {"MUJOCO_GL": name},
+            [sys.executable, *arguments],
+            env=environment | variables,
             capture_output=True,
             text=True,
             timeout=_PROBE_TIMEOUT_S,
@@ -116,7 +128,13 @@ def _complete(job: Callable[[], T], future: "Future[T]") -> None:
 
 
 def _current_context(backend: Backend) -> Any:
-    context = importlib.import_module(f"mujoco.{backend.name}").GLContext(1, 1)
+    ours = {name: value for name, value in _device_choice.items() if name not in os.environ}
+    os.environ.update(ours)
+    try:
+        context = importlib.import_module(f"mujoco.{backend.name}").GLContext(1, 1)
+    finally:  # a worker that we start may be given another GPU
+        for name in ours:
+            del os.environ[name]
     context.make_current()
     return context
 

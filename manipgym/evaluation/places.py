@@ -1,6 +1,7 @@
 """Where workers and policies run: on this machine, or on a Ray cluster."""
 
 import contextlib
+import itertools
 import os
 from collections.abc import Iterator
 from typing import Any
@@ -21,10 +22,18 @@ _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM
 class ThisMachine:
     default_workers = 1
 
+    def __init__(self, gpus: int) -> None:
+        self._gpus = [self._seeing_only(number) for number in range(gpus)]
+        self._workers_gpus = itertools.cycle(self._gpus or [{}])  # on which `gl` draws
+
     def for_worker(self) -> Remote:
-        return InProcess(_ONE_THREAD)
+        return InProcess(_ONE_THREAD | next(self._workers_gpus))
 
     def for_gpu(self, number: int) -> Remote:
+        return InProcess(self._gpus[number])
+
+    @staticmethod
+    def _seeing_only(number: int) -> dict[str, str]:
         granted = os.environ.get("CUDA_VISIBLE_DEVICES")
         devices = (
             [str(number)] * (number + 1) if granted is None else granted.replace(",", " ").split()
@@ -33,7 +42,7 @@ class ThisMachine:
             raise ValueError(
                 f"CUDA_VISIBLE_DEVICES is {granted!r}. Ask for no more GPUs than that."
             )
-        return InProcess({"CUDA_VISIBLE_DEVICES": devices[number]})
+        return {"CUDA_VISIBLE_DEVICES": devices[number]}
 
 
 class RayCluster:
@@ -54,9 +63,9 @@ Place = ThisMachine | RayCluster
 
 
 @contextlib.contextmanager
-def place_at(ray_address: str | None) -> Iterator[Place]:
+def place_at(ray_address: str | None, gpus: int) -> Iterator[Place]:
     if ray_address is None:
-        yield ThisMachine()
+        yield ThisMachine(gpus)
         return
     try:
         import ray

@@ -13,6 +13,14 @@ from typing import IO, Any, Protocol
 
 import cloudpickle
 
+_START = f"""
+import signal, sys
+signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
+sys.path[:] = sys.argv[1:]
+from {__name__} import serve
+serve()
+"""
+
 
 class LostError(Exception):
     """The process has died."""
@@ -59,13 +67,11 @@ class InProcess:
     """Unlike multiprocessing's, it does not import the user's script again."""
 
     def __init__(self, environment: Mapping[str, str]) -> None:
-        code = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
         self._process = subprocess.Popen(
-            [sys.executable, "-c", code, *map(str, sys.path)],
+            [sys.executable, "-c", _START, *map(str, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**os.environ, **environment},
-            start_new_session=True,  # Ctrl-C is for the parent to handle
         )
 
     def call(self, method: str, *arguments: Any, timeout_s: float | None) -> Any:

@@ -84,7 +84,10 @@ def evaluate(
         run = _resumed(root, Run(wanted, list(planned)))
         if jobs := run.unfinished():
             settings.fetch_for(wanted, [planned[job] for job in jobs])
-            with place_at(ray) as place, contextlib.closing(Crew(timeout_s, batch_size)) as crew:
+            with (
+                place_at(ray, gpus) as place,
+                contextlib.closing(Crew(timeout_s, batch_size)) as crew,
+            ):
                 built_in, count = built_in_named(policy), workers or place.default_workers
                 host = (PolicyHost, policy, action_size, wanted.get("chunk_steps"))
                 policies = [] if built_in else _policy_recipes(host, place, gpus)

@@ -43,6 +43,7 @@ def test_the_public_names():
             "evaluate",
             "expert",
             "fetch_assets",
+            "make_vec",
             "merge",
             "read_episodes",
             "record",

@@ -3,11 +3,12 @@
 import numpy as np
 
 from manipgym.envs.render.cpu import compositing
-from manipgym.envs.render.cpu.canvas import Canvas, has_pixels, region
+from manipgym.envs.render.cpu.canvas import Canvas, has_pixels, region, sample_buffer
 from manipgym.envs.render.cpu.items import Items, Mirror
+from manipgym.envs.render.cpu.lights import seen_from
 from manipgym.envs.render.cpu.raster import cover, rasterise
-from manipgym.envs.render.cpu.records import EYE, ID_MASK, SAMPLES, TRIANGLE_BITS
-from manipgym.envs.render.cpu.shading import BATCH, shade
+from manipgym.envs.render.cpu.records import EYE, ID_MASK, SAMPLES, TRIANGLE_BITS, Rectangle
+from manipgym.envs.render.cpu.shading import SHADING_SCRATCH, shade
 from manipgym.envs.render.interface import MAX_DEPTH_M
 
 _NO_SHADOWS = np.zeros(0, EYE)
@@ -17,15 +18,17 @@ class Camera:
     def __init__(self, height: int, width: int) -> None:
         self._canvas = Canvas(height, width)
         self._opaque_colours = np.zeros((height, width, SAMPLES), np.int32)
-        self._colours = np.zeros_like(self._opaque_colours)
-        self._layer = np.zeros_like(self._canvas.samples)
-        self._batch = np.zeros(1, BATCH)
+        self._colours = np.zeros(self._opaque_colours.shape, np.int32)
+        self._layer = sample_buffer(SAMPLES * height, width, np.int64)
+        self._scratch = np.zeros(1, SHADING_SCRATCH)
         self._lights_painted_with: bytes | None = None
 
     def draw(
         self, eye: np.ndarray, items: Items, lights: np.ndarray, shadows: np.ndarray
     ) -> np.ndarray:
         self._draw_opaque(eye, items, lights, shadows)
+        if not (items.mirror or len(items.translucent)):
+            return _resolved(self._opaque_colours)
         self._colours[:] = self._opaque_colours
         if items.mirror:
             self._add_reflection(items.mirror, items, lights)
@@ -35,9 +38,7 @@ class Camera:
         order = items.translucent[np.argsort(distances, kind="stable")]
         for item in (*order, *order[::-1]):
             self._blend(np.array([item]), items, lights)
-        image = np.empty((*self._colours.shape[:2], 3), np.uint8)
-        compositing.resolve(self._colours.reshape(-1, SAMPLES), image.reshape(-1, 3))
-        return image
+        return _resolved(self._colours)
 
     def depth_m(self) -> np.ndarray:
         """At each pixel's first sample, like OpenGL's."""
@@ -55,8 +56,8 @@ class Camera:
         area = self._canvas.update(eye, items, items.opaque)
         if len(shadows) or lights.tobytes() != painted_with:
             area = self._canvas.whole
-        shade(items.records, eye, area, lights, shadows, 1.0, self._batch, self._opaque_colours)
-        compositing.paint_sky(items.skies, eye, area, self._canvas.samples, self._opaque_colours)
+        self._shade(items, eye, area, lights, self._opaque_colours, shadows)
+        compositing.paint_sky(items.skies, eye, area, self._opaque_colours)
         self._lights_painted_with = lights.tobytes()
 
     def _add_reflection(self, mirror: Mirror, items: Items, lights: np.ndarray) -> None:
@@ -87,16 +88,7 @@ class Camera:
         mirrored["is_mirrored"], mirrored["mirror"] = True, -plane
         rasterise(items.records, items.opaque[items.opaque != mirror.item], mirrored, area, scratch)
         region(self._colours, area)[:] = 0
-        shade(
-            items.records,
-            mirrored,
-            area,
-            lights,
-            _NO_SHADOWS,
-            mirror.reflectance,
-            self._batch,
-            self._colours,
-        )
+        self._shade(items, mirrored, area, lights, self._colours, brightness=mirror.reflectance)
         reflection, surface = (
             region(c, area).view(np.uint8) for c in (self._colours, self._opaque_colours)
         )
@@ -110,12 +102,31 @@ class Camera:
                 region(self._canvas.samples, area, SAMPLES) & ~ID_MASK
             )
             rasterise(items.records, item, eye, area, scratch)
-            shade(items.records, eye, area, lights, _NO_SHADOWS, 1.0, self._batch, self._colours)
+            self._shade(items, eye, area, lights, self._colours)
+
+    def _shade(
+        self,
+        items: Items,
+        eye: np.ndarray,
+        area: Rectangle,
+        lights: np.ndarray,
+        colours: np.ndarray,
+        shadows: np.ndarray = _NO_SHADOWS,
+        brightness: float = 1.0,
+    ) -> None:
+        lights = seen_from(eye, lights)
+        shade(items.records, eye, area, lights, shadows, brightness, self._scratch, colours)
 
     def _layer_eye(self) -> np.ndarray:
         eye = self._canvas.eye.copy()
         eye["samples"] = self._layer.ctypes.data
         return eye
+
+
+def _resolved(colours: np.ndarray) -> np.ndarray:
+    image = np.empty((*colours.shape[:2], 3), np.uint8)
+    compositing.resolve(colours.reshape(-1), image.reshape(-1))
+    return image
 
 
 def _position(eye: np.ndarray) -> np.ndarray:

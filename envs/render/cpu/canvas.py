@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from manipgym.envs.lanes import WIDTH
 from manipgym.envs.render.cpu.items import Items
 from manipgym.envs.render.cpu.raster import RASTER_SCRATCH, cover, rasterise
 from manipgym.envs.render.cpu.records import EYE, ITEM, SAMPLES, Rectangle
@@ -13,6 +14,11 @@ def has_pixels(area: Rectangle) -> bool:
 
 def region(buffer: np.ndarray, area: Rectangle, rows_per_pixel: int = 1) -> np.ndarray:
     return buffer[rows_per_pixel * area[1] : rows_per_pixel * area[3], area[0] : area[2]]
+
+
+def sample_buffer(rows: int, width: int, kind: type) -> np.ndarray:
+    """With room behind it, since kernels take whole lanes up to a row's end."""
+    return np.zeros(rows * width + WIDTH, kind)[:-WIDTH].reshape(rows, width)
 
 
 def new_eye(
@@ -36,9 +42,8 @@ class Canvas:
 
     def __init__(self, height: int, width: int, *, for_light: bool = False) -> None:
         self._rows_per_pixel = 1 if for_light else SAMPLES
-        self.samples = np.zeros(
-            (self._rows_per_pixel * height, width), np.float32 if for_light else np.int64
-        )
+        kind = np.float32 if for_light else np.int64
+        self.samples = sample_buffer(self._rows_per_pixel * height, width, kind)
         self.eye = np.zeros(1, EYE)
         self.whole: Rectangle = (0, 0, width, height)
         self.scratch = np.zeros(1, RASTER_SCRATCH)

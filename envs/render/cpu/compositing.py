@@ -3,6 +3,7 @@
 import numpy as np
 
 from manipgym.envs.kernels import inline_kernel, kernel
+from manipgym.envs.lanes import WIDTH, bits_of, first_lane, lane, lane_numbers, spread
 from manipgym.envs.render.cpu.records import (
     ID_MASK,
     SAMPLE_OFFSETS_X,
@@ -11,39 +12,39 @@ from manipgym.envs.render.cpu.records import (
     Record,
     Rectangle,
 )
-from manipgym.envs.render.cpu.sampling import channels, cube_colour, pack, widen
+from manipgym.envs.render.cpu.sampling import GREEN, RED_AND_BLUE, cube_colour
+from manipgym.envs.render.cpu.shading import identities_at
+from manipgym.envs.render.cpu.surfaces import ray_through
 from manipgym.envs.vectors import Vector, column, dot
 
 _BLOCKED = (2**31 - 1) << 32  # nearer than anything, and showing no item
 
 
 @kernel
-def paint_sky(
-    skies: np.ndarray, eyes: np.ndarray, area: Rectangle, samples: np.ndarray, colours: np.ndarray
-) -> None:
+def paint_sky(skies: np.ndarray, eyes: np.ndarray, area: Rectangle, colours: np.ndarray) -> None:
     """Colour the samples that show no item; black if `skies` is empty."""
-    eye = eyes[0]
-    by_x, by_y = (
-        _sky_direction(eye, (1 / eye.focal[0], 0.0, 0.0)),
-        _sky_direction(eye, (0.0, 1 / eye.focal[1], 0.0)),
-    )
-    for row in range(SAMPLES * area[1], SAMPLES * area[3]):
-        line = samples[row, area[0] : area[2]]
-        if not _has_gap(line):
-            continue
-        for x in range(area[0], area[2]):
-            if samples[row, x] == 0:
-                direction = _sky_direction(eye, _ray(eye, x + 0.5, row // SAMPLES + 0.5))
-                colour = pack(cube_colour(skies[0], direction, by_x, by_y)) if len(skies) else 0
-                colours[row // SAMPLES, x, row % SAMPLES] = colour
+    eye, zero = eyes[0], spread(0.0, np.float32)
+    by_x = _sky_direction(eye, (zero + 1 / eye.focal[0], zero, zero))
+    by_y = _sky_direction(eye, (zero, zero + 1 / eye.focal[1], zero))
+    for y in range(area[1], area[3]):
+        for x in range(area[0], area[2], WIDTH):
+            gaps, sky = _gaps(eye, x, y, area[2]), spread(0, np.int32)
+            if gaps and len(skies):
+                ray = ray_through(eye, lane_numbers() + x, spread(y, np.int32))
+                sky = cube_colour(skies[0], _sky_direction(eye, ray), by_x, by_y)
+            while gaps:
+                bit, gaps = first_lane(gaps), gaps & gaps - 1
+                colours[y, x + bit % WIDTH, bit // WIDTH] = lane(sky, bit % WIDTH)
 
 
 @inline_kernel
-def _has_gap(line: np.ndarray) -> bool:
+def _gaps(eye: Record, x: int, y: int, end: int) -> int:
+    """For each of the pixels' samples in turn, a bit for each lane."""
     gaps = 0
-    for index in range(len(line)):
-        gaps += line[index] == 0
-    return gaps > 0
+    for sample in range(SAMPLES):
+        is_gap = (identities_at(eye, x, SAMPLES * y + sample) == 0) & (lane_numbers() < end - x)
+        gaps |= bits_of(is_gap) << WIDTH * sample
+    return gaps
 
 
 @inline_kernel
@@ -88,8 +89,10 @@ def open_mirror(
 @kernel
 def resolve(colours: np.ndarray, image: np.ndarray) -> None:
     """Each pixel is the mean of its samples."""
-    for pixel in range(len(image)):
-        total = 0x0002_0002_0002
+    for pixel in range(len(image) // 3):
+        outer, inner = 0x020002, 0x000200
         for sample in range(SAMPLES):
-            total += widen(colours[pixel, sample])
-        image[pixel, 0], image[pixel, 1], image[pixel, 2] = channels(total >> 2)
+            colour = colours[np.uint64(SAMPLES * pixel + sample)]
+            outer, inner = outer + (colour & RED_AND_BLUE), inner + (colour & GREEN)
+        for channel, total in enumerate((outer >> 2, inner >> 10, outer >> 18)):
+            image[np.uint64(3 * pixel + channel)] = total

@@ -90,9 +90,9 @@ class Items:
         mesh = self.scene.geom_meshes.get(shape.index)
         geometry = self._load(mesh) if mesh else primitive(shape.kind, tuple(shape.size))
         self._geometries.append(geometry)
-        for name in ("bounds", "clusters", "corners", "vertices"):
+        for name in ("bounds", "clusters", "vertices"):
             record[name] = geometry[name].ctypes.data
-        record["radius"], record["cluster_count"] = geometry["radius"][0], len(geometry["bounds"])
+        record["radius"], record["bounds_count"] = geometry["radius"][0], len(geometry["bounds"])
         record["rgba"] = (
             *shape.rgba[:3],
             1 if shape.rgba[3] >= OPAQUE_FROM_ALPHA else shape.rgba[3],

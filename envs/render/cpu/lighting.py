@@ -1,151 +1,113 @@
-"""Kernels for OpenGL's fixed lighting at triangle corners, in loops that vectorise."""
+"""Kernels for OpenGL's fixed lighting at triangle corners. Everything is in eye space."""
 
 import numpy as np
 
-from manipgym.envs.kernels import inline_kernel, inner_kernel, reinterpret
-from manipgym.envs.render.cpu.records import MAX_LIGHTS, Record
-from manipgym.envs.vectors import (
-    Vector,
-    add,
-    column,
-    dot,
-    rotate,
-    scale,
-    subtract,
-    transform,
-    vector,
+from manipgym.envs.kernels import inline_kernel, inner_kernel
+from manipgym.envs.lanes import (
+    Lanes,
+    convert,
+    floor,
+    greater,
+    lesser,
+    same_bits,
+    spread,
+    sqrt,
+    where,
 )
+from manipgym.envs.render.cpu.records import Record, save_vector
+from manipgym.envs.vectors import Vector, add, dot, scale, subtract, vector
 
-MAX_CORNERS = 3 * 128
-CORNERS = np.dtype(
-    [
-        ("position", "f4", (3, MAX_CORNERS)),  # in eye space, like the next two
-        ("normal", "f4", (3, MAX_CORNERS)),
-        ("to_eye", "f4", (3, MAX_CORNERS)),
-        ("rgb", "f4", (3, MAX_CORNERS)),
-        ("emission", "f4", MAX_CORNERS),
-        ("specular", "f4", MAX_CORNERS),
-        ("shininess", "f4", MAX_CORNERS),
-        # How strongly the light at hand reaches each corner, in its three ways.
-        ("ambient_share", "f4", MAX_CORNERS),
-        ("diffuse_share", "f4", MAX_CORNERS),
-        ("specular_share", "f4", MAX_CORNERS),
-        # The result: first for all lights without shadows, then for each light with one.
-        ("lit", "f4", (1 + MAX_LIGHTS, 3, MAX_CORNERS)),
-    ],
-    align=True,
-)
-
-_ZERO, _ONE, _TINY = np.float32(0), np.float32(1), np.float32(1e-30)
+_TINY = 1e-30
 # Least-squares polynomials for log2(1 + x) / x and 2 ** x, from 0 to 1; highest power first.
 _NODES = 0.5 + 0.5 * np.cos(np.pi * (np.arange(64) + 0.5) / 64)
-_LOG2 = tuple(np.polyfit(_NODES, np.log2(1 + _NODES) / _NODES, 6).round(7).astype(np.float32))
-_EXP2 = tuple(np.polyfit(_NODES, 2**_NODES, 3).round(7).astype(np.float32))
+_LOG2 = tuple(np.polyfit(_NODES, np.log2(1 + _NODES) / _NODES, 6).round(7))
+_EXP2 = tuple(np.polyfit(_NODES, 2**_NODES, 3).round(7))
 
 
 @inner_kernel
-def light_corners(
-    corners: Record, count: int, lights: np.ndarray, eye: Record, shadow_count: int
+def light_corner(
+    layers: np.ndarray,
+    position: Vector,
+    normal: Vector,
+    item: Record,
+    brightness: float,
+    lights: np.ndarray,
 ) -> None:
-    """With no shadow maps, every light counts as one without shadows."""
-    for i in range(count):
-        normal, to_eye = _unit(column(corners.normal, i)), _unit(column(corners.position, i))
-        for axis in range(3):
-            corners.normal[axis, i], corners.to_eye[axis, i] = normal[axis], -to_eye[axis]
-    for channel in range(3):
-        for i in range(count):
-            corners.lit[0, channel, i] = corners.emission[i] * corners.rgb[channel, i]
+    """Fill the first of `layers` from the lights without shadows, and one from each other light.
 
-    for layer in range(1, 1 + shadow_count):
-        corners.lit[layer, :, :count] = 0
+    If there is only one layer, no light counts as having shadows.
+    """
+    normal, to_eye = _unit(normal), scale(_unit(position), -1.0)
+    rgb, one = scale(vector(item.rgba), brightness), spread(1.0, np.float32)
+    unshadowed = scale(rgb, one * item.emission)
     for light in lights:
-        backwards = _single(scale(rotate(eye.from_world, vector(light.direction)), -1.0))
-        if light.is_spot:
-            place = _single(transform(eye.from_world, vector(light.position)))
-            _share_spot_light(corners, count, light, place, backwards)
+        colour = _lit_by(light, position, normal, to_eye, rgb, item)
+        if light.shadow and len(layers) > 1:
+            save_vector(layers[light.shadow], _at_most_one(colour))
         else:
-            for i in range(count):
-                _share(corners, i, backwards, _ONE)
-        _add_light(corners, count, light, light.shadow if shadow_count else 0)
-    for layer in range(1 + shadow_count):
-        for channel in range(3):
-            for i in range(count):
-                corners.lit[layer, channel, i] = min(corners.lit[layer, channel, i], _ONE)
-
-
-@inner_kernel
-def _share_spot_light(
-    corners: Record, count: int, light: Record, place: Vector, backwards: Vector
-) -> None:
-    constant, linear, quadratic = vector(light.attenuation)
-    exponent, cutoff_cosine = light.exponent, light.cutoff_cosine
-    for i in range(count):
-        offset = subtract(place, column(corners.position, i))
-        distance = np.sqrt(dot(offset, offset))
-        to_light = scale(offset, _ONE / distance)
-        cosine = dot(to_light, backwards)
-        strength = _power(cosine, exponent) / (
-            constant + (linear + quadratic * distance) * distance
-        )
-        _share(corners, i, to_light, strength if cosine >= cutoff_cosine else _ZERO)
+            unshadowed = add(unshadowed, colour)
+    save_vector(layers[0], _at_most_one(unshadowed))
 
 
 @inline_kernel
-def _share(corners: Record, i: int, to_light: Vector, strength: float) -> None:
-    normal = column(corners.normal, i)
+def _lit_by(
+    light: Record, position: Vector, normal: Vector, to_eye: Vector, rgb: Vector, item: Record
+) -> Vector:
+    strength = spread(1.0, np.float32)
+    to_light = scale(vector(light.direction), -strength)
+    if light.is_spot:
+        to_light, strength = _from_spot_light(light, position)
     facing = dot(normal, to_light)
-    highlight = _power(
-        dot(normal, _unit(add(to_light, column(corners.to_eye, i)))), corners.shininess[i]
-    )
-    corners.ambient_share[i] = strength
-    corners.diffuse_share[i] = strength * (facing if facing > _ZERO else _ZERO)
-    corners.specular_share[i] = (
-        strength * corners.specular[i] * (highlight if facing > _ZERO else _ZERO)
-    )
-
-
-@inner_kernel
-def _add_light(corners: Record, count: int, light: Record, layer: int) -> None:
-    for channel in range(3):
-        ambient, diffuse, specular = (
-            light.ambient[channel],
-            light.diffuse[channel],
-            light.specular[channel],
-        )
-        lit, rgb = corners.lit[layer, channel], corners.rgb[channel]
-        for i in range(count):
-            matte = ambient * corners.ambient_share[i] + diffuse * corners.diffuse_share[i]
-            lit[i] += rgb[i] * matte + specular * corners.specular_share[i]
+    matte = add(vector(light.ambient), scale(vector(light.diffuse), greater(facing, 0.0)))
+    colour = matte[0] * rgb[0], matte[1] * rgb[1], matte[2] * rgb[2]
+    if item.specular and dot(light.specular, light.specular):
+        highlight = _power(dot(normal, _unit(add(to_light, to_eye))), 128 * item.shininess)
+        shine = where(facing > 0, highlight * item.specular, 0.0)
+        colour = add(colour, scale(vector(light.specular), shine))
+    return scale(colour, strength)
 
 
 @inline_kernel
-def _single(a: Vector) -> Vector:
-    return np.float32(a[0]), np.float32(a[1]), np.float32(a[2])
+def _from_spot_light(light: Record, position: Vector) -> tuple[Vector, Lanes]:
+    """The direction towards it, and the share of it that arrives."""
+    offset = subtract(vector(light.position), position)
+    distance = sqrt(dot(offset, offset))
+    to_light = scale(offset, 1 / distance)
+    cosine, (constant, linear, quadratic) = (
+        -dot(to_light, light.direction),
+        vector(light.attenuation),
+    )
+    strength = _power(cosine, light.exponent) / (
+        constant + (linear + quadratic * distance) * distance
+    )
+    return to_light, where(cosine >= light.cutoff_cosine, strength, 0.0)
+
+
+@inline_kernel
+def _at_most_one(colour: Vector) -> Vector:
+    return lesser(colour[0], 1.0), lesser(colour[1], 1.0), lesser(colour[2], 1.0)
 
 
 @inline_kernel
 def _unit(a: Vector) -> Vector:
-    return scale(a, _ONE / np.sqrt(dot(a, a) + _TINY))
+    return scale(a, 1 / sqrt(dot(a, a) + _TINY))
 
 
 @inline_kernel
-def _power(base: float, exponent: float) -> float:
-    """For a base up to 1, to within about 0.1 %. The library's `pow` would not vectorise."""
-    bits = reinterpret(base if base > _TINY else _TINY, np.int32)
-    mantissa = reinterpret(np.int32(bits & 0x7FFFFF | 0x3F800000), np.float32) - _ONE
-    scaled = exponent * (
-        np.float32(np.int32((bits >> 23) - 127)) + mantissa * _polynomial(_LOG2, mantissa)
-    )
-    scaled = scaled if scaled > np.float32(-40) else np.float32(-40)
-    whole = np.floor(scaled)
-    return reinterpret(np.int32(np.int32(whole) + 127 << 23), np.float32) * _polynomial(
-        _EXP2, scaled - whole
-    )
+def _power(base: Lanes, exponent: float) -> Lanes:
+    """For a base up to 1, to within about 0.1 %. The library's `pow` takes one number at a time."""
+    bits = same_bits(greater(base, _TINY), np.int32)
+    mantissa = same_bits(bits & 0x7FFFFF | 0x3F800000, np.float32) - 1
+    logarithm = convert((bits >> 23) - 127, np.float32) + mantissa * _polynomial(_LOG2, mantissa)
+    scaled = lesser(greater(exponent * logarithm, -40.0), 40.0)
+    whole = floor(scaled)
+    doubling = same_bits(convert(whole, np.int32) + 127 << 23, np.float32)
+    return doubling * _polynomial(_EXP2, scaled - whole)
 
 
 @inline_kernel
-def _polynomial(coefficients: tuple[float, ...], x: float) -> float:
-    total = _ZERO
-    for index in range(len(coefficients)):
+def _polynomial(coefficients: tuple[float, ...], x: Lanes) -> Lanes:
+    total = spread(coefficients[0], np.float32)
+    for index in range(1, len(coefficients)):
         total = total * x + coefficients[index]
     return total

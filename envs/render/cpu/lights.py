@@ -35,6 +35,15 @@ def read_lights(model: mujoco.MjModel, data: mujoco.MjData) -> np.ndarray:
     return records
 
 
+def seen_from(eye: np.ndarray, lights: np.ndarray) -> np.ndarray:
+    """The lights in eye space."""
+    moved, from_world = lights.copy(), eye["from_world"][0]
+    for name in ("position", "direction"):
+        moved[name] = (lights[name][:, None] * from_world[:, :3]).sum(axis=2)
+    moved["position"] += from_world[:, 3]
+    return moved
+
+
 def shadow_eye(model: mujoco.MjModel, light: np.void) -> np.ndarray:
     ahead, side = light["direction"], model.vis.quality.shadowsize
     up = np.cross(ahead, (-1, 0, 0))

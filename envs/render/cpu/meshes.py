@@ -1,20 +1,20 @@
 """Meshes cut into small clusters of triangles, the form in which the kernels read them."""
 
-from collections.abc import Iterator
-
 import mujoco
 import numpy as np
 
 from manipgym.assets.cache import Arrays
-from manipgym.envs.render.cpu.records import BOUNDS, CLUSTER, CLUSTER_SIZE, TRIANGLE_BITS, VERTEX
+from manipgym.envs.lanes import WIDTH
+from manipgym.envs.render.cpu.records import BOUNDS, CLUSTER, TRIANGLE_BITS
 from manipgym.envs.scene.decoding import Asset, decode
 
 _FLAT_BELOW_COSINE = 0.8
 _NEVER_CULLED = 2.0
+_FACING_WEIGHT = 2.5
 
 
 def load_mesh(asset: Asset) -> Arrays:
-    return decode(asset, _from_model, "clusters1")
+    return decode(asset, _from_model, "clusters3")
 
 
 def _from_model(model: mujoco.MjModel) -> Arrays:
@@ -31,39 +31,25 @@ def _from_model(model: mujoco.MjModel) -> Arrays:
 
 
 def clustered(positions: np.ndarray, normals: np.ndarray, coordinates: np.ndarray) -> Arrays:
-    """From (triangles, 3, 3) arrays. Triangle `t` of cluster `c` gets the number 64 c + t."""
-    vertices, corners = _unique_rows(np.concatenate([positions, normals, coordinates], axis=2))
-    points, triangles = _unique_rows(positions)
+    """From (triangles, 3, 3) arrays. Triangle `t` of cluster `c` gets the number 16 c + t."""
+    vertices = np.concatenate([positions, normals, coordinates], axis=2, dtype=np.float32)
     face_normals = _face_normals(positions)
-    has_area = np.flatnonzero(face_normals.any(axis=1))
-    groups = list(_split(has_area, triangles, positions.mean(axis=1), face_normals))
-    if len(groups) * CLUSTER_SIZE > 1 << TRIANGLE_BITS:
+    order = np.flatnonzero(face_normals.any(axis=1))
+    if len(order) > 1 << TRIANGLE_BITS:
         raise ValueError(f"A mesh of {len(positions):,} triangles is too large for renderer='cpu'.")
-
-    bounds, clusters = np.zeros(len(groups), BOUNDS), np.zeros(len(groups), CLUSTER)
-    cluster_corners = np.zeros((len(groups), CLUSTER_SIZE, 3), np.int32)
-    for index, group in enumerate(groups):
-        used, local = np.unique(triangles[group], return_inverse=True)
-        cluster = clusters[index]
-        cluster["point_count"], cluster["triangle_count"] = len(used), len(group)
-        cluster["points"][:, : len(used)] = points[used].T
-        cluster["triangles"][: len(group)] = local.reshape(-1, 3)
-        cluster_corners[index, : len(group)] = corners[group]
-        bounds[index] = (*_sphere(points[used]), *_cone(face_normals[group]))
+    order = order[_neighbours_together(positions[order].mean(axis=1), face_normals[order])]
+    members = np.pad(order, (0, -len(order) % WIDTH), "edge").reshape(-1, WIDTH)
+    points = positions[members].astype(np.float32)
+    bounds = _bounds(points.reshape(len(members), -1, 3), face_normals[members])
+    points.reshape(-1, 3, 3)[len(order) :] = points[-1, -1, 0]  # the padding has no area
+    clusters = np.zeros(len(members), CLUSTER)
+    clusters["corners"] = points.transpose(0, 2, 3, 1)
     return {
-        "radius": np.array([np.linalg.norm(points, axis=1).max()], np.float64),
+        "radius": np.array([np.linalg.norm(positions, axis=2).max()], np.float64),
         "bounds": bounds,
         "clusters": clusters,
-        "corners": cluster_corners,
-        "vertices": vertices.view(VERTEX)[:, 0],
+        "vertices": np.pad(vertices[order].ravel(), (0, WIDTH)),  # kernels read whole lanes
     }
-
-
-def _unique_rows(per_corner: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    rows = np.ascontiguousarray(per_corner, np.float32).reshape(-1, per_corner.shape[2])
-    as_bytes = rows.view(f"V{rows.strides[0]}")[:, 0]
-    _, first, inverse = np.unique(as_bytes, return_index=True, return_inverse=True)
-    return rows[first], inverse.reshape(-1, 3)
 
 
 def _face_normals(positions: np.ndarray) -> np.ndarray:
@@ -72,27 +58,37 @@ def _face_normals(positions: np.ndarray) -> np.ndarray:
     return normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-300)
 
 
-def _split(
-    group: np.ndarray, triangles: np.ndarray, centres: np.ndarray, normals: np.ndarray
-) -> Iterator[np.ndarray]:
-    """Halve by position or by facing, whichever varies more, until each part fits a cluster."""
-    if len(group) <= CLUSTER_SIZE and len(np.unique(triangles[group])) <= CLUSTER_SIZE:
-        yield group
-        return
-    spread = centres[group].std(axis=0).max()
-    features = np.hstack([centres[group], 2.5 * spread * normals[group]])
-    order = np.argsort(features[:, features.std(axis=0).argmax()], kind="stable")
-    for half in np.array_split(group[order], 2):
-        yield from _split(half, triangles, centres, normals)
+def _neighbours_together(centres: np.ndarray, normals: np.ndarray) -> np.ndarray:
+    """An order of the triangles, from halving by position or facing, whichever varies more."""
+    features = np.hstack([centres, normals])
+    order, starts = np.arange(len(features)), np.zeros(1, int)
+    while (sizes := np.diff(starts, append=len(order))).max() > WIDTH:
+        values, part = features[order], np.repeat(np.arange(len(starts)), sizes)
+        means = np.add.reduceat(values, starts) / sizes[:, None]
+        spreads = np.sqrt(np.add.reduceat((values - means[part]) ** 2, starts) / sizes[:, None])
+        spreads[:, 3:] *= _FACING_WEIGHT * spreads[:, :3].max(axis=1, keepdims=True)
+        order = order[
+            np.lexsort((values[np.arange(len(part)), spreads.argmax(axis=1)[part]], part))
+        ]
+        middles = starts + -(-sizes // (2 * WIDTH)) * WIDTH  # so that clusters are full
+        starts = np.union1d(starts, middles[sizes > WIDTH])
+    return order
 
 
-def _sphere(points: np.ndarray) -> tuple[np.ndarray, float]:
-    centre = (points.min(axis=0) + points.max(axis=0)) / 2
-    return centre, 1.001 * float(np.linalg.norm(points - centre, axis=1).max())
-
-
-def _cone(normals: np.ndarray) -> tuple[np.ndarray, float]:
-    axis = normals.sum(axis=0)
-    axis /= max(np.linalg.norm(axis), 1e-9)
-    cosine = (normals @ axis).min() - 1e-4
-    return axis, np.sqrt(1 - cosine**2) if cosine > 0 else _NEVER_CULLED
+def _bounds(points: np.ndarray, normals: np.ndarray) -> np.ndarray:
+    centres = (points.min(axis=1) + points.max(axis=1)) / 2
+    axes = normals.sum(axis=1)
+    axes /= np.maximum(np.linalg.norm(axes, axis=1, keepdims=True), 1e-9)
+    cosines = (normals * axes[:, None]).sum(axis=2).min(axis=1) - 1e-4
+    fields = {
+        "centre": centres,
+        "radius": 1.001 * np.linalg.norm(points - centres[:, None], axis=2).max(axis=1),
+        "axis": axes,
+        "cone_sine": np.where(cosines > 0, np.sqrt(1 - cosines.clip(0) ** 2), _NEVER_CULLED),
+    }
+    bounds = np.zeros(-(-len(points) // WIDTH), BOUNDS)
+    for name, values in fields.items():
+        padded = np.full((len(bounds) * WIDTH, *values.shape[1:]), np.nan)  # NaN is never in view
+        padded[: len(values)] = values
+        bounds[name] = np.moveaxis(padded.reshape(len(bounds), WIDTH, *values.shape[1:]), 1, -1)
+    return bounds

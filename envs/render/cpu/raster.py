@@ -1,26 +1,38 @@
-"""Kernels that find the nearest triangle at each sample: cull clusters, project, clip and fill."""
+"""Kernels that find the nearest triangle at each sample: cull clusters, clip and fill."""
 
 from typing import Any
 
 import numpy as np
 
 from manipgym.envs.kernels import inline_kernel, inner_kernel, kernel, record_at
+from manipgym.envs.lanes import (
+    WIDTH,
+    Lanes,
+    bits_of,
+    first_lane,
+    greater,
+    lane,
+    lane_numbers,
+    lesser,
+    load,
+    spread,
+    sqrt,
+    where,
+)
 from manipgym.envs.render.cpu.records import (
     BOUNDS,
     CLUSTER,
-    CLUSTER_SIZE,
     TRIANGLE_BITS,
     Record,
     Rectangle,
     item_pose_in,
+    load_vector,
 )
-from manipgym.envs.render.cpu.triangles import draw_triangle, project
+from manipgym.envs.render.cpu.triangles import SPANS, draw_triangles
 from manipgym.envs.vectors import (
     Vector,
     add,
-    column,
     dot,
-    length,
     rotate,
     scale,
     store,
@@ -29,14 +41,17 @@ from manipgym.envs.vectors import (
     vector,
 )
 
-_MAX_CLIPPED_CORNERS = 5
+_PLANES = 6  # near, mirror and four sides, facing inwards in eye space
+_MAX_CLIPPED_CORNERS = 3 + _PLANES
+Triangles = tuple[Vector, Vector, Vector]
 
 RASTER_SCRATCH = np.dtype(
     [
-        ("projected", "f8", (3, CLUSTER_SIZE)),
-        ("next_row", "f8", CLUSTER_SIZE),
-        ("polygons", "f8", (3, _MAX_CLIPPED_CORNERS, 3)),
-        ("planes", "f8", (6, 4)),  # near, mirror and four sides, facing inwards in eye space
+        ("spans", SPANS),
+        ("polygons", "f8", (2, _MAX_CLIPPED_CORNERS, 3)),
+        ("frustum", "f4", (_PLANES, 4)),
+        # Triangles are cut well outside the picture, so that float32 can hold their corners.
+        ("guard", "f4", (_PLANES, 4)),
     ],
     align=True,
 )
@@ -48,11 +63,13 @@ def rasterise(
 ) -> None:
     """Draw the `chosen` items into the part of the eye's buffer that `area` covers."""
     eye, scratch = eyes[0], scratches[0]
-    _set_planes(eye, area, scratch.planes)
+    _set_planes(eye, area, scratch.frustum)
+    _set_planes(eye, (-eye.width, -eye.height, 2 * eye.width, 2 * eye.height), scratch.guard)
     for index in chosen:
         item = items[index]
         pose = item_pose_in(eye, item)
-        if _reaches(scratch.planes, (pose[0][3], pose[1][3], pose[2][3]), item.radius):
+        origin = _in_all_lanes((pose[0][3], pose[1][3], pose[2][3]))
+        if bits_of(_depth_inside(scratch.frustum, origin) > -item.radius):
             _draw_item(eye, area, item, pose, index + 1 << TRIANGLE_BITS, scratch)
 
 
@@ -61,43 +78,47 @@ def cover(
     items: np.ndarray, chosen: np.ndarray, eyes: np.ndarray, scratches: np.ndarray
 ) -> Rectangle:
     """A rectangle that holds all that is in view of the `chosen` items. It may be empty."""
-    eye, planes = eyes[0], scratches[0].planes
+    eye, planes = eyes[0], scratches[0].frustum
     _set_planes(eye, (0, 0, eye.width, eye.height), planes)
-    low_x = low_y = np.inf
-    high_x = high_y = -np.inf
+    across = up = spread(np.inf, np.float32), spread(-np.inf, np.float32)
     for index in chosen:
         item = items[index]
         pose = item_pose_in(eye, item)
-        for cluster in range(item.cluster_count):
-            bounds = record_at(item.bounds, cluster, BOUNDS)
-            centre = transform(pose, vector(bounds.centre))
-            if _reaches(planes, centre, bounds.radius):
-                x_range = _projected_range(eye, 0, centre, bounds.radius)
-                y_range = _projected_range(eye, 1, centre, bounds.radius)
-                low_x, high_x = min(low_x, x_range[0]), max(high_x, x_range[1])
-                low_y, high_y = min(low_y, y_range[0]), max(high_y, y_range[1])
-    width, height = eye.width, eye.height
-    return (
-        _pixel(low_x - 1, width),
-        _pixel(low_y - 1, height),
-        _pixel(high_x + 2, width),
-        _pixel(high_y + 2, height),
-    )
+        for block in range(item.bounds_count):
+            bounds = record_at(item.bounds, block, BOUNDS)
+            centre, radius = transform(pose, load_vector(bounds.centre)), load(bounds.radius)
+            is_in_view = _depth_inside(planes, centre) > -radius
+            across = _widened(across, _projected_range(eye, 0, centre, radius), is_in_view)
+            up = _widened(up, _projected_range(eye, 1, centre, radius), is_in_view)
+    (left, right), (bottom, top) = _pixels(across, eye.width), _pixels(up, eye.height)
+    return left, bottom, right, top
 
 
 @inline_kernel
-def _projected_range(eye: Record, axis: int, centre: Vector, radius: float) -> tuple[float, float]:
+def _projected_range(eye: Record, axis: int, centre: Vector, radius: Lanes) -> tuple[Lanes, Lanes]:
     focal, z = eye.focal[axis], centre[2]
     low, high = (centre[axis] - radius) * focal, (centre[axis] + radius) * focal
     if not eye.perspective:
         return low, high
-    nearest, furthest = max(z - radius, eye.near), z + radius
-    return min(low / nearest, low / furthest), max(high / nearest, high / furthest)
+    most, least = 1 / greater(z - radius, eye.near), 1 / (z + radius)
+    return lesser(low * most, low * least), greater(high * most, high * least)
 
 
 @inline_kernel
-def _pixel(from_centre: float, size: int) -> int:
-    return np.int64(min(max(0.5 * size + from_centre, 0.0), np.float64(size)))
+def _widened(ends: Any, others: Any, counts: Lanes) -> tuple[Lanes, Lanes]:
+    return (
+        where(counts, lesser(others[0], ends[0]), ends[0]),
+        where(counts, greater(others[1], ends[1]), ends[1]),
+    )
+
+
+@inner_kernel
+def _pixels(from_centre: tuple[Lanes, Lanes], size: int) -> tuple[int, int]:
+    low, high = np.inf, -np.inf
+    for i in range(WIDTH):
+        low, high = min(low, lane(from_centre[0], i)), max(high, lane(from_centre[1], i))
+    low, high = 0.5 * size + low - 1, 0.5 * size + high + 2
+    return np.int64(min(max(low, 0.0), size)), np.int64(min(max(high, 0.0), size))
 
 
 @inner_kernel
@@ -115,69 +136,86 @@ def _set_planes(eye: Record, area: Rectangle, planes: np.ndarray) -> None:
 
 
 @inline_kernel
-def _distance(plane: np.ndarray, point: Vector) -> float:
+def _distance(plane: np.ndarray, point: Vector) -> Any:
     return dot(plane, point) + plane[3]
 
 
 @inline_kernel
-def _reaches(planes: np.ndarray, centre: Vector, radius: float) -> bool:
-    inside = True
-    for index in range(6):
-        inside &= _distance(planes[index], centre) > -radius
-    return inside
+def _depth_inside(planes: np.ndarray, point: Vector) -> Lanes:
+    depth = _distance(planes[0], point)
+    for index in range(1, _PLANES):
+        depth = lesser(depth, _distance(planes[index], point))
+    return depth
+
+
+@inline_kernel
+def _in_all_lanes(point: Vector) -> Vector:
+    return spread(point[0], np.float32), spread(point[1], np.float32), spread(point[2], np.float32)
 
 
 @inner_kernel
 def _draw_item(
     eye: Record, area: Rectangle, item: Record, pose: Any, identity: int, scratch: Record
 ) -> None:
-    planes = scratch.planes
-    for index in range(item.cluster_count):
-        bounds, first = record_at(item.bounds, index, BOUNDS), identity + index * CLUSTER_SIZE
-        centre, radius = transform(pose, vector(bounds.centre)), bounds.radius
-        away = dot(centre, rotate(pose, vector(bounds.axis)))
-        faces_away = away > bounds.cone_sine * length(centre) + radius
-        if (faces_away and not eye.is_light) or not _reaches(planes, centre, radius):
-            continue
-        cluster = record_at(item.clusters, index, CLUSTER)
-        if min(_distance(planes[0], centre), _distance(planes[1], centre)) < radius:
-            _draw_clipped(eye, area, cluster, pose, first, scratch)
-        else:
-            _draw_cluster(eye, area, cluster, pose, first, scratch)
-
-
-@inner_kernel
-def _draw_cluster(
-    eye: Record, area: Rectangle, cluster: Record, pose: Any, first: int, scratch: Record
-) -> None:
-    projected, next_row = scratch.projected, scratch.next_row
-    for point in range(cluster.point_count):
-        x, row, near = project(eye, transform(pose, column(cluster.points, point)))
-        projected[0, point], projected[1, point], projected[2, point] = x, row, near
-        next_row[point] = np.ceil(row)
-    for triangle in range(cluster.triangle_count):
-        a, b, c = vector(cluster.triangles[triangle])
-        if next_row[a] != next_row[b] or next_row[a] != next_row[c]:  # else it lies between rows
-            corners = column(projected, a), column(projected, b), column(projected, c)
-            draw_triangle(eye, area, corners[0], corners[1], corners[2], first + triangle)
-
-
-@inner_kernel
-def _draw_clipped(
-    eye: Record, area: Rectangle, cluster: Record, pose: Any, first: int, scratch: Record
-) -> None:
-    polygons = scratch.polygons
-    for triangle in range(cluster.triangle_count):
-        for corner in range(3):
-            point = column(cluster.points, cluster.triangles[triangle, corner])
-            store(polygons[0, corner], transform(pose, point))
-        count = _clip(polygons[0], 3, scratch.planes[0], polygons[1])
-        count = _clip(polygons[1], count, scratch.planes[1], polygons[2])
-        for last in range(2, count):
-            a, b = project(eye, vector(polygons[2, 0])), project(eye, vector(polygons[2, last - 1]))
-            draw_triangle(
-                eye, area, a, b, project(eye, vector(polygons[2, last])), first + triangle
+    for block in range(item.bounds_count):
+        shown, cut = _clusters_to_draw(eye, record_at(item.bounds, block, BOUNDS), pose, scratch)
+        while shown:
+            i, shown = first_lane(shown), shown & shown - 1
+            points = record_at(item.clusters, block * WIDTH + i, CLUSTER).corners
+            corners = (
+                transform(pose, load_vector(points[0])),
+                transform(pose, load_vector(points[1])),
+                transform(pose, load_vector(points[2])),
             )
+            first, is_whole = identity + (block * WIDTH + i) * WIDTH, lane_numbers() >= 0
+            if cut >> i & 1:
+                is_whole = _draw_cut_ones(eye, area, corners, first, scratch)
+            draw_triangles(eye, area, corners, is_whole, first, scratch.spans)
+
+
+@inline_kernel
+def _clusters_to_draw(eye: Record, bounds: Record, pose: Any, scratch: Record) -> tuple[int, int]:
+    """Those that may be seen, and those that may have to be cut."""
+    centre, radius = transform(pose, load_vector(bounds.centre)), load(bounds.radius)
+    is_shown = _depth_inside(scratch.frustum, centre) > -radius
+    if not eye.is_light:
+        away = dot(centre, rotate(pose, load_vector(bounds.axis)))
+        is_shown &= away <= load(bounds.cone_sine) * sqrt(dot(centre, centre)) + radius
+    return bits_of(is_shown), bits_of(_depth_inside(scratch.guard, centre) < radius)
+
+
+@inner_kernel
+def _draw_cut_ones(
+    eye: Record, area: Rectangle, corners: Triangles, first: int, scratch: Record
+) -> Lanes:
+    """Returns which triangles need no cutting, and so are still to be drawn."""
+    is_whole = may_be_seen = lane_numbers() >= 0
+    for corner in corners:
+        is_whole &= _depth_inside(scratch.guard, corner) >= 0
+    for plane in scratch.frustum:
+        a, b, c = (
+            _distance(plane, corners[0]),
+            _distance(plane, corners[1]),
+            _distance(plane, corners[2]),
+        )
+        may_be_seen &= greater(greater(a, b), c) >= 0
+    chosen, polygon = bits_of(may_be_seen & ~is_whole), scratch.polygons[0]
+    while chosen:
+        i, chosen = first_lane(chosen), chosen & chosen - 1
+        for number, (x, y, z) in enumerate(corners):
+            store(polygon[number], (lane(x, i), lane(y, i), lane(z, i)))
+        count = 3
+        for index in range(_PLANES):  # an even number, so the result is back in the first polygon
+            there = scratch.polygons[1 - index % 2]
+            count = _clip(scratch.polygons[index % 2], count, scratch.guard[index], there)
+        for last in range(2, count):
+            part = (
+                _in_all_lanes(vector(polygon[0])),
+                _in_all_lanes(vector(polygon[last - 1])),
+                _in_all_lanes(vector(polygon[last])),
+            )
+            draw_triangles(eye, area, part, lane_numbers() == i, first, scratch.spans)
+    return is_whole
 
 
 @inner_kernel
@@ -185,18 +223,16 @@ def _clip(polygon: np.ndarray, count: int, plane: np.ndarray, result: np.ndarray
     """Keep the part of a convex polygon on the plane's positive side."""
     kept = 0
     for corner in range(count):
-        here, there = (
-            vector(polygon[corner]),
-            vector(polygon[corner + 1 if corner + 1 < count else 0]),
-        )
-        height, next_height = _distance(plane, here), _distance(plane, there)
-        if height >= 0 and kept < _MAX_CLIPPED_CORNERS:
+        here, there = vector(polygon[corner]), vector(polygon[(corner + 1) % count])
+        is_inside = _distance(plane, here) >= 0
+        if is_inside and kept < _MAX_CLIPPED_CORNERS:
             store(result[kept], here)
             kept += 1
-        if (height >= 0) != (next_height >= 0) and kept < _MAX_CLIPPED_CORNERS:
-            store(
-                result[kept],
-                add(here, scale(subtract(there, here), height / (height - next_height))),
-            )
+        if is_inside != (_distance(plane, there) >= 0) and kept < _MAX_CLIPPED_CORNERS:
+            # From the inner end, so that the neighbour gets the same point.
+            inner, outer = (here, there) if is_inside else (there, here)
+            height = _distance(plane, inner)
+            share = height / (height - _distance(plane, outer))
+            store(result[kept], add(inner, scale(subtract(outer, inner), share)))
             kept += 1
     return kept

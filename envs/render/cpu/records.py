@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 
 from manipgym.envs.kernels import inline_kernel
+from manipgym.envs.lanes import WIDTH, Lanes, load, save
+from manipgym.envs.vectors import Vector
 
 Record = Any
 """One element of an array of the dtypes below, which kernels pass by reference."""
@@ -13,8 +15,6 @@ SAMPLES = 4
 """Per pixel. Each has a row of its own in a buffer of (4 * height, width) samples."""
 SAMPLE_OFFSETS_X = (0.375, 0.875, 0.125, 0.625)
 
-CLUSTER_SIZE = 64
-"""The most triangles, and the most points, in a cluster."""
 TRIANGLE_BITS = 21
 """A sample is 32 bits of nearness, then 11 of item number plus one, then these."""
 MAX_ITEMS = (1 << (32 - TRIANGLE_BITS)) - 1
@@ -23,20 +23,19 @@ MAX_LIGHTS = 8
 MAX_LEVELS = 16
 UNTEXTURED, FLAT, CUBE = range(3)
 
-# A patch of a mesh that is culled as a whole. Its normals lie in a cone around `axis`.
+# A patch of a mesh that is culled as a whole, with a triangle in each lane.
+CLUSTER = np.dtype([("corners", "f4", (3, 3, WIDTH))])
+# With a cluster in each lane. Its normals lie in a cone around `axis`.
 BOUNDS = np.dtype(
-    [("centre", "f4", 3), ("radius", "f4"), ("axis", "f4", 3), ("cone_sine", "f4")], align=True
-)
-CLUSTER = np.dtype(
     [
-        ("point_count", "i4"),
-        ("triangle_count", "i4"),
-        ("points", "f4", (3, CLUSTER_SIZE)),
-        ("triangles", "u1", (CLUSTER_SIZE, 3)),
-    ],
-    align=True,
+        ("centre", "f4", (3, WIDTH)),
+        ("radius", "f4", WIDTH),
+        ("axis", "f4", (3, WIDTH)),
+        ("cone_sine", "f4", WIDTH),
+    ]
 )
-VERTEX = np.dtype([("position", "f4", 3), ("normal", "f4", 3), ("texture", "f4", 3)], align=True)
+VERTEX_NUMBERS = 9
+"""Position, normal and texture coordinates, as float32. Each triangle has three of its own."""
 
 TEXTURE = np.dtype(
     [
@@ -44,20 +43,21 @@ TEXTURE = np.dtype(
         ("texels", "i8"),
         ("face_stride", "i8"),
         ("last_level", "i8"),
-        ("levels", "i4", (MAX_LEVELS, 3)),  # first texel, width and height
+        ("width", "i8"),
+        ("height", "i8"),
+        ("level_starts", "i4", MAX_LEVELS),
     ],
     align=True,
 )
 
-# A geom or site to draw. `bounds`, `clusters`, `corners` and `vertices` are addresses.
+# A geom or site to draw. `bounds`, `clusters` and `vertices` are addresses.
 ITEM = np.dtype(
     [
         ("pose", "f8", (3, 4)),
         ("radius", "f8"),
-        ("cluster_count", "i8"),
+        ("bounds_count", "i8"),
         ("bounds", "i8"),
         ("clusters", "i8"),
-        ("corners", "i8"),
         ("vertices", "i8"),
         ("rgba", "f4", 4),
         ("emission", "f4"),
@@ -110,6 +110,18 @@ LIGHT = np.dtype(
 
 Rectangle = tuple[int, int, int, int]
 """Pixels from (x, y) up to but not including (x, y)."""
+
+
+@inline_kernel
+def load_vector(rows: np.ndarray) -> Vector:
+    return load(rows[0]), load(rows[1]), load(rows[2])
+
+
+@inline_kernel
+def save_vector(rows: np.ndarray, vector: tuple[Lanes, Lanes, Lanes]) -> None:
+    save(rows[0], vector[0])
+    save(rows[1], vector[1])
+    save(rows[2], vector[2])
 
 
 @inline_kernel

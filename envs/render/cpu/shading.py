@@ -1,74 +1,72 @@
-"""Kernels that colour samples, once for each triangle in each pixel, at the pixel's centre.
+"""Kernels that colour samples, once for each triangle in each pixel.
 
-Pixels are scanned into runs that show one triangle. When a batch of triangles is full, their
-corners are lit together and the runs are painted.
+A stretch of pixels that one triangle fills is painted at once. Elsewhere, each triangle's part of
+a pixel waits in its item's queue until there is one for every lane. Both ways give the same bits.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
-from manipgym.envs.kernels import inline_kernel, inner_kernel, kernel, pointer, record_at
-from manipgym.envs.render.cpu.lighting import CORNERS, MAX_CORNERS, light_corners
+from manipgym.envs.kernels import inline_kernel, inner_kernel, kernel, pointer, prefetch
+from manipgym.envs.lanes import (
+    WIDTH,
+    Lanes,
+    bits_of,
+    convert,
+    first_lane,
+    lane,
+    lane_numbers,
+    load,
+    load_at,
+    save,
+    spread,
+    where,
+)
 from manipgym.envs.render.cpu.records import (
-    CUBE,
-    FLAT,
-    ID_MASK,
+    MAX_ITEMS,
     SAMPLES,
     TRIANGLE_BITS,
-    VERTEX,
+    VERTEX_NUMBERS,
     Record,
     Rectangle,
-    item_pose_in,
 )
-from manipgym.envs.render.cpu.sampling import (
-    channels,
-    cube_colour,
-    flat_colour,
-    mix,
-    pack,
-    unit_range,
-    widen,
+from manipgym.envs.render.cpu.sampling import mix
+from manipgym.envs.render.cpu.surfaces import SURFACE, colour_at, prepare
+
+_ALL_SAMPLES, _TRIANGLE_MASK = (1 << SAMPLES) - 1, (1 << TRIANGLE_BITS) - 1
+_KEPT_SURFACES = 32
+# For each set of samples, its members, repeated to make four.
+_SAMPLES_OF = np.array(
+    [np.resize([i for i in range(SAMPLES) if bits >> i & 1], SAMPLES) for bits in range(16)],
+    np.uint8,
 )
-from manipgym.envs.render.cpu.triangles import nearness
-from manipgym.envs.vectors import (
-    Vector,
-    add,
-    cross,
-    dot,
-    rotate,
-    scale,
-    store,
-    subtract,
-    transform,
-    vector,
+_TRIANGLE_BYTES = 3 * 4 * VERTEX_NUMBERS
+
+# A place is a pixel's y, x and samples, in 14, 14 and 4 bits.
+_QUEUE = np.dtype([("identities", "i4", WIDTH), ("places", "i4", WIDTH)])
+SHADING_SCRATCH = np.dtype(
+    [
+        ("surfaces", SURFACE, _KEPT_SURFACES + 1),  # the last is for the queues
+        ("queues", _QUEUE, MAX_ITEMS),
+        ("identities", "i4", WIDTH),
+        ("places", "i4", WIDTH),
+        ("colours", "i4", WIDTH),
+        ("kept", "i4", _KEPT_SURFACES),  # which triangle each surface is of
+        ("queued", "u1", MAX_ITEMS + 1),
+    ]
 )
 
-_MAX_TRIANGLES, _MAX_RUNS, _TABLE_SIZE = MAX_CORNERS // 3, 1024, 1024
-_ALL_SAMPLES = (1 << SAMPLES) - 1
-_TILE = 16
 
-# Each of the first three, dotted with a pixel's ray, gives 1 / z or a corner's weight over z.
-_TRIANGLE = np.dtype(
-    [
-        ("nearness", "f8", 3),
-        ("second", "f8", 3),
-        ("third", "f8", 3),
-        ("texture", "f8", (3, 3)),  # at the first corner, and the change towards the other two
-        ("identity", "i8"),
-    ],
-    align=True,
-)
-_RUN = np.dtype([(name, "i4") for name in ("slot", "y", "start", "end", "samples")], align=True)
-BATCH = np.dtype(
-    [
-        ("triangle_count", "i8"),
-        ("run_count", "i8"),
-        ("triangles", _TRIANGLE, _MAX_TRIANGLES),
-        ("runs", _RUN, _MAX_RUNS),
-        ("slots", "i4", _TABLE_SIZE),  # where a triangle may already be, by a hash of its id
-        ("corners", CORNERS),
-    ],
-    align=True,
-)
+class _Pass(NamedTuple):
+    items: np.ndarray
+    eye: Record
+    lights: np.ndarray
+    shadows: np.ndarray
+    brightness: float
+    scratch: Record
+    colours: np.int64
+    """An address."""
 
 
 @kernel
@@ -79,239 +77,115 @@ def shade(
     lights: np.ndarray,
     shadows: np.ndarray,
     brightness: float,
-    batches: np.ndarray,
+    scratches: np.ndarray,
     colours: np.ndarray,
 ) -> None:
-    """Paint the samples in `area` that show an item. Translucent items blend with `colours`."""
-    eye, batch = eyes[0], batches[0]
-    batch.triangle_count = batch.run_count = 0
-    # In strips, so that a small triangle's pixels fall in one batch.
-    for left in range(area[0], area[2], _TILE):
-        for y in range(area[1], area[3]):
-            room = min(_MAX_TRIANGLES - batch.triangle_count, _MAX_RUNS - batch.run_count)
-            if room < SAMPLES * _TILE:
-                _paint_batch(batch, items, eye, lights, shadows, brightness, colours)
-            _scan(batch, eye, y, left, min(left + _TILE, area[2]))
-    _paint_batch(batch, items, eye, lights, shadows, brightness, colours)
+    """Paint the samples in `area` that show an item. Translucent items blend with `colours`.
+
+    `lights` are in eye space.
+    """
+    scratch, address = scratches[0], np.int64(colours.ctypes.data)
+    work = _Pass(items, eyes[0], lights, shadows, brightness, scratch, address)
+    scratch.kept[:] = 0
+    scratch.queued[: len(items)] = 0
+    for y in range(area[1], area[3]):
+        for x in range(area[0], area[2], WIDTH):
+            _shade_stretch(work, x, y, min(area[2] - x, WIDTH))
+    for index in range(len(items)):
+        if scratch.queued[index]:
+            _paint_queue(work, index)
+
+
+@inline_kernel
+def identities_at(eye: Record, x: int, row: int) -> Lanes:
+    return convert(load_at(eye.samples + 8 * (row * eye.width + x), np.int64), np.int32)
+
+
+@inline_kernel
+def _shade_stretch(work: _Pass, x: int, y: int, count: int) -> None:
+    eye, row, is_inside = work.eye, SAMPLES * y, lane_numbers() < count
+    a, b = identities_at(eye, x, row), identities_at(eye, x, row + 1)
+    c, d = identities_at(eye, x, row + 2), identities_at(eye, x, row + 3)
+    first = lane(a, 0)
+    if not bits_of(is_inside & ((a != first) | (b != first) | (c != first) | (d != first))):
+        if first:
+            _paint_stretch(work, first, x, y, count)
+        return
+    pixels = (lane_numbers() + (y << 14 | x)) << SAMPLES
+    for sample, own in enumerate((a, b, c, d)):
+        same = where(a == own, 1, 0) | where(b == own, 2, 0) | where(c == own, 4, 0)
+        same |= where(d == own, 8, 0)
+        is_first_of_triangle = same & (1 << sample) - 1 == 0
+        _enqueue(work, own, pixels | same, bits_of(is_inside & (own != 0) & is_first_of_triangle))
+
+
+@inline_kernel
+def _item_index(identity: int) -> int:
+    return (identity >> TRIANGLE_BITS & MAX_ITEMS) - 1
+
+
+@inline_kernel
+def _enqueue(work: _Pass, identities: Lanes, places: Lanes, chosen: int) -> None:
+    scratch = work.scratch
+    save(scratch.identities, identities)
+    save(scratch.places, places)
+    while chosen:
+        i, chosen = first_lane(chosen), chosen & chosen - 1
+        identity = scratch.identities[i]
+        index = np.uint64(_item_index(identity))
+        queue, count = scratch.queues[index], scratch.queued[index]
+        queue.identities[count], queue.places[count] = identity, scratch.places[i]
+        scratch.queued[index] = count + 1
+        vertices = work.items[index].vertices + _TRIANGLE_BYTES * (identity & _TRIANGLE_MASK)
+        prefetch(vertices)
+        prefetch(vertices + 64)
+        if count == WIDTH - 1:
+            _paint_queue(work, np.int64(index))
 
 
 @inner_kernel
-def _scan(batch: Record, eye: Record, y: int, start: int, end: int) -> None:
-    samples, width = pointer(eye.samples + 8 * SAMPLES * y * eye.width, np.int64), eye.width
-    running = 0
-    for x in range(start, end):
-        a, b = samples[x] & ID_MASK, samples[width + x] & ID_MASK
-        c, d = samples[2 * width + x] & ID_MASK, samples[3 * width + x] & ID_MASK
-        if (a ^ b) | (a ^ c) | (a ^ d) == 0:
-            if a and a == running:
-                batch.runs[batch.run_count - 1].end += 1
-            elif a:
-                _add_run(batch, a, y, x, _ALL_SAMPLES)
-            running = a
-            continue
-        running, done = 0, 0
-        for sample, identity in enumerate((a, b, c, d)):
-            if identity and not done >> sample & 1:
-                same = (
-                    (a == identity)
-                    | (b == identity) << 1
-                    | (c == identity) << 2
-                    | (d == identity) << 3
-                )
-                _add_run(batch, identity, y, x, same)
-                done |= same
-
-
-@inline_kernel
-def _add_run(batch: Record, identity: int, y: int, x: int, samples: int) -> None:
-    bucket = identity * 0x2545F491 >> 20 & _TABLE_SIZE - 1
-    slot = batch.slots[bucket]
-    if slot >= batch.triangle_count or batch.triangles[slot].identity != identity:
-        batch.slots[bucket] = slot = batch.triangle_count
-        batch.triangles[slot].identity = identity
-        batch.triangle_count += 1
-    run = batch.runs[batch.run_count]
-    run.slot, run.y, run.start, run.end, run.samples = slot, y, x, x + 1, samples
-    batch.run_count += 1
+def _paint_queue(work: _Pass, index: int) -> None:
+    scratch, item, eye = work.scratch, work.items[index], work.eye
+    queue, count, surface = scratch.queues[index], scratch.queued[index], scratch.surfaces[-1]
+    is_filled, places = lane_numbers() < count, load(queue.places)
+    triangles = where(is_filled, load(queue.identities) & _TRIANGLE_MASK, 0)
+    prepare(surface, triangles, item, eye, work.brightness, work.lights, len(work.shadows))
+    x, y = places >> SAMPLES & 0x3FFF, places >> SAMPLES + 14
+    save(scratch.colours, colour_at(surface, x, y, item, eye, work.shadows))
+    save(queue.identities, y * eye.width + x)
+    for i in range(count):
+        _write(work, item, queue.identities[i], queue.places[i] & _ALL_SAMPLES, scratch.colours[i])
+    scratch.queued[index] = 0
 
 
 @inner_kernel
-def _paint_batch(
-    batch: Record,
-    items: np.ndarray,
-    eye: Record,
-    lights: np.ndarray,
-    shadows: np.ndarray,
-    brightness: float,
-    colours: np.ndarray,
-) -> None:
-    for slot in range(batch.triangle_count):
-        _prepare_triangle(batch, slot, _item_of(items, batch.triangles[slot]), eye, brightness)
-    light_corners(batch.corners, 3 * batch.triangle_count, lights, eye, len(shadows))
-    for index in range(batch.run_count):
-        run = batch.runs[index]
-        _paint_run(batch, run, _item_of(items, batch.triangles[run.slot]), eye, shadows, colours)
-    batch.triangle_count = batch.run_count = 0
+def _paint_stretch(work: _Pass, identity: int, x: int, y: int, count: int) -> None:
+    scratch, item, eye = work.scratch, work.items[_item_index(identity)], work.eye
+    slot = identity * 0x2545F491 >> 24 & _KEPT_SURFACES - 1
+    surface = scratch.surfaces[slot]
+    if scratch.kept[slot] != identity:
+        triangles, scratch.kept[slot] = spread(identity & _TRIANGLE_MASK, np.int32), identity
+        prepare(surface, triangles, item, eye, work.brightness, work.lights, len(work.shadows))
+    colours = colour_at(surface, lane_numbers() + x, spread(y, np.int32), item, eye, work.shadows)
+    save(scratch.colours, colours)
+    if item.rgba[3] == 1:
+        samples = pointer(work.colours + 4 * SAMPLES * (y * eye.width + x), np.int32)
+        for i in range(count):
+            colour = scratch.colours[i]
+            for sample in range(SAMPLES):
+                samples[SAMPLES * i + sample] = colour
+        return
+    for i in range(count):
+        _write(work, item, y * eye.width + x + i, _ALL_SAMPLES, scratch.colours[i])
 
 
 @inline_kernel
-def _item_of(items: np.ndarray, triangle: Record) -> Record:
-    return items[(triangle.identity >> TRIANGLE_BITS) - 1]
-
-
-@inline_kernel
-def _prepare_triangle(
-    batch: Record, slot: int, item: Record, eye: Record, brightness: float
-) -> None:
-    triangle, pose = batch.triangles[slot], item_pose_in(eye, item)
-    indices = pointer(item.corners + 12 * (triangle.identity & (1 << TRIANGLE_BITS) - 1), np.int32)
-    a = record_at(item.vertices, indices[0], VERTEX)
-    b = record_at(item.vertices, indices[1], VERTEX)
-    c = record_at(item.vertices, indices[2], VERTEX)
-    first = _add_corner(batch.corners, 3 * slot, a, item, pose, brightness)
-    to_second = subtract(_add_corner(batch.corners, 3 * slot + 1, b, item, pose, brightness), first)
-    to_third = subtract(_add_corner(batch.corners, 3 * slot + 2, c, item, pose, brightness), first)
-    normal = cross(to_second, to_third)
-    per_volume = 1 / dot(normal, first)
-    store(triangle.nearness, scale(normal, per_volume))
-    store(triangle.second, scale(cross(to_third, first), per_volume))
-    store(triangle.third, scale(cross(first, to_second), per_volume))
-    for axis in range(3):
-        stretch = item.texture_scale[axis]
-        triangle.texture[0, axis] = a.texture[axis] * stretch + item.texture_offset[axis]
-        triangle.texture[1, axis] = (b.texture[axis] - a.texture[axis]) * stretch
-        triangle.texture[2, axis] = (c.texture[axis] - a.texture[axis]) * stretch
-
-
-@inline_kernel
-def _add_corner(
-    corners: Record, i: int, vertex: Record, item: Record, pose: Record, brightness: float
-) -> Vector:
-    position, normal = transform(pose, vector(vertex.position)), rotate(pose, vector(vertex.normal))
-    for axis in range(3):
-        corners.position[axis, i], corners.normal[axis, i] = position[axis], normal[axis]
-        corners.rgb[axis, i] = item.rgba[axis] * brightness
-    corners.emission[i], corners.specular[i] = item.emission, item.specular
-    corners.shininess[i] = 128 * item.shininess
-    return position
-
-
-@inline_kernel
-def _paint_run(
-    batch: Record, run: Record, item: Record, eye: Record, shadows: np.ndarray, colours: np.ndarray
-) -> None:
-    triangle, lit = batch.triangles[run.slot], batch.corners.lit
-    pixel_width, pixel_height = 1 / eye.focal[0], 1 / eye.focal[1]
-    opacity = np.int64(item.rgba[3] * 256)
-    for x in range(run.start, run.end):
-        ray = (
-            (x + 0.5 - 0.5 * eye.width) * pixel_width,
-            (run.y + 0.5 - 0.5 * eye.height) * pixel_height,
-            1.0,
-        )
-        z = 1 / dot(triangle.nearness, ray)
-        weights = dot(triangle.second, ray) * z, dot(triangle.third, ray) * z
-        light = _interpolate_light(lit[0], 3 * run.slot, weights)
-        for shadow in range(len(shadows)):
-            if _is_lit(shadows[shadow], eye, scale(ray, z)):
-                light = add(light, _interpolate_light(lit[1 + shadow], 3 * run.slot, weights))
-        pixel_size_m = z * pixel_width, z * pixel_height
-        red, green, blue = channels(_texel(item.texture, triangle, weights, pixel_size_m))
-        colour = (
-            _level(red * light[0]) | _level(green * light[1]) << 8 | _level(blue * light[2]) << 16
-        )
-        _write(colours[run.y, x], run.samples, colour, opacity)
-
-
-@inline_kernel
-def _interpolate_light(lit: np.ndarray, first: int, weights: tuple[float, float]) -> Vector:
-    return (
-        _between_corners(lit[0], first, weights),
-        _between_corners(lit[1], first, weights),
-        _between_corners(lit[2], first, weights),
-    )
-
-
-@inline_kernel
-def _between_corners(values: np.ndarray, first: int, weights: tuple[float, float]) -> float:
-    """Clamped, because the centre of a pixel on a triangle's edge may lie outside it."""
-    base = values[first]
-    return unit_range(
-        base + (values[first + 1] - base) * weights[0] + (values[first + 2] - base) * weights[1]
-    )
-
-
-@inline_kernel
-def _texel(
-    texture: Record,
-    triangle: Record,
-    weights: tuple[float, float],
-    pixel_size_m: tuple[float, float],
-) -> int:
-    if texture.kind != FLAT and texture.kind != CUBE:
-        return widen(0xFFFFFF)
-    at = add(vector(triangle.texture[0]), _texture_change(triangle, weights[0], weights[1]))
-    by_x = _texture_slope(triangle, 0, weights, pixel_size_m[0])
-    by_y = _texture_slope(triangle, 1, weights, pixel_size_m[1])
-    return (
-        flat_colour(texture, at, by_x, by_y)
-        if texture.kind == FLAT
-        else cube_colour(texture, at, by_x, by_y)
-    )
-
-
-@inline_kernel
-def _texture_slope(
-    triangle: Record, axis: int, weights: tuple[float, float], pixel_size_m: float
-) -> Vector:
-    second = (triangle.second[axis] - weights[0] * triangle.nearness[axis]) * pixel_size_m
-    third = (triangle.third[axis] - weights[1] * triangle.nearness[axis]) * pixel_size_m
-    return _texture_change(triangle, second, third)
-
-
-@inline_kernel
-def _texture_change(triangle: Record, second: float, third: float) -> Vector:
-    return add(
-        scale(vector(triangle.texture[1]), second), scale(vector(triangle.texture[2]), third)
-    )
-
-
-@inline_kernel
-def _is_lit(light: Record, eye: Record, point: Vector) -> bool:
-    """Whatever lies outside a light's shadow map is lit."""
-    x, y, z = transform(light.from_world, _to_world(eye, point))
-    near = nearness(light, z)
-    # MuJoCo draws the map a texel short of each edge, but looks it up over its whole width.
-    stretch = (
-        light.focal[0] * light.width / (light.width - 2) * (near if light.perspective else 1.0)
-    )
-    column, row = 0.5 * light.width + x * stretch, 0.5 * light.height + y * stretch
-    if not (z > light.near and 1 <= column < light.width - 1 and 1 <= row < light.height - 1):
-        return True
-    return (
-        near >= pointer(light.samples, np.float32)[np.int64(row) * light.width + np.int64(column)]
-    )
-
-
-@inline_kernel
-def _to_world(eye: Record, point: Vector) -> Vector:
-    rows = eye.from_world
-    along = (
-        scale(vector(rows[0]), point[0] - rows[0, 3]),
-        scale(vector(rows[1]), point[1] - rows[1, 3]),
-    )
-    return add(add(along[0], along[1]), scale(vector(rows[2]), point[2] - rows[2, 3]))
-
-
-@inline_kernel
-def _level(value: float) -> int:
-    return min(np.int64(value + 0.5), 255)
-
-
-@inline_kernel
-def _write(pixel: np.ndarray, samples: int, colour: int, opacity: int) -> None:
-    for sample in range(SAMPLES):
-        if opacity >= 256:
-            pixel[sample] = colour if samples >> sample & 1 else pixel[sample]
-        elif samples >> sample & 1:
-            pixel[sample] = pack(mix(widen(pixel[sample]), widen(colour), opacity))
+def _write(work: _Pass, item: Record, pixel: int, samples: int, colour: int) -> None:
+    colours, opacity = pointer(work.colours + 4 * SAMPLES * pixel, np.int32), item.rgba[3]
+    if opacity < 1:
+        for sample in range(SAMPLES):
+            if samples >> sample & 1:
+                colours[sample] = mix(colours[sample], colour, np.int64(opacity * 256))
+    else:
+        for sample in range(SAMPLES):  # with no branch, since each would be a guess
+            colours[_SAMPLES_OF[samples, sample]] = colour

@@ -5,13 +5,15 @@ import numpy as np
 
 from manipgym.assets.cache import Arrays
 from manipgym.envs.kernels import kernel
+from manipgym.envs.lanes import WIDTH, convert, lane_numbers, save, spread
 from manipgym.envs.render.cpu.records import CUBE, FLAT, MAX_LEVELS, TEXTURE
-from manipgym.envs.render.cpu.sampling import bilinear, pack
+from manipgym.envs.render.cpu.sampling import bilinear, unit_range
 from manipgym.envs.scene.decoding import Asset, decode
+from manipgym.envs.vectors import vector
 
 
 def load_texture(asset: Asset) -> Arrays:
-    return decode(asset, _from_model, "mipmaps1")
+    return decode(asset, _from_model, "mipmaps2")
 
 
 def texture_record(texture: Arrays) -> np.ndarray:
@@ -34,12 +36,13 @@ def _from_model(model: mujoco.MjModel) -> Arrays:
     pixels = model.tex_data.reshape(faces, -1, channels)[..., :3]
     texels.view(np.uint8).reshape(faces, -1, 4)[:, : pixels.shape[1], :3] = pixels
     for face in texels:
-        _fill_mipmaps(face, levels)
+        _fill_mipmaps(face, levels, np.zeros(WIDTH, np.int32))
 
     record = np.zeros(1, TEXTURE)
     record["kind"], record["last_level"] = FLAT if is_flat else CUBE, len(levels) - 1
     record["face_stride"] = texels.shape[1] if faces > 1 else 0
-    record["levels"][0, : len(levels)] = levels
+    record["width"], record["height"] = levels[0, 1:]
+    record["level_starts"][0, : len(levels)] = levels[:, 0]
     return {"record": record, "texels": texels}
 
 
@@ -53,14 +56,16 @@ def _levels(width: int, height: int) -> np.ndarray:
 
 
 @kernel
-def _fill_mipmaps(texels: np.ndarray, levels: np.ndarray) -> None:
+def _fill_mipmaps(texels: np.ndarray, levels: np.ndarray, colours: np.ndarray) -> None:
     """As Mesa makes them: each texel is a bilinear sample of the level before."""
-    address = np.int64(texels.ctypes.data)
     for level in range(1, len(levels)):
-        first, width, height = levels[level, 0], levels[level, 1], levels[level, 2]
+        first, width, height = vector(levels[level])
+        address = np.int64(texels.ctypes.data) + 4 * levels[level - 1, 0]
+        size = spread(levels[level - 1, 1], np.int32), spread(levels[level - 1, 2], np.int32)
         for y in range(height):
-            for x in range(width):
-                u, v = (x + 0.5) / width, (y + 0.5) / height
-                texels[first + y * width + x] = pack(
-                    bilinear(address, levels[level - 1], u, v, False)
-                )
+            v = spread((y + 0.5) / height, np.float32)
+            for x in range(0, width, WIDTH):
+                u = unit_range((convert(lane_numbers() + x, np.float32) + 0.5) / width)
+                save(colours, bilinear(address, spread(0, np.int32), size, u, v, False))
+                for i in range(min(WIDTH, width - x)):
+                    texels[first + y * width + x + i] = colours[i]

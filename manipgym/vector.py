@@ -1,0 +1,186 @@
+"""A vector env on threads. Physics and drawing release the GIL, and scenes' assets are shared."""
+
+import functools
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium import spaces
+from gymnasium.vector import AutoresetMode, SyncVectorEnv
+from gymnasium.vector.utils import create_empty_array, iterate
+
+from manipgym.envs.base import base_of
+from manipgym.envs.snapshot import Snapshot, checked
+from manipgym.registry import choices
+from manipgym.registry.ids import canonical_id
+from manipgym.tools.workers import MAX_WORKERS, core_count
+from manipgym.wrappers.action_chunk import ActionChunk
+
+Options = dict[str, Any]
+Wrap = Callable[[gym.Env[Any, Any]], gym.Env[Any, Any]]
+
+
+def make_vec(
+    env_id: str,
+    num_envs: int = 1,
+    *,
+    threads: int | None = None,
+    autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+    chunk: int | None = None,
+    wrappers: Sequence[Wrap] = (),
+    copy: bool = True,
+    **keywords: Any,
+) -> "ThreadVectorEnv":
+    """The same bits as `SyncVectorEnv`. `keywords` go to `gym.make`.
+
+    With `chunk`, each env is inside an `ActionChunk` of that size. Without `copy`, every call
+    returns the same arrays.
+    """
+    env_id, count = canonical_id(env_id), choices.between(1, MAX_WORKERS, "num_envs", num_envs)
+    modes = {mode.value: mode for mode in AutoresetMode}
+    named = getattr(autoreset_mode, "value", autoreset_mode)
+    mode = modes[choices.choose("autoreset_mode", named, modes)]
+    threads = core_count() if threads is None else choices.at_least(1, "threads", threads)
+
+    def make_one() -> gym.Env[Any, Any]:
+        env = functools.reduce(lambda env, wrap: wrap(env), wrappers, gym.make(env_id, **keywords))
+        return env if chunk is None else ActionChunk(env, chunk)
+
+    return ThreadVectorEnv([make_one] * count, min(threads, count), copy, mode)
+
+
+class ThreadVectorEnv(SyncVectorEnv):
+    def __init__(
+        self, makers: list[Callable[[], Any]], threads: int, copy: bool, mode: AutoresetMode
+    ) -> None:
+        super().__init__(makers, copy=copy, autoreset_mode=mode)
+        space = self.single_observation_space
+        boxes = space.values() if isinstance(space, spaces.Dict) else [space]
+        if any(box.shape is None for box in boxes):
+            raise ValueError("make_vec needs arrays as observations. Use gym.make_vec for others.")
+        self._helpers, self._pool = threads - 1, ThreadPoolExecutor(threads)
+        self._batch: Any = create_empty_array(space, self.num_envs)
+        self._latest: list[Any] = [None] * self.num_envs
+        self._has_ended = np.zeros(self.num_envs, bool)
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: Options | Sequence[Options | None] | None = None,
+    ) -> tuple[Any, dict[str, Any]]:
+        """`options` may be a list, with those of each env."""
+        if isinstance(seed, int | np.integer):
+            seed = range(seed, seed + self.num_envs)
+        seeds = self._for_each_env("seeds", [None] * self.num_envs if seed is None else seed)
+        mask = np.ones(self.num_envs, bool)
+        if options is None or isinstance(options, dict):
+            if options and "reset_mask" in options:
+                options = dict(options)
+                mask = np.array(self._for_each_env("reset_mask", options.pop("reset_mask")), bool)
+            options = [options] * self.num_envs
+        each = self._for_each_env("options", options)
+        if any(
+            latest is None
+            for latest, is_reset in zip(self._latest, mask, strict=True)
+            if not is_reset
+        ):
+            raise gym.error.ResetNeeded("Reset all the envs before using reset_mask.")
+
+        def reset_one(i: int) -> tuple[Any, list[dict[str, Any]]]:
+            if not mask[i]:
+                return self._latest[i], []
+            observation, info = self.envs[i].reset(seed=seeds[i], options=each[i])
+            self._has_ended[i] = False
+            return observation, [info]
+
+        return self._run(reset_one)
+
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        each = self._checked_actions(actions)
+        rewards, (terminated, truncated) = np.zeros(len(each)), np.zeros((2, len(each)), bool)
+
+        def step_one(i: int) -> tuple[Any, list[dict[str, Any]]]:
+            env, infos = self.envs[i], []
+            if not self._has_ended[i]:
+                observation, rewards[i], terminated[i], truncated[i], info = env.step(each[i])
+                self._has_ended[i] = terminated[i] or truncated[i]
+                if not (self._has_ended[i] and self.autoreset_mode == AutoresetMode.SAME_STEP):
+                    return observation, [info]
+                infos.append({"final_obs": observation, "final_info": info})
+            observation, info = env.reset()
+            self._has_ended[i] = False
+            return observation, [*infos, info]
+
+        batch, infos = self._run(step_one)
+        return batch, rewards, terminated, truncated, infos
+
+    def snapshot(self) -> list[Snapshot]:
+        return [base_of(env, "snapshot").snapshot() for env in self.envs]
+
+    def restore(self, snapshots: Sequence[Snapshot]) -> None:
+        """As each env's own, without drawing or telling wrappers. `reset` takes snapshots too."""
+        each = [checked(snapshot) for snapshot in self._for_each_env("snapshots", snapshots)]
+        for env, snapshot in zip(self.envs, each, strict=True):
+            base_of(env, "restore").restore(snapshot)
+        self._has_ended[:] = False
+
+    def close_extras(self, **keywords: Any) -> None:
+        if hasattr(self, "_pool"):  # also called on an env whose making has failed
+            self._pool.shutdown(wait=False)
+            super().close_extras(**keywords)
+
+    def _for_each_env(self, what: str, given: Any) -> list[Any]:
+        if len(given) != self.num_envs:
+            raise ValueError(
+                f"Got {len(given)} {what} for {self.num_envs} envs. Give one for each."
+            )
+        return list(given)
+
+    def _checked_actions(self, actions: Any) -> list[Any]:
+        """All first, so that a bad one leaves every env as it was."""
+        if self.autoreset_mode == AutoresetMode.DISABLED and self._has_ended.any():
+            raise gym.error.ResetNeeded("An episode has ended. Reset it, with options' reset_mask.")
+        if isinstance(self.action_space, spaces.Box):
+            actions = np.asarray(actions)
+            if not np.isfinite(actions).all():
+                raise ValueError(f"Actions are finite numbers of shape {self.action_space.shape}.")
+        return self._for_each_env("actions", list(iterate(self.action_space, actions)))
+
+    def _run(self, work: Callable[[int], tuple[Any, list[Any]]]) -> tuple[Any, dict[str, Any]]:
+        """Each thread takes the next env that is left, and writes its rows of the batch."""
+        count = self.num_envs
+        batch = (
+            create_empty_array(self.single_observation_space, count, np.empty)
+            if self.copy
+            else self._batch
+        )
+        waiting, infos_by_env = iter(range(count)), [[]] * count  # type: ignore[var-annotated]
+
+        def take_turns() -> None:
+            for i in waiting:
+                self._latest[i], infos_by_env[i] = work(i)
+                _put(batch, i, self._latest[i])
+
+        helpers = [self._pool.submit(take_turns) for _ in range(self._helpers)]
+        try:
+            take_turns()
+        finally:
+            wait(helpers)
+        for helper in helpers:
+            helper.result()
+        infos: dict[str, Any] = {}
+        for i, own in enumerate(infos_by_env):
+            for info in own:
+                infos = self._add_info(infos, info, i)
+        return batch, infos
+
+
+def _put(batch: Any, index: int, observation: Any) -> None:
+    if isinstance(batch, dict):
+        for key, rows in batch.items():
+            rows[index] = observation[key]
+    else:
+        batch[index] = observation
