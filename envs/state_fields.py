@@ -5,7 +5,9 @@ from collections.abc import Collection, Sequence
 import mujoco
 import numpy as np
 
+from manipgym.envs.kernels import kernel
 from manipgym.envs.spec import Field, VectorSpec, within_limits
+from manipgym.envs.vectors import add, cross, store, subtract, vector
 
 OBJECT_SLOTS, JOINTS_PER_OBJECT = 16, 3
 _LIMIT = 100.0
@@ -19,6 +21,7 @@ MOTION: Fields = (
     ("angular_velocity", 3, "rad/s", "world"),
     ("linear_velocity", 3, "m/s", "world"),
 )
+_MOTION_SIZE = sum(size for _, size, _, _ in MOTION)
 
 
 def object_blocks(grips: Sequence[str]) -> list[tuple[str, Fields]]:
@@ -55,14 +58,30 @@ def motion_of(
     rotations: np.ndarray,
 ) -> np.ndarray:
     """A row of `MOTION` for each of some frames that move with `bodies`."""
-    angular, linear = data.cvel[bodies, :3], data.cvel[bodies, 3:]
-    # MuJoCo gives the linear velocity at the centre of mass of the body's tree.
-    lever = positions - data.subtree_com[model.body_rootid[bodies]]
-    swing = angular[:, _NEXT] * lever[:, _LAST] - angular[:, _LAST] * lever[:, _NEXT]
-    return np.hstack([positions, rotations[:, :6], angular, linear + swing])
+    rows = np.empty((len(bodies), _MOTION_SIZE))
+    _fill_motion(bodies, model.body_rootid, positions, rotations, data.cvel, data.subtree_com, rows)
+    return rows
 
 
-_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
+@kernel
+def _fill_motion(
+    bodies: np.ndarray,
+    roots: np.ndarray,
+    positions: np.ndarray,
+    rotations: np.ndarray,
+    velocities: np.ndarray,
+    tree_centres: np.ndarray,
+    rows: np.ndarray,
+) -> None:
+    for index, body in enumerate(bodies):
+        row, position, angular = rows[index], vector(positions[index]), vector(velocities[body])
+        # MuJoCo gives the linear velocity at the centre of mass of the body's tree.
+        lever = subtract(position, vector(tree_centres[roots[body]]))
+        store(row, position)
+        store(row[3:], vector(rotations[index]))
+        store(row[6:], vector(rotations[index, 3:]))
+        store(row[9:], angular)
+        store(row[12:], add(vector(velocities[body, 3:]), cross(angular, lever)))
 
 
 class ObjectSlots:
@@ -75,7 +94,7 @@ class ObjectSlots:
     ) -> None:
         """All three hold root bodies. A slot's joints are its object's hinges and slides."""
         self._model, self._bodies = model, np.array(bodies)
-        self._marks = np.array([(1, body in subjects, body in targets) for body in bodies])
+        self._marks = np.array([(1, body in subjects, body in targets) for body in bodies], float)
         self._joints = np.zeros((len(bodies), JOINTS_PER_OBJECT), int)
         self._has_joint = np.zeros(self._joints.shape)
         roots = np.where(
@@ -84,16 +103,18 @@ class ObjectSlots:
         for slot, body in enumerate(bodies):
             joints = np.flatnonzero(roots == body)
             self._joints[slot, : len(joints)], self._has_joint[slot, : len(joints)] = joints, 1
+        self._position_places = model.jnt_qposadr[self._joints]
+        self._speed_places = model.jnt_dofadr[self._joints]
 
     def observe(self, data: mujoco.MjData, grip_positions: np.ndarray) -> np.ndarray:
-        model, bodies, positions = self._model, self._bodies, data.xpos[self._bodies]
-        rows = np.hstack(
-            [
-                self._marks,
-                motion_of(model, data, bodies, positions, data.xmat[bodies]),
-                *(positions - grip for grip in grip_positions),
-                data.qpos[model.jnt_qposadr[self._joints]] * self._has_joint,
-                data.qvel[model.jnt_dofadr[self._joints]] * self._has_joint,
-            ]
+        bodies, positions = self._bodies, data.xpos[self._bodies]
+        parts = (
+            self._marks,
+            motion_of(self._model, data, bodies, positions, data.xmat[bodies]),
+            (positions[:, None] - grip_positions).reshape(len(bodies), -1),
+            data.qpos[self._position_places] * self._has_joint,
+            data.qvel[self._speed_places] * self._has_joint,
         )
-        return np.vstack([rows, np.zeros((OBJECT_SLOTS - len(rows), rows.shape[1]))])
+        rows = np.zeros((OBJECT_SLOTS, sum(part.shape[1] for part in parts)))
+        np.concatenate(parts, axis=1, out=rows[: len(bodies)])
+        return rows

@@ -1,5 +1,7 @@
 """A buffer of samples that is redrawn only where something has moved."""
 
+import mmap
+
 import numpy as np
 
 from manipgym.envs.lanes import WIDTH
@@ -17,8 +19,13 @@ def region(buffer: np.ndarray, area: Rectangle, rows_per_pixel: int = 1) -> np.n
 
 
 def sample_buffer(rows: int, width: int, kind: type) -> np.ndarray:
-    """With room behind it, since kernels take whole lanes up to a row's end."""
-    return np.zeros(rows * width + WIDTH, kind)[:-WIDTH].reshape(rows, width)
+    """Zeros, with room behind them, since kernels take whole lanes up to a row's end.
+
+    Most of a shadow map is never written. NumPy's huge pages would make all of it take memory.
+    """
+    size = (rows * width + WIDTH) * np.dtype(kind).itemsize
+    memory = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+    return np.frombuffer(memory, kind)[:-WIDTH].reshape(rows, width)
 
 
 def new_eye(
@@ -47,6 +54,7 @@ class Canvas:
         self.eye = np.zeros(1, EYE)
         self.whole: Rectangle = (0, 0, width, height)
         self.scratch = np.zeros(1, RASTER_SCRATCH)
+        self._is_blank = True
         self._items: Items | None = None
         self._drawn: np.ndarray = np.zeros(0, ITEM)
 
@@ -58,7 +66,9 @@ class Canvas:
             area = self._where_items_moved(items.records, chosen)
         if has_pixels(area):
             self._items = None  # in case the drawing is interrupted
-            region(self.samples, area, self._rows_per_pixel)[:] = 0
+            was_blank, self._is_blank = self._is_blank, False
+            if not was_blank:
+                region(self.samples, area, self._rows_per_pixel)[:] = 0
             rasterise(items.records, chosen, eye, area, self.scratch)
         self.eye, self._items, self._drawn = eye, items, items.records.copy()
         return area

@@ -28,6 +28,7 @@ class CpuRenderer:
         items = self._items
         if items is None or items.scene is not scene or items.looks != looks_of(model):
             items = self._items = Items(scene, model, items)
+            self._shadow_maps = {}
         items.move_to(data)
         lights = read_lights(model, data)
         shadows = self._cast_shadows(model, items, lights)
@@ -45,15 +46,14 @@ class CpuRenderer:
         return frames
 
     def _cast_shadows(self, model: mujoco.MjModel, items: Items, lights: np.ndarray) -> np.ndarray:
-        earlier, self._shadow_maps = self._shadow_maps, {}
-        eyes = np.zeros(lights["shadow"].max(), EYE)
-        for index, light in enumerate(lights[lights["shadow"] > 0]):
-            eye, side = shadow_eye(model, light), model.vis.quality.shadowsize
-            key = eye.tobytes()
-            canvas = self._shadow_maps[key] = earlier.get(key) or Canvas(side, side, for_light=True)
-            canvas.update(eye, items, items.shadow_casters)
-            eyes[index] = eye[0]
-        return eyes
+        eyes = [shadow_eye(model, light) for light in lights[lights["shadow"] > 0]]
+        keys, side = [eye.tobytes() for eye in eyes], model.vis.quality.shadowsize
+        self._shadow_maps = {
+            key: self._shadow_maps.get(key) or Canvas(side, side, for_light=True) for key in keys
+        }
+        for key, eye in zip(keys, eyes, strict=True):
+            self._shadow_maps[key].update(eye, items, items.shadow_casters)
+        return np.array([eye[0] for eye in eyes], EYE)
 
 
 def _camera_eye(model: mujoco.MjModel, data: mujoco.MjData, view: View) -> np.ndarray:
