@@ -55,6 +55,8 @@ class LiberoTask:
     layout: Layout | None = None
     layout_of: str = ""
     """Another variant, if the layout is borrowed from it."""
+    own_text: str = dataclasses.field(default="", repr=False)
+    """The BDDL of a user's own problem."""
 
     @property
     def category(self) -> str:
@@ -69,12 +71,17 @@ class LiberoTask:
 
     @property
     def instruction(self) -> str:
-        return self.language.text if self.language else _as_sentence(self.base_name)
+        return self._sentence_for(self.base_name)
 
     @property
     def upstream_instruction(self) -> str:
         """Upstream's prompt, which ends in the variant's file-name suffix."""
-        return self.language.text if self.language else _as_sentence(self.name)
+        return self._sentence_for(self.name)
+
+    def _sentence_for(self, name: str) -> str:
+        if self.language:
+            return self.language.text
+        return self.problem().language if self.own_text else _as_sentence(name)
 
     @property
     def needs_pack(self) -> bool:
@@ -90,9 +97,13 @@ class LiberoTask:
         return self.layout_of or (self.name if self.layout else self.base_name)
 
     def problem(self) -> Problem:
+        if self.own_text:
+            return _own_problem(self.own_text)
         return _problem(self.suite, self.problem_name)
 
     def start_states(self) -> np.ndarray:
+        if self.own_text:
+            return np.zeros((0, 0))
         return _start_states(self.suite, self.layout_of or self.name)
 
 
@@ -141,6 +152,11 @@ def _base_tasks(suite: str) -> tuple[LiberoTask, ...]:
 @functools.lru_cache(maxsize=256)
 def _problem(suite: str, name: str) -> Problem:
     return parse_problem(task_data().problem_text(suite, name), f"{suite}/{name}")
+
+
+@functools.lru_cache(maxsize=16)
+def _own_problem(text: str) -> Problem:
+    return parse_problem(text, "that was given")
 
 
 @functools.lru_cache(maxsize=256)

@@ -23,6 +23,7 @@ from manipgym.envs.ebench.viewpoints import shift_cameras
 from manipgym.envs.episode import Episode
 from manipgym.envs.sim.drive_loop import DriveLoop
 from manipgym.envs.sim.simulation import Simulation
+from manipgym.envs.sim.stability import UNSTABLE, Stability
 from manipgym.envs.snapshot import Snapshot, copies_of, refill
 from manipgym.envs.spec import within_limits
 from manipgym.envs.visual.composed import redecorated, restyle
@@ -65,7 +66,7 @@ class EBenchEpisode(Episode):
         self.score = Score(task.stages)
         self._judge = Judge(self.shapes, self.sim.model, self.sim.seen)
         self._loop = DriveLoop(self.sim, PHYSICS_HZ // task.control_hz, robot.BASE)
-        self._invalid_state = ""
+        self._stability, self._invalid_state = Stability(self.sim), ""
 
     def start(self, seed: int) -> None:
         self.seed, self.step = seed, 0
@@ -102,8 +103,11 @@ class EBenchEpisode(Episode):
             return
         earlier_targets, earlier_joints = self.controller.targets.copy(), self.joints.copy()
         self.controller.obey(command)
-        self._loop.run(earlier_targets, self.controller.targets)
-        self._invalid_state = invalid_state(self.joints, earlier_joints)
+        with self._stability.watched():
+            self._loop.run(earlier_targets, self.controller.targets)
+        self._invalid_state = (
+            UNSTABLE if self._stability.is_lost else invalid_state(self.joints, earlier_joints)
+        )
         if not self._invalid_state:
             self.sim.update_seen()
             self.score.advance(self._judge.holds)
@@ -174,6 +178,7 @@ class EBenchEpisode(Episode):
         arrays = snapshot.arrays
         self.seed, self.step = int(snapshot.info["episode_seed"]), snapshot.step
         self._invalid_state = str(arrays["invalid_state"])
+        self._stability.is_lost = self._invalid_state == UNSTABLE
         refill(self._memory(), arrays)
         for part in (self.sim, self.controller, self.score):
             part.load(arrays)

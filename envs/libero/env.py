@@ -1,5 +1,6 @@
 """The env behind every LIBERO and LIBERO-plus id."""
 
+import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -14,6 +15,7 @@ from manipgym.envs.starts import Draws, Start
 from manipgym.registry import choices, selection
 from manipgym.registry.composition import DIMENSIONS, Composition
 from manipgym.registry.libero_tasks import LiberoTask
+from manipgym.registry.own_task import own_task, read_bddl
 from manipgym.registry.selection import Numbers
 
 _STORED_START_STATES = range(50)
@@ -36,16 +38,41 @@ class LiberoEnv(ManipulationEnv):
         init_states: Numbers | bool | None = None,
         instruction: str = "clean",
         image_orientation: str = "dataset",
+        bddl_file: str | os.PathLike[str] | None = None,
+        bddl_text: str | None = None,
         **shared_keywords: Any,
     ) -> None:
         super().__init__(env_id, panda.SPEC, state.SPEC, image_orientation, **shared_keywords)
         self._pack = PackPolicy(pack)
         self._init_states = _allowed_start_states(init_states)
         self._instruction = choices.choose("instruction", instruction, ("clean", "upstream"))
-        self.tasks: tuple[LiberoTask, ...] = selection.tasks(
-            env_id, task_ids=task_ids, category=category, difficulty=difficulty
-        )
         self._has_fetched_all = False
+        if bddl_file is None and bddl_text is None:
+            self.tasks: tuple[LiberoTask, ...] = selection.tasks(
+                env_id, task_ids=task_ids, category=category, difficulty=difficulty
+            )
+            return
+        others = [
+            given for given in (bddl_file, bddl_text, category, difficulty) if given is not None
+        ]
+        if others[1:] or choices.integers("task_ids", task_ids or 0) != [0]:
+            raise ValueError("Give one of bddl_file and bddl_text, and no filter beside it.")
+        text = str(bddl_text) if bddl_file is None else read_bddl(bddl_file)
+        self.tasks = (self._tried(text, str(bddl_file or "in bddl_text")),)
+
+    def _tried(self, text: str, source: str) -> LiberoTask:
+        """Some faults, such as a site that a model lacks, show only in the built scene."""
+        task = own_task(text, source)
+        try:
+            self._start(Start(task, SAMPLED, 0, Composition())).progress()
+        except KeyError as error:
+            raise ValueError(
+                f"Cannot use the problem {source}: a region is no part of its target, or something "
+                f"is placed before what it stands on ({error})."
+            ) from error
+        except (IndexError, ValueError) as error:
+            raise ValueError(f"Cannot use the problem {source}: {error}") from error
+        return task
 
     def _choose_task(self, options: Mapping[str, Any], fraction: float) -> LiberoTask:
         if "task_id" in options:
@@ -83,7 +110,12 @@ class LiberoEnv(ManipulationEnv):
         return episode
 
     def keywords(self) -> dict[str, Any]:
-        own = {"instruction": self._instruction, "image_orientation": self.rig.orientation}
+        own: dict[str, Any] = {
+            "instruction": self._instruction,
+            "image_orientation": self.rig.orientation,
+        }
+        if text := self.tasks[0].own_text:  # so that a recording needs no file
+            own |= {"bddl_text": text, "bddl_file": None}
         return super().keywords() | own
 
     def _new_episode(self, task: LiberoTask, composition: Composition) -> LiberoEpisode:

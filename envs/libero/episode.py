@@ -16,6 +16,7 @@ from manipgym.envs.libero.scenes import LiberoScene, fixtures_of, root_body, sce
 from manipgym.envs.libero.state import StateObserver
 from manipgym.envs.sim.arm_loop import ArmLoop
 from manipgym.envs.sim.simulation import Simulation
+from manipgym.envs.sim.stability import UNSTABLE, Stability
 from manipgym.envs.snapshot import Snapshot
 from manipgym.envs.spec import axis_angle
 from manipgym.envs.visual import stand_ins
@@ -67,6 +68,7 @@ class LiberoEpisode(Episode):
         self.sim = Simulation(scene.physics_model())
         model = self.sim.model
         self._loop = ArmLoop(self.sim, panda.GRIP_SITE)
+        self._stability = Stability(self.sim)
         self.goal = Goal(self.problem, self._arena, scene, model, self.sim.data)
         self._grip_position = self.sim.seen.site(panda.GRIP_SITE).xpos
         self._hand_quaternion = self.sim.seen.body(panda.HAND_BODY).xquat
@@ -106,8 +108,15 @@ class LiberoEpisode(Episode):
 
     def advance(self, action: np.ndarray, control_mode: str) -> None:
         # Upstream does not clip absolute targets. This only keeps the arithmetic finite.
-        self._act(action.clip(-_FAR_BEYOND_REACH, _FAR_BEYOND_REACH), control_mode == "absolute")
+        action = action.clip(-_FAR_BEYOND_REACH, _FAR_BEYOND_REACH)
+        if not self.has_failed:
+            with self._stability.watched():
+                self._act(action, control_mode == "absolute")
         self.step += 1
+
+    @property
+    def has_failed(self) -> bool:
+        return self._stability.is_lost
 
     def _act(self, action: np.ndarray, absolute: bool) -> None:
         if self._burners:  # upstream lights a burner after the frame, so it shows one step late
@@ -117,8 +126,9 @@ class LiberoEpisode(Episode):
 
     def info(self) -> dict[str, Any]:
         verdicts = self.goal.verdicts()
+        success = all(verdicts) and not self.has_failed
         return {
-            "is_success": all(verdicts),
+            "is_success": success,
             "score": sum(verdicts) / len(verdicts),
             "task_id": self.task.task_id,
             "task": self.task.name,
@@ -128,6 +138,7 @@ class LiberoEpisode(Episode):
             "category": self.task.category,
             "difficulty": self.task.difficulty,
             "exact_assets": self.exact_assets,
+            "end_reason": UNSTABLE if self.has_failed else "success" if success else "",
             "perturb": str(self.composition),
         }
 
@@ -175,6 +186,7 @@ class LiberoEpisode(Episode):
         model, arrays = self.sim.model, snapshot.arrays
         self.seed, self.step = int(snapshot.info["episode_seed"]), snapshot.step
         self._init_state = int(snapshot.info["init_state"])
+        self._stability.is_lost = snapshot.info.get("end_reason") == UNSTABLE
         model.body_pos[self._fixture_bodies] = arrays["fixture_positions"]
         model.body_quat[self._fixture_bodies] = arrays["fixture_quaternions"]
         model.site_rgba[self._burners, 3] = arrays["burners_lit"]

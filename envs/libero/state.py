@@ -7,9 +7,10 @@ from manipgym.envs.libero import panda
 from manipgym.envs.libero.goal import Goal, owner_of
 from manipgym.envs.libero.scenes import LiberoScene, root_body
 from manipgym.envs.sim.simulation import Simulation
+from manipgym.registry.own_task import MAX_GOALS
 from manipgym.registry.problem import PREDICATES, Problem
 
-GOAL_SLOTS = 3
+GOAL_SLOTS = MAX_GOALS
 
 _ROBOT = (
     ("joints", 9, "rad, and m for the fingers", "joint"),

@@ -101,6 +101,8 @@ class OffScreenRenderEnv:
         if values.shape != (7,) or not np.isfinite(values).all():
             raise ValueError(f"An action is 7 finite numbers. Got {action!r}.")
         self._episode.advance(values, "relative")
+        if self._episode.has_failed:
+            raise ValueError("The simulation has become unstable. Reset the env.")
         is_success = self.check_success()
         return self._observation(has_stepped=True), float(is_success), is_success, {}
 
