@@ -76,7 +76,7 @@ def test_the_expert_solves_it_and_the_recording_needs_no_file(tmp_path):
         ("(On bowl plate)", "(Open plate)", "needs a cabinet"),
         ("(On bowl plate)", "(On bowl main_table)", "a region or another object"),
         ("(On bowl plate)", "(On bowl plate) " * 4, "Give 1 to 3"),
-        ("(:target stove)", "(:target main_table)", "needs :ranges"),
+        ("(:ranges ((0.04 0.09 0.06 0.11)))", "", "needs :ranges"),
         ("(On bowl main_table_left)", "(On bowl bowl)", "before what it stands on"),
         ("café", "caf\udce9", "Save it as UTF-8"),
         (":goal", ":aim", "lacks ':goal'"),
