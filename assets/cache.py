@@ -22,12 +22,16 @@ _CHUNK_BYTES = 1 << 18
 _MAPPED_FROM_BYTES = 1 << 20
 
 
-def write_atomically(path: Path, *parts: bytes | memoryview) -> None:
+def write_atomically(path: Path, *parts: bytes | memoryview, durably: bool = False) -> None:
+    """`durably` is for what could not be made again after a power cut."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f"{uuid.uuid4().hex}.partial")
     try:
         with partial.open("wb") as file:
             file.writelines(parts)
+            if durably:
+                file.flush()
+                os.fsync(file.fileno())
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

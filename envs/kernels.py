@@ -1,5 +1,6 @@
 """Compiling kernels with numba, and the raw memory access that they share."""
 
+import contextlib
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
@@ -31,11 +32,32 @@ def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls, and keep its machine code in the cache."""
     users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE_FOLDER)
     try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
+        return _surviving_damage(numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # numba found no writable folder
         return numba.njit(**_OPTIONS)(function)
     finally:
         numba.config.CACHE_DIR = users_folder
+
+
+def _surviving_damage(dispatcher: Any) -> Any:
+    """numba raises if a cache file is cut short or the disk is full. That should only cost time."""
+    cache = dispatcher._cache
+    load, save = cache.load_overload, cache.save_overload
+
+    def load_or_forget(*arguments: Any) -> Any:
+        try:
+            return load(*arguments)
+        except Exception:  # damaged pickles fail in every way
+            with contextlib.suppress(OSError):
+                cache.flush()
+            return None
+
+    def save_if_possible(*arguments: Any) -> None:
+        with contextlib.suppress(OSError):
+            save(*arguments)
+
+    cache.load_overload, cache.save_overload = load_or_forget, save_if_possible
+    return dispatcher
 
 
 def inner_kernel(function: Callable[..., Any]) -> Any:

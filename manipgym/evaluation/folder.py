@@ -94,8 +94,10 @@ def _reading(what: object, cure: str) -> Iterator[None]:
 def write_run(folder: Path, run: Run) -> None:
     """With the records in order, so that the file does not depend on how the work was shared."""
     stored = {"format_version": FORMAT_VERSION, "settings": run.settings, "seconds": run.seconds}
-    write_atomically(folder / _RUN, json.dumps(stored | {"planned": run.planned}).encode())
-    write_atomically(folder / _EPISODES, *map(_line, run.ordered_records()))
+    write_atomically(
+        folder / _RUN, json.dumps(stored | {"planned": run.planned}).encode(), durably=True
+    )
+    write_atomically(folder / _EPISODES, *map(_line, run.ordered_records()), durably=True)
 
 
 def append_record(folder: Path, run: Run, record: Record) -> None:

@@ -50,11 +50,10 @@ def check_env_keywords(keywords: Settings) -> None:
 
 
 def resolved(settings: Settings, plan: Plan, earlier: Settings) -> tuple[Settings, int]:
-    """With each `auto` answered, as it was `earlier` if the run is resumed; and the action size."""
+    """With `auto` answered, as it was `earlier` if the run is resumed; and the action size."""
     settings, job = dict(settings), next(iter(plan))
-    for name in ("renderer", "pack"):
-        if choices.plain(str(settings.get(name, "auto"))) == "auto" and name in earlier:
-            settings[name] = earlier[name]
+    if choices.plain(str(settings.get("renderer", "auto"))) == "auto" and "renderer" in earlier:
+        settings["renderer"] = earlier["renderer"]
     env = env_for(job, settings)
     actual = env.keywords() | {"renderer": env.renderer}
     settings |= {name: actual[name] for name in ENV_KEYWORDS if name in actual and name in settings}

@@ -44,7 +44,7 @@ def test_check_env_in_each_of_lift2s_modes(control_mode):
     )
 
 
-@pytest.mark.parametrize("context", ["fork", "spawn"])
+@pytest.mark.parametrize("context", ["fork", "spawn", "forkserver"])
 @pytest.mark.parametrize(
     ("env_id", "own"), [("LiberoPlus-Goal-v0", {"pack": "stand-in"}), ("EBench-Generalist-v0", {})]
 )

@@ -13,7 +13,7 @@ import pytest
 import manipgym
 from manipgym.cli import main
 from support.envs import DATA
-from support.policies import SMALL, SMALL_FLAGS, Looking, records_in, wait_until
+from support.policies import SMALL, SMALL_FLAGS, Looking, heed_ctrl_c, records_in, wait_until
 
 ID, TASKS, NAME = "Libero-Object-v0", "0-5", "support.policies:Looking"
 
@@ -85,7 +85,7 @@ def test_a_stopped_command_leaves_no_process_and_resumes(serial, tmp_path, blow)
     words = ["evaluate", ID, "--policy", NAME, "--out", str(tmp_path), *SMALL_FLAGS, "--workers=1"]
     environment = os.environ | {"POLICY_DELAY_S": "0.2", "PYTHONPATH": str(DATA.parent)}
     command = [sys.executable, "-m", "manipgym", *words, "--task-ids", TASKS]
-    with subprocess.Popen(command, env=environment) as process:
+    with subprocess.Popen(command, env=environment, preexec_fn=heed_ctrl_c) as process:
         wait_until(lambda: len(records_in(tmp_path)) >= 2)
         with pytest.raises(ValueError, match="Another process is writing"):
             evaluate(tmp_path)

@@ -25,7 +25,7 @@ def test_default_spaces_and_info():
     }
     assert env.action_space == gym.spaces.Box(-1, 1, (7,), np.float32)
     assert {key: type(value) for key, value in info.items()} == {
-        **dict.fromkeys(("task", "instruction", "category", "perturb"), str),
+        **dict.fromkeys(("task", "instruction", "category", "end_reason", "perturb"), str),
         **dict.fromkeys(("task_id", "episode_seed", "init_state", "difficulty"), int),
         **dict.fromkeys(("is_success", "exact_assets"), bool),
         "score": float,

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import time
 from pathlib import Path
 
@@ -55,6 +56,11 @@ def records_in(folder):
     path = Path(folder, "episodes.jsonl")
     lines = path.read_text().split("\n")[:-1] if path.exists() else []
     return [json.loads(line) for line in lines]
+
+
+def heed_ctrl_c():
+    """For `preexec_fn`, since the children of a background job ignore it."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def wait_until(condition, seconds=120):
