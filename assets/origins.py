@@ -24,6 +24,8 @@ Reader = Callable[[str], bytes]
 CONNECT_TIMEOUT_S = 4
 READ_TIMEOUT_S = 60
 _MAX_DOWNLOAD_BYTES = 4 << 30
+UNREADABLE_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
+"""What zipfile raises, by where the damage lies. A DataError is among them."""
 
 
 def progress_bar(label: str, total_bytes: int | None) -> tqdm:
@@ -116,7 +118,7 @@ def fetch(label: str, origins: Sequence[Origin], staging: Path, take: Callable[[
             origin.download(label, folder, patient=origin is candidates[-1])
             with _downloaded_files(folder, origin.prefix) as read:
                 return take(read)
-        except (DataError, requests.RequestException, zipfile.BadZipFile, zlib.error) as error:
+        except (requests.RequestException, *UNREADABLE_ARCHIVE) as error:
             failures.append(f"\n  {origin}: {error}")
     tried = "".join(failures) or " MANIPGYM_SOURCES allows none of its sources."
     raise DataError(
@@ -148,5 +150,8 @@ def read_member(
 ) -> bytes:
     if info.file_size > limit:
         raise DataError(f"{info.filename} is over the limit of {limit >> 20} MiB")
+    if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        # zipfile unpacks the other methods whole, whatever size is claimed or asked for.
+        raise DataError(f"{info.filename} is compressed by a method other than deflate")
     with archive.open(info) as member:
         return member.read(info.file_size)

@@ -1,5 +1,6 @@
 """Reading single members of a large zip archive, over HTTP or from disk."""
 
+import contextlib
 import io
 import struct
 import zipfile
@@ -12,12 +13,18 @@ import requests
 from requests.adapters import HTTPAdapter, Retry
 
 from manipgym.assets.blob import MAX_FILE_BYTES
-from manipgym.assets.origins import CONNECT_TIMEOUT_S, READ_TIMEOUT_S, progress_bar
+from manipgym.assets.origins import (
+    CONNECT_TIMEOUT_S,
+    READ_TIMEOUT_S,
+    UNREADABLE_ARCHIVE,
+    progress_bar,
+)
 from manipgym.assets.settings import DataError
 
 _LOCAL_HEADER = struct.Struct("<26xHH")
 _HEADER_ALLOWANCE_BYTES = 1024
 _RANGE_BYTES = 8 << 20
+_BODY_RETRIES = 2
 _RETRY = Retry(4, connect=0, read=1, backoff_factor=0.5, status_forcelist=(429, 500, 502, 503, 504))
 
 
@@ -57,23 +64,26 @@ class HttpRanges:
     def read(self, start: int, count: int) -> bytes:
         last = min(start + count, self.size_bytes) - 1
         try:
-            # A session per request, since forked workers must not share a connection.
-            with requests.Session() as session:
-                for scheme in ("http://", "https://"):
-                    session.mount(scheme, HTTPAdapter(max_retries=_RETRY))
-                response = self._request(session, self._redirected_url, start, last)
-                if not response.ok and self._redirected_url != self._url:  # signed links expire
-                    response = self._request(session, self._url, start, last)
-                response.raise_for_status()
-                if (
-                    response.headers.get("Content-Range")
-                    != f"bytes {start}-{last}/{self.size_bytes}"
-                ):
-                    raise DataError(f"{self._url} ignores ranges or is not the expected archive")
-                self._redirected_url = response.url  # the hub limits requests; its store does not
-                return response.content
+            for _ in range(_BODY_RETRIES):  # `Retry` gives up once the headers have come
+                with contextlib.suppress(requests.exceptions.ChunkedEncodingError):
+                    return self._read_once(start, last)
+            return self._read_once(start, last)
         except requests.RequestException as error:
             raise DataError(f"{self._url}: {error}") from error
+
+    def _read_once(self, start: int, last: int) -> bytes:
+        # A session per request, since forked workers must not share a connection.
+        with requests.Session() as session:
+            for scheme in ("http://", "https://"):
+                session.mount(scheme, HTTPAdapter(max_retries=_RETRY))
+            response = self._request(session, self._redirected_url, start, last)
+            if not response.ok and self._redirected_url != self._url:  # signed links expire
+                response = self._request(session, self._url, start, last)
+            response.raise_for_status()
+            if response.headers.get("Content-Range") != f"bytes {start}-{last}/{self.size_bytes}":
+                raise DataError(f"{self._url} ignores ranges or is not the expected archive")
+            self._redirected_url = response.url  # the hub limits requests; its store does not
+            return response.content
 
     @staticmethod
     def _request(session: requests.Session, url: str, start: int, last: int) -> requests.Response:
@@ -106,7 +116,7 @@ def read_index(ranges: Ranges, label: str) -> dict[str, Member]:
     with progress_bar(label, None) as bar:
         try:
             infos = zipfile.ZipFile(_RangeFile(ranges, bar.update)).infolist()
-        except zipfile.BadZipFile as error:
+        except UNREADABLE_ARCHIVE as error:
             raise DataError(f"Cannot read {label}: {error}") from error
     return {
         i.filename: Member(
@@ -120,6 +130,8 @@ def read_index(ranges: Ranges, label: str) -> dict[str, Member]:
 def extract(ranges: Ranges, name: str, member: Member) -> bytes:
     if max(member.size_bytes, member.stored_bytes) > MAX_FILE_BYTES:
         raise DataError(f"{name} is over the limit of {MAX_FILE_BYTES >> 20} MiB")
+    if not 0 <= member.header_offset < ranges.size_bytes:
+        raise DataError(f"{name} is damaged in the archive: it lies outside the file")
     # The local header's length is only known from itself; an allowance saves a request.
     entry = ranges.read(member.header_offset, _HEADER_ALLOWANCE_BYTES + member.stored_bytes)
     try:

@@ -7,7 +7,7 @@ import zipfile
 
 import numpy as np
 
-from manipgym.assets.origins import read_member
+from manipgym.assets.origins import UNREADABLE_ARCHIVE, read_member
 from manipgym.assets.settings import DataError
 
 _MAX_PICKLE_BYTES = 4 << 20
@@ -29,7 +29,7 @@ def decode_start_states(content: bytes) -> np.ndarray:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             (info,) = (i for i in archive.infolist() if i.filename.endswith("/data.pkl"))
             states = _array_literal(read_member(archive, info, _MAX_PICKLE_BYTES))
-    except (ValueError, zipfile.BadZipFile) as error:
+    except UNREADABLE_ARCHIVE as error:
         raise DataError(f"not a file of start states: {error}") from error
     return np.atleast_2d(states)
 

@@ -1,6 +1,7 @@
 """A vector env on threads. Physics and drawing release the GIL, and scenes' assets are shared."""
 
 import functools
+import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
@@ -56,11 +57,12 @@ class ThreadVectorEnv(SyncVectorEnv):
         self, makers: list[Callable[[], Any]], threads: int, copy: bool, mode: AutoresetMode
     ) -> None:
         super().__init__(makers, copy=copy, autoreset_mode=mode)
+        self.env_fns = []  # closures, which cannot be pickled
         space = self.single_observation_space
         boxes = space.values() if isinstance(space, spaces.Dict) else [space]
         if any(box.shape is None for box in boxes):
             raise ValueError("make_vec needs arrays as observations. Use gym.make_vec for others.")
-        self._helpers, self._pool = threads - 1, ThreadPoolExecutor(threads)
+        self._helpers = threads - 1
         self._batch: Any = create_empty_array(space, self.num_envs)
         self._latest: list[Any] = [None] * self.num_envs
         self._has_ended = np.zeros(self.num_envs, bool)
@@ -128,8 +130,7 @@ class ThreadVectorEnv(SyncVectorEnv):
         self._has_ended[:] = False
 
     def close_extras(self, **keywords: Any) -> None:
-        if hasattr(self, "_pool"):  # also called on an env whose making has failed
-            self._pool.shutdown(wait=False)
+        if hasattr(self, "envs"):  # also called on an env whose making has failed
             super().close_extras(**keywords)
 
     def _for_each_env(self, what: str, given: Any) -> list[Any]:
@@ -164,7 +165,7 @@ class ThreadVectorEnv(SyncVectorEnv):
                 self._latest[i], infos_by_env[i] = work(i)
                 _put(batch, i, self._latest[i])
 
-        helpers = [self._pool.submit(take_turns) for _ in range(self._helpers)]
+        helpers = [_pool(os.getpid()).submit(take_turns) for _ in range(self._helpers)]
         try:
             take_turns()
         finally:
@@ -176,6 +177,12 @@ class ThreadVectorEnv(SyncVectorEnv):
             for info in own:
                 infos = self._add_info(infos, info, i)
         return batch, infos
+
+
+@functools.cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """It starts threads only as they are needed. Those of a parent do not survive a fork."""
+    return ThreadPoolExecutor(MAX_WORKERS, "manipgym-vector")
 
 
 def _put(batch: Any, index: int, observation: Any) -> None:

@@ -91,7 +91,7 @@ def test_a_local_copy(hub, archive, tmp_path, monkeypatch, unpacked):
 
 
 def test_a_busy_hub_is_asked_again_and_a_damaged_member_repaired(hub, empty_cache):
-    hub.faults += [429, 503]
+    hub.faults += [429, 503, "cut"]
     check_that_the_packs_files_show(pack_env())
     for path in (empty_cache / pack.NAME).rglob("*.xml"):
         path.write_text("<mujoco/>")
@@ -102,7 +102,7 @@ def test_a_busy_hub_is_asked_again_and_a_damaged_member_repaired(hub, empty_cach
 def test_once_the_pack_is_there_a_fault_is_an_error(hub, fault):
     env = pack_env("auto")
     start(env, LIGHT)
-    hub.faults += [fault] * 2
+    hub.faults += [fault] * 3
     with pytest.raises(DataError, match="manipgym assets --pack"):
         start(env, LAYOUT)
     hub.faults.clear()

@@ -1,6 +1,8 @@
 """Our vector env against Gymnasium's."""
 
 import copy
+import multiprocessing
+import pickle
 
 import gymnasium as gym
 import numpy as np
@@ -67,6 +69,21 @@ def test_options_and_snapshots_for_each_env():
     envs.reset(options=[{"snapshot": snapshot} for snapshot in saved[::-1]])
     assert envs.step(actions)[0] is first
     assert_same(first, future[0][::-1])
+
+
+@pytest.mark.filterwarnings("ignore:.*multi-threaded")
+def test_a_pickled_and_a_forked_one_have_the_same_future():
+    envs = manipgym.make_vec("Libero-Goal-v0", 3, threads=3, task_ids=7, **SMALL)
+    envs.reset(seed=0)
+    actions = np.ones((3, 7))
+    future = pickle.loads(pickle.dumps(envs)).step(actions)
+    child = multiprocessing.get_context("fork").Process(
+        target=lambda: assert_same(envs.step(actions), future), daemon=True
+    )
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0
+    assert_same(envs.step(actions), future)
 
 
 def test_bad_input_moves_no_env():
