@@ -5,7 +5,7 @@ It runs under either side's Python, so it imports only what that side has.
 
 import copy
 import json
-import resource
+import re
 import statistics
 import sys
 import time
@@ -120,7 +120,8 @@ def whole_suite(kind: type, job: dict) -> dict:
 
 
 def _peak_mb() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    """Not `getrusage`, whose peak starts at that of the parent process."""
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
 
 
 if __name__ == "__main__":
