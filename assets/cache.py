@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import mmap
 import os
 import shutil
 import tempfile
@@ -91,6 +92,15 @@ def mapped_arrays(key: str, compute: Callable[[], Arrays], *, store: bool) -> Ar
     large = path.stat().st_size > _MAPPED_FROM_BYTES
     record = np.asarray(np.load(path, mmap_mode="r" if large else None))
     return {name: record[name][0] for name in record.dtype.names or ()}
+
+
+def release_pages(arrays: Arrays) -> None:
+    """Stop holding mapped arrays in memory. They stay valid, and are paged in again when read."""
+    owner: object = next(iter(arrays.values()))
+    while isinstance(owner, np.ndarray):
+        owner = owner.base
+    if isinstance(owner, mmap.mmap) and hasattr(owner, "madvise"):
+        owner.madvise(mmap.MADV_DONTNEED)
 
 
 def _as_one_record(arrays: Arrays) -> memoryview:

@@ -3,6 +3,7 @@
 import socket
 
 import numpy as np
+import psutil
 import pytest
 
 from manipgym import DataError
@@ -139,3 +140,17 @@ def test_damaged_decoded_arrays_are_computed_again(empty_cache, damage):
     path.write_bytes(damage(path.read_bytes()))
     np.testing.assert_array_equal(load()["a"], np.arange(99))
     assert len(computed) == (1 if damage is bytes else 2)
+
+
+def test_released_arrays_leave_memory_and_can_still_be_read(empty_cache):
+    values = np.arange(4_000_000)
+    arrays = cache.mapped_arrays("key", lambda: {"a": values}, store=True)
+
+    def resident_bytes():
+        return sum(m.rss for m in psutil.Process().memory_maps() if m.path.endswith("key.npy"))
+
+    np.testing.assert_array_equal(arrays["a"], values)
+    assert resident_bytes() >= values.nbytes
+    cache.release_pages(arrays)
+    assert resident_bytes() == 0
+    np.testing.assert_array_equal(arrays["a"], values)

@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 from mujoco import mjtGeom
 
-from manipgym.assets.cache import Arrays
+from manipgym.assets.cache import Arrays, release_pages
 from manipgym.envs.render.cpu.meshes import load_mesh
 from manipgym.envs.render.cpu.primitives import primitive
 from manipgym.envs.render.cpu.records import CUBE, ITEM, MAX_ITEMS, TEXTURE
@@ -62,6 +62,8 @@ class Items:
         for record, shape in zip(self.records, shapes, strict=True):
             self._describe(record, shape, model)
         self.skies = np.array([texture_record(self._load(scene.sky))] if scene.sky else [], TEXTURE)
+        for unused in self._reusable.keys() - self._assets.keys():
+            release_pages(self._reusable[unused])
         self._reusable = {}
 
         self._sources = np.array([shape.index for shape in shapes], int)
