@@ -102,7 +102,7 @@ def _build(recipe: _Recipe) -> LiberoScene:
     return LiberoScene(world, footprints, recipe.room.arena)
 
 
-_build_once = functools.lru_cache(maxsize=24)(_build)
+_build_once = functools.lru_cache(maxsize=12)(_build)  # a suite has ten base tasks; 3 MB each
 
 
 def _object_model(name: str, kind: str, distractor_source: Pack | str | None) -> mjcf.Document:
