@@ -76,7 +76,7 @@ def _column(values: np.ndarray) -> pa.Array:
 
 def _array(column: pa.Array) -> np.ndarray:
     shape = [len(column)]
-    while pa.types.is_nested(column.type):
+    while isinstance(column, pa.FixedSizeListArray | pa.ListArray):
         rows, column = len(column), column.flatten()
         shape.append(len(column) // rows)
     return column.to_numpy(zero_copy_only=False).reshape(shape)
