@@ -12,6 +12,8 @@ import numpy as np
 from manipgym.assets.blob import Blob, sha256
 from manipgym.assets.cache import Arrays, mapped_arrays
 
+MUJOCO_CACHE_BYTES = 8 << 20
+
 
 @dataclass(frozen=True)
 class Asset:
@@ -38,7 +40,19 @@ class Asset:
         xml = f"""<mujoco><compiler inertiagrouprange="0 0"/><asset>{element}</asset>
             <worldbody>{geom if self.tag == "mesh" else ""}</worldbody></mujoco>"""
         files = {self.file.file_name: self.file.read()} if self.file else {}
+        _limit_mujoco_cache()
         return mujoco.MjModel.from_xml_string(xml, files)
+
+
+def _limit_mujoco_cache() -> None:
+    """MuJoCo keeps up to 500 MB of the files that it has decoded, which we never ask for again.
+
+    Reusing one file name is no cure: its check for new content misses some changes.
+    """
+    if hasattr(mujoco, "mj_getCache"):  # from 3.3.7
+        cache = mujoco.mj_getCache()
+        if mujoco.mj_getCacheSize(cache) > MUJOCO_CACHE_BYTES:
+            mujoco.mj_clearCache(cache)
 
 
 Decoder = Callable[[mujoco.MjModel], Arrays]

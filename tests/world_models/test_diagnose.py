@@ -1,5 +1,6 @@
 """`manipgym diagnose`, from ids and from datasets."""
 
+import gc
 import json
 import re
 import shutil
@@ -115,6 +116,7 @@ def test_no_frames_pile_up(tmp_path):
     held = []
 
     def model(context, actions):
+        gc.collect()
         held.append(tracemalloc.get_traced_memory()[0])
         return CopyLastFrame().predict(context, actions)
 

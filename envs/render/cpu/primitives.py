@@ -16,7 +16,7 @@ Patch = tuple[np.ndarray, np.ndarray]
 """A grid of (rows, columns, 3) positions, and their normals."""
 
 
-@functools.lru_cache(maxsize=256)
+@functools.lru_cache(maxsize=96)  # the fullest scene has 66; a cylinder takes 0.2 MB
 def primitive(kind: int, size: tuple[float, float, float]) -> Arrays:
     """`size` has an entry for each axis. Texture coordinates are those of the unit shape."""
     half_size = np.array(size)
