@@ -104,13 +104,11 @@ def main() -> int:
     oracle_python = parser.parse_args().oracle_python
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # the workers inherit it
     jobs, results = {suite: job_for(suite) for suite in TASKS}, []
-    measured(sys.executable, "ours", "with_cameras", jobs["Spatial"])  # to compile the kernels
-    # These also decode the assets, so the times that follow are with warm caches.
-    memory = {suite: measured(sys.executable, "ours", "whole_suite", jobs[suite]) for suite in jobs}
-    print(memory, file=sys.stderr)
     for suite, job in jobs.items():
-        ours = measured(sys.executable, "ours", "with_cameras", job) | memory[suite]
+        measured(sys.executable, "ours", "with_cameras", job)  # to compile kernels, decode assets
+        ours = measured(sys.executable, "ours", "with_cameras", job)
         ours |= measured(sys.executable, "ours", "without_cameras", job)
+        ours |= measured(sys.executable, "ours", "whole_suite", job)
         results.append((measured(oracle_python, "upstream", "with_cameras", job), ours))
         print(suite, *results[-1], file=sys.stderr)
 
