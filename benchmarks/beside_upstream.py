@@ -89,11 +89,15 @@ def measured(python: str, side: str, work: str, job: dict) -> dict[str, float]:
     return json.loads(result.stdout.splitlines()[-1])
 
 
+def rounded(figure: float) -> str:
+    return f"{figure:,.0f}" if figure >= 100 else f"{figure:.3g}"
+
+
 def print_row(title: str, pairs: list[tuple[float, float]], target: str) -> list[float]:
     """Returns the ratios, and last their geometric mean."""
     ratios = [first / second for first, second in pairs]
     ratios.append(statistics.geometric_mean(ratios))
-    cells = " | ".join(f"{first:.4g} / {second:.3g}" for first, second in pairs)
+    cells = " | ".join(f"{rounded(first)} / {rounded(second)}" for first, second in pairs)
     print(f"| {title} | {cells} | **{ratios[-1]:.3g}** | {target} |")
     return ratios
 
@@ -106,10 +110,12 @@ def main() -> int:
     jobs, results = {suite: job_for(suite) for suite in TASKS}, []
     for suite, job in jobs.items():
         measured(sys.executable, "ours", "with_cameras", job)  # to compile kernels, decode assets
-        ours = measured(sys.executable, "ours", "with_cameras", job)
-        ours |= measured(sys.executable, "ours", "without_cameras", job)
-        ours |= measured(sys.executable, "ours", "whole_suite", job)
-        results.append((measured(oracle_python, "upstream", "with_cameras", job), ours))
+        ours, theirs = {}, {}
+        for work in ("whole_suite", "without_cameras", "first_observation", "with_cameras"):
+            ours = measured(sys.executable, "ours", work, job) | ours
+        for work in ("with_cameras", "first_observation"):  # by then, its caches are warm too
+            theirs |= measured(oracle_python, "upstream", work, job)
+        results.append((theirs, ours))
         print(suite, *results[-1], file=sys.stderr)
 
     print(f"| Upstream / manipgym | {' | '.join(TASKS)} | Ratio | Target |\n|---|{'--:|' * 6}")

@@ -59,16 +59,20 @@ def mean_ms(work: Callable[..., object], arguments: object) -> float:
     return 1000 * statistics.fmean(seconds(work, each) for each in arguments)
 
 
+def first_observation(kind: type, job: dict) -> dict:
+    kind(job).begin(job["variants"][0])
+    return {"start_s": time.time() - job["started"]}
+
+
 def with_cameras(kind: type, job: dict) -> dict:
     side, grasp = kind(job), np.array(job["actions"], np.float32)
     side.begin(job["variants"][0])
-    found = {"start_s": time.time() - job["started"]}
     # After the grasp, the hand waves what it holds.
     waves = np.sin(np.arange(EPISODE_STEPS - len(grasp))[:, None] / 4 + np.arange(7)) / 4
     actions = np.vstack([grasp, np.where(np.arange(7) < 6, waves, 1)])
     moving_s = seconds(side.begin, job["task"])
     steps_s = [seconds(side.step, action) for action in actions]
-    found["step_ms"] = 1000 * statistics.fmean(steps_s[: len(grasp)])
+    found = {"step_ms": 1000 * statistics.fmean(steps_s[: len(grasp)])}
     if kind is Upstream:  # it builds every task anew, and draws every frame
         found |= {"variant_ms": 1000 * moving_s, "episode_s": moving_s + sum(steps_s)}
     else:
@@ -126,6 +130,7 @@ def _peak_mb() -> float:
 
 if __name__ == "__main__":
     side_name, work_name, job_file = sys.argv[1:]
-    works = {work.__name__: work for work in (with_cameras, without_cameras, whole_suite)}
+    every = first_observation, with_cameras, without_cameras, whole_suite
+    works = {work.__name__: work for work in every}
     kinds = {"ours": Ours, "upstream": Upstream}
     print(json.dumps(works[work_name](kinds[side_name], json.loads(Path(job_file).read_text()))))
