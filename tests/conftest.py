@@ -6,6 +6,8 @@ from hypothesis import HealthCheck, settings
 
 # The tests' reference frames come from OSMesa.
 os.environ.setdefault("MUJOCO_GL", "osmesa")
+# These keep Ray on loopback. It reads them when first imported, which TorchRL does too.
+os.environ.update({"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"})
 
 settings.register_profile(
     "seeded",

@@ -3,8 +3,10 @@
 import contextlib
 import itertools
 import os
+import socket
 from collections.abc import Iterator
 from typing import Any
+from urllib.parse import urlsplit
 
 from manipgym.evaluation.remote import (
     Holder,
@@ -71,8 +73,23 @@ def place_at(ray_address: str | None, gpus: int) -> Iterator[Place]:
         import ray
     except ImportError as error:
         raise ValueError("A cluster needs Ray: pip install 'manipgym[ray]'") from error
-    with contextlib.nullcontext() if ray.is_initialized() else ray.init(ray_address.strip()):
+    with contextlib.nullcontext() if ray.is_initialized() else ray.init(_answering(ray_address)):
         yield RayCluster(ray)
+
+
+def _answering(address: str) -> str:
+    """Ray itself would keep trying a wrong address for many minutes."""
+    address = address.strip()
+    parts = urlsplit(address if "://" in address else f"//{address}")
+    if parts.port:  # "auto" and "local" have none
+        try:
+            socket.create_connection((parts.hostname, parts.port), timeout=10).close()
+        except OSError as error:
+            raise ValueError(
+                f"No Ray cluster answers at {address} ({error}). Give the address that "
+                "`ray start --head` printed."
+            ) from error
+    return address
 
 
 class _NodeHolder(Holder):

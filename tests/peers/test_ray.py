@@ -1,5 +1,6 @@
 """A real Ray cluster of two nodes on loopback, one of which dies in mid-run."""
 
+import socket
 import tempfile
 from pathlib import Path
 
@@ -21,16 +22,25 @@ def cluster(monkeypatch):
         monkeypatch.setenv("MANIPGYM_CACHE", str(cache_folder()))
         monkeypatch.setenv("HOME", home)
         monkeypatch.setenv("RAY_TMPDIR", home)
-        monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
-        monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # keeps it on loopback
         from ray.cluster_utils import Cluster
+        from ray.util import get_node_ip_address
 
+        assert get_node_ip_address() == "127.0.0.1"
         node = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 100 << 20}
         made = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
         try:
             yield made, made.add_node(**node)
         finally:
             made.shutdown()
+
+
+@pytest.mark.parametrize("form", ["127.0.0.1:{}", " ray://127.0.0.1:{} "])
+def test_an_address_where_nothing_listens_is_refused(tmp_path, form):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = form.format(deaf.getsockname()[1])
+        with pytest.raises(ValueError, match="No Ray cluster answers"):
+            manipgym.evaluate("Libero-Object-v0", "random", tmp_path, ray=address)
 
 
 def test_ray_gives_the_same_records_although_a_node_dies(cluster, tmp_path, monkeypatch):
