@@ -33,8 +33,9 @@ class Shape:
         self._groups, self._scale = list(groups.values()), scale
         self._poses = [(data.body(n).xpos, data.body(n).xmat.reshape(3, 3)) for n in groups]
         self.position, self.rotation = self._poses[0]
-        bodies = [model.body(name).id for name in groups]
-        self.geoms = np.flatnonzero(np.isin(model.geom_bodyid, bodies) & (model.geom_contype != 0))
+        is_own = np.zeros(model.nbody, bool)
+        is_own[[model.body(name).id for name in groups]] = True
+        self.geoms = np.flatnonzero(is_own[model.geom_bodyid] & (model.geom_contype != 0))
 
     def corners(self) -> np.ndarray:
         return self._in_world([_rigid(parts).corners for parts in self._groups])

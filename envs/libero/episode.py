@@ -38,7 +38,12 @@ _FAR_BEYOND_REACH = 1e6
 
 
 def main_camera_pose(task: LiberoTask) -> tuple[np.ndarray, np.ndarray]:
-    arena, shift = ARENAS[task.arena], task.camera or CameraShift()
+    return _camera_pose(task.arena, task.camera or CameraShift())
+
+
+@functools.lru_cache(maxsize=64)
+def _camera_pose(arena_name: str, shift: CameraShift) -> tuple[np.ndarray, np.ndarray]:
+    arena = ARENAS[arena_name]
     return shifted_pose(arena.camera_position, arena.camera_quaternion, shift, _CAMERA_PIVOT_M)
 
 
