@@ -1,14 +1,16 @@
 """What runs: the shared spec and base env, simulation, rendering and the task families."""
 
-import importlib
 import os
 
+# Code outside this folder takes `mujoco` from here, so that this import comes first.
+__all__ = ["mujoco"]
+
 try:
-    importlib.import_module("mujoco")
+    import mujoco
 except Exception:
     # MuJoCo loads the OpenGL library that MUJOCO_GL names as it is imported, and fails in many
     # ways if that is missing. Physics and the `cpu` renderer need none.
     from unittest import mock
 
     with mock.patch.dict(os.environ, MUJOCO_GL="disable"):
-        importlib.import_module("mujoco")
+        import mujoco

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-import mujoco
 import numpy as np
 from tqdm import tqdm
 
@@ -23,6 +22,7 @@ from manipgym.diagnostics.rollouts import PHASES, Cut, Rollout
 from manipgym.diagnostics.sources import rollouts_of
 from manipgym.diagnostics.tally import Extras, Tally, summary_of
 from manipgym.diagnostics.usable_window import usable_window
+from manipgym.envs import mujoco
 from manipgym.registry import choices
 from manipgym.statistics import Bootstrap, plain
 from manipgym.tools.workers import results_of

@@ -6,10 +6,10 @@ from itertools import islice, repeat
 from typing import Any, NamedTuple
 
 import gymnasium as gym
-import mujoco
 import numpy as np
 
 import manipgym
+from manipgym.envs import mujoco
 from manipgym.envs.base import ManipulationEnv, base_of
 from manipgym.evaluation.folder import Record
 from manipgym.evaluation.plan import Job, chance

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from zipfile import BadZipFile
 
 import av
-import mujoco
 import numpy as np
 
 import manipgym
+from manipgym.envs import mujoco
 from manipgym.envs.base import base_of
 from manipgym.wrappers.dataset.actions import unpacked
 from manipgym.wrappers.dataset.columns import Row, columns_of

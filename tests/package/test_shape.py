@@ -1,6 +1,7 @@
 """What importing does, what is public, and which way imports go."""
 
 import ast
+import re
 from pathlib import Path
 
 import pytest
@@ -81,3 +82,13 @@ def test_shared_code_and_other_families_import_no_family():
     for folder in (path for path in (ROOT / "envs").iterdir() if path.is_dir()):
         others = tuple(f"manipgym.envs.{family}." for family in FAMILIES if family != folder.name)
         assert not [name for name in imports_of(folder) if name.startswith(others)]
+
+
+def test_mujoco_is_imported_only_through_envs():
+    """A bare import fails where OpenGL does not load, if it is the process's first."""
+    root = Path(__file__).parents[2]
+    folders = ("manipgym", "wrappers", "registry", "assets")
+    paths = {path.resolve() for folder in folders for path in (root / folder).rglob("*.py")}
+    bare = re.compile(r"(?m)^(import|from) mujoco")
+    found = {path for path in paths if bare.search(path.read_text("utf-8"))}
+    assert {path for path in found if not path.is_relative_to(root / "envs")} == set()

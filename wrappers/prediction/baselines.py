@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-import mujoco
 import numpy as np
 
+from manipgym.envs import mujoco
 from manipgym.envs.snapshot import Snapshot
 from manipgym.wrappers.prediction.context import Context, Moment
 from manipgym.wrappers.prediction.motion import scaled_motion

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-import mujoco
 import numpy as np
 
+from manipgym.envs import mujoco
 from manipgym.envs.base import ManipulationEnv
 from manipgym.envs.camera_matrices import CameraMatrices
 from manipgym.envs.episode import Episode

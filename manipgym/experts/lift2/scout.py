@@ -3,10 +3,9 @@
 import copy
 from typing import NamedTuple
 
-import mujoco
 import numpy as np
 
-from manipgym.envs import rotations
+from manipgym.envs import mujoco, rotations
 from manipgym.envs.ebench.episode import EBenchEpisode
 from manipgym.envs.ebench.robot import DRIVE_COUNT
 from manipgym.envs.ebench.scenes import link_name

@@ -5,9 +5,9 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import mujoco
 import numpy as np
 
+from manipgym.envs import mujoco
 from manipgym.envs.libero.scenes import root_body
 from manipgym.experts.panda.hand import OPEN_M
 from manipgym.experts.panda.poses import UP, hand_at, shifted, turn_about

@@ -3,10 +3,9 @@
 import copy
 from typing import NamedTuple
 
-import mujoco
 import numpy as np
 
-from manipgym.envs import rotations
+from manipgym.envs import mujoco, rotations
 from manipgym.envs.libero import panda
 from manipgym.envs.libero.episode import LiberoEpisode
 from manipgym.envs.libero.scenes import root_body

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import mujoco
 import numpy as np
 
+from manipgym.envs import mujoco
 from manipgym.envs.cameras import Cameras
 from manipgym.envs.libero import panda
 from manipgym.envs.libero.episode import LiberoEpisode

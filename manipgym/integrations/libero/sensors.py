@@ -1,8 +1,8 @@
 """An observation under robosuite's keys. Its quaternions are (x, y, z, w)."""
 
-import mujoco
 import numpy as np
 
+from manipgym.envs import mujoco
 from manipgym.envs.libero import panda
 from manipgym.envs.libero.episode import LiberoEpisode
 from manipgym.envs.libero.scenes import root_body
