@@ -1,7 +1,6 @@
 """What importing does, what is public, and which way imports go."""
 
 import ast
-import re
 from pathlib import Path
 
 import pytest
@@ -86,9 +85,7 @@ def test_shared_code_and_other_families_import_no_family():
 
 def test_mujoco_is_imported_only_through_envs():
     """A bare import fails where OpenGL does not load, if it is the process's first."""
-    root = Path(__file__).parents[2]
-    folders = ("manipgym", "wrappers", "registry", "assets")
-    paths = {path.resolve() for folder in folders for path in (root / folder).rglob("*.py")}
-    bare = re.compile(r"(?m)^(import|from) mujoco")
-    found = {path for path in paths if bare.search(path.read_text("utf-8"))}
-    assert {path for path in found if not path.is_relative_to(root / "envs")} == set()
+    outside = [path for path in ROOT.iterdir() if path.is_dir() and path.name != "envs"]
+    names = [name for folder in outside for name in imports_of(folder)]
+    assert "manipgym.envs.mujoco" in names
+    assert [name for name in names if name.split(".")[0] == "mujoco"] == []
