@@ -50,7 +50,7 @@ class EBenchEpisode(Episode):
         scene = scene_for(task, self.setting.instance, self.setting.background, rebuild=rebuild)
         self.scene = redecorated(scene, composition)
         self.noise = dict.fromkeys(CHASSIS_CAMERAS, composition.noise) if composition.noise else {}
-        self.sim = Simulation(self.scene.physics_model())
+        self.sim = Simulation(self.scene)
         restyle(self.sim.model, self.scene, composition)
         if composition.camera:
             shift_cameras(self.sim.model, composition.camera)

@@ -70,7 +70,7 @@ class LiberoEpisode(Episode):
         self.scene = scene = redecorated(scene_for(task, pack, rebuild=rebuild), composition)
         self.problem, self._arena = task.problem(), ARENAS[task.arena]
         self.noise = {"agentview": task.noise} if task.noise else {}
-        self.sim = Simulation(scene.physics_model())
+        self.sim = Simulation(scene)
         model = self.sim.model
         self._loop = ArmLoop(self.sim, panda.GRIP_SITE)
         self._stability = Stability(self.sim)

@@ -1,6 +1,8 @@
 """A compiled scene: a small model for physics, and the meshes and textures that dress it."""
 
 import copy
+import weakref
+from collections import deque
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 from xml.etree import ElementTree
@@ -20,7 +22,7 @@ SomeScene = TypeVar("SomeScene", bound="Scene")
 
 
 class Scene:
-    """Never changed once built, so that envs can share it.
+    """What it describes never changes once built, so that envs can share it.
 
     The physics model has the full model's bodies, geoms and materials under the same ids. It has
     no textures, and a box stands in for each mesh that is only looked at.
@@ -41,6 +43,7 @@ class Scene:
         meshes = self._box_visual_meshes(root)
         textures, self.sky = self._remove_textures(root)
         self._physics = model = self._compile(root)
+        self._spare_data: deque[mujoco.MjData] = deque(maxlen=2)
 
         self.geom_meshes = {model.geom(name).id: mesh for name, mesh in meshes.items()}
         self.material_textures = {model.mat(name).id: tex for name, tex in textures.items()}
@@ -75,6 +78,16 @@ class Scene:
 
     def physics_model(self) -> mujoco.MjModel:
         return copy.copy(self._physics)
+
+    def lend_data(self, borrower: object) -> mujoco.MjData:
+        """As new, for as long as `borrower` lives. Making one is a fifth of a soft reset."""
+        try:
+            data = self._spare_data.pop()
+            mujoco.mj_resetData(self._physics, data)
+        except IndexError:
+            data = mujoco.MjData(self._physics)
+        weakref.finalize(borrower, self._spare_data.append, data)
+        return data
 
     def full_model(self) -> mujoco.MjModel:
         """With every mesh and texture: hundreds of megabytes, which only OpenGL needs."""

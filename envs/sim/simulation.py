@@ -5,6 +5,8 @@ from collections.abc import Mapping
 import mujoco
 import numpy as np
 
+from manipgym.envs.scene.scene import Scene
+
 _STATE = mujoco.mjtState.mjSTATE_INTEGRATION
 
 
@@ -26,10 +28,10 @@ class Simulation:
     substep, to which the poses and contacts in `data` belong, as after any `mj_step`.
     """
 
-    def __init__(self, model: mujoco.MjModel) -> None:
-        self.model = model
+    def __init__(self, scene: Scene) -> None:
+        self.model = model = scene.physics_model()
         self.data = mujoco.MjData(model)
-        self.seen = mujoco.MjData(model)
+        self.seen = scene.lend_data(self)
         self.judged_qpos = np.zeros(model.nq)
 
     def update_seen(self) -> None:

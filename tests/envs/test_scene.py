@@ -33,3 +33,15 @@ def test_it_steps_exactly_like_the_full_model(env_id, task_id):
     np.testing.assert_allclose(small.geom_xmat, full.geom_xmat, rtol=0, atol=1e-12)
     assert small.model.stat.extent == pytest.approx(full.model.stat.extent)
     assert small.model.nbuffer < full.model.nbuffer / 10
+
+
+def test_lent_data_comes_back_as_new_and_only_when_its_borrower_is_gone():
+    env = make("Libero-Goal-v0", obs_type="state").unwrapped
+    env.reset(seed=0)
+    scene, first, second = env.episode.scene, set(), set()
+    lent = scene.lend_data(first)
+    lent.qpos[:] = 9
+    assert scene.lend_data(second) is not lent
+    del first
+    assert scene.lend_data(second) is lent
+    np.testing.assert_array_equal(lent.qpos, env.model.qpos0)
