@@ -112,7 +112,7 @@ def main() -> int:
         measured(sys.executable, "ours", "with_cameras", job)  # to compile kernels, decode assets
         ours, theirs = {}, {}
         for work in ("whole_suite", "without_cameras", "first_observation", "with_cameras"):
-            ours = measured(sys.executable, "ours", work, job) | ours
+            ours |= measured(sys.executable, "ours", work, job)
         for work in ("with_cameras", "first_observation"):  # by then, its caches are warm too
             theirs |= measured(oracle_python, "upstream", work, job)
         results.append((theirs, ours))

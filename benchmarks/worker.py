@@ -84,7 +84,8 @@ def with_cameras(kind: type, job: dict) -> dict:
     found["base_task_ms"] = mean_ms(
         side.begin, job["other_bases"][: 1 if kind is Upstream else None]
     )
-    return found | {"memory_mb": _peak_mb()}
+    # Our memory is taken in `whole_suite`, which upstream would need hours for.
+    return found | {"memory_mb": _peak_mb()} if kind is Upstream else found
 
 
 def _chunked_episode(side: Ours, task: list, actions: np.ndarray) -> None:

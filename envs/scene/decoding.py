@@ -45,7 +45,7 @@ class Asset:
 
 
 def _limit_mujoco_cache() -> None:
-    """MuJoCo keeps up to 500 MB of the files that it has decoded, which we never ask for again.
+    """MuJoCo keeps up to 500 MB of decoded files, and we ask for few of them twice.
 
     Reusing one file name is no cure: its check for new content misses some changes.
     """
