@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Protocol
@@ -326,7 +327,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
             raise self._action_error(f"{action!r}") from error
         if values.shape != self.action_space.shape:
             raise self._action_error(f"shape {values.shape}")
-        if not np.isfinite(values).all():
+        if not all(map(math.isfinite, values.tolist())):
             raise self._action_error(f"NaN or infinity in {values}")
         return values
 

@@ -1,5 +1,6 @@
 """What a task family supplies to the shared env."""
 
+import functools
 from abc import ABC, abstractmethod
 from typing import Any
 
@@ -25,6 +26,10 @@ class Episode(ABC):
     composition: Composition
     noise: dict[str, SensorNoise]
     """By camera."""
+
+    @functools.cached_property
+    def perturb_text(self) -> str:
+        return str(self.composition)
 
     @property
     def has_failed(self) -> bool:

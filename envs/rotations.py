@@ -21,14 +21,15 @@ def axis_angle_of(rotation: np.ndarray) -> np.ndarray:
 
 def from_quaternion(quaternion: np.ndarray) -> np.ndarray:
     rotation = np.empty(9)
-    mujoco.mju_quat2Mat(rotation, quaternion / np.linalg.norm(quaternion))
+    mujoco.mju_quat2Mat(rotation, quaternion / math.sqrt(quaternion.dot(quaternion)))
     return rotation.reshape(3, 3)
 
 
 def from_axis_angle(vector: np.ndarray) -> np.ndarray:
-    angle = math.hypot(*vector)
+    x, y, z = vector.tolist()
+    angle = math.hypot(x, y, z)
     gain = math.sin(angle / 2) / angle if angle else 0.0
-    return from_quaternion(np.array([math.cos(angle / 2), *(gain * vector)]))
+    return from_quaternion(np.array([math.cos(angle / 2), gain * x, gain * y, gain * z]))
 
 
 def angle_between(first: np.ndarray, second: np.ndarray) -> float:

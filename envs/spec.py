@@ -85,9 +85,14 @@ ARM_ACTIONS = {
 }
 
 
+def clipped(values: np.ndarray, low: np.ndarray | float, high: np.ndarray | float) -> np.ndarray:
+    """For a few numbers this is much quicker than `clip`. NaN comes to `high`."""
+    return np.fmax(np.fmin(values, high), low)
+
+
 def within_limits(values: np.ndarray, limits: np.ndarray | float) -> np.ndarray:
     """As float32. Only a simulation that has gone wrong lies outside, or has NaN."""
-    return np.fmax(np.fmin(values, limits), -limits).astype(np.float32)
+    return clipped(values, -limits, limits).astype(np.float32)
 
 
 def axis_angle(quaternion_wxyz: np.ndarray) -> np.ndarray:

@@ -1,11 +1,14 @@
 """The parts of the flat `"state"` observation that all families share: frames, and object slots."""
 
+import math
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import mujoco
 import numpy as np
 
 from manipgym.envs.kernels import kernel
+from manipgym.envs.sim.simulation import Simulation
 from manipgym.envs.spec import Field, VectorSpec, within_limits
 from manipgym.envs.vectors import add, cross, store, subtract, vector
 
@@ -21,7 +24,8 @@ MOTION: Fields = (
     ("angular_velocity", 3, "rad/s", "world"),
     ("linear_velocity", 3, "m/s", "world"),
 )
-_MOTION_SIZE = sum(size for _, size, _, _ in MOTION)
+MOTION_SIZE = sum(size for _, size, _, _ in MOTION)
+_MARKS = 3  # `present` and `goal_role`
 
 
 def object_blocks(grips: Sequence[str]) -> list[tuple[str, Fields]]:
@@ -46,75 +50,97 @@ def spec_of(blocks: Sequence[tuple[str, Fields]]) -> VectorSpec:
     return VectorSpec(tuple(Field(*field, _LIMIT) for field in named))
 
 
-def as_state(*parts: np.ndarray | Sequence[float]) -> np.ndarray:
-    return within_limits(np.concatenate(parts, axis=None), _LIMIT)
+class StateBuffer:
+    """The whole vector, as views that are filled in place and keep what does not change."""
+
+    def __init__(self, spec: VectorSpec) -> None:
+        self._values, self._used = np.zeros(sum(field.size for field in spec.fields)), 0
+
+    def next_part(self, *shape: int) -> np.ndarray:
+        start, self._used = self._used, self._used + math.prod(shape)
+        return self._values[start : self._used].reshape(shape)
+
+    def observation(self) -> np.ndarray:
+        return within_limits(self._values, _LIMIT)
 
 
-def motion_of(
-    model: mujoco.MjModel,
-    data: mujoco.MjData,
-    bodies: np.ndarray,
-    positions: np.ndarray,
-    rotations: np.ndarray,
-) -> np.ndarray:
-    """A row of `MOTION` for each of some frames that move with `bodies`."""
-    rows = np.empty((len(bodies), _MOTION_SIZE))
-    _fill_motion(bodies, model.body_rootid, positions, rotations, data.cvel, data.subtree_com, rows)
-    return rows
+class Trees(NamedTuple):
+    """Live views, from which the velocity of any point of a body follows."""
+
+    roots: np.ndarray
+    velocities: np.ndarray
+    centres: np.ndarray
+
+    @classmethod
+    def of(cls, sim: Simulation) -> "Trees":
+        return cls(sim.model.body_rootid, sim.seen.cvel, sim.seen.subtree_com)
 
 
 @kernel
-def _fill_motion(
-    bodies: np.ndarray,
-    roots: np.ndarray,
-    positions: np.ndarray,
-    rotations: np.ndarray,
-    velocities: np.ndarray,
-    tree_centres: np.ndarray,
-    rows: np.ndarray,
+def fill_motion(
+    trees: Trees, body: int, position: np.ndarray, rotation: np.ndarray, row: np.ndarray
 ) -> None:
-    for index, body in enumerate(bodies):
-        row, position, angular = rows[index], vector(positions[index]), vector(velocities[body])
-        # MuJoCo gives the linear velocity at the centre of mass of the body's tree.
-        lever = subtract(position, vector(tree_centres[roots[body]]))
-        store(row, position)
-        store(row[3:], vector(rotations[index]))
-        store(row[6:], vector(rotations[index, 3:]))
-        store(row[9:], angular)
-        store(row[12:], add(vector(velocities[body, 3:]), cross(angular, lever)))
+    """The `MOTION` of a frame that moves with `body`."""
+    angular = vector(trees.velocities[body])
+    # MuJoCo gives the linear velocity at the centre of mass of the body's tree.
+    lever = subtract(vector(position), vector(trees.centres[trees.roots[body]]))
+    store(row, vector(position))
+    store(row[3:], vector(rotation))
+    store(row[6:], vector(rotation[3:]))
+    store(row[9:], angular)
+    store(row[12:], add(vector(trees.velocities[body, 3:]), cross(angular, lever)))
 
 
-class ObjectSlots:
-    def __init__(
-        self,
-        model: mujoco.MjModel,
+class ObjectSlots(NamedTuple):
+    """A slot's joints are its object's hinges and slides."""
+
+    rows: np.ndarray
+    bodies: np.ndarray
+    has_joint: np.ndarray
+    position_places: np.ndarray
+    speed_places: np.ndarray
+    trees: Trees
+    xpos: np.ndarray
+    xmat: np.ndarray
+    qpos: np.ndarray
+    qvel: np.ndarray
+
+    @classmethod
+    def of(
+        cls,
+        sim: Simulation,
+        buffer: StateBuffer,
+        grip_count: int,
         bodies: Sequence[int],
         subjects: Collection[int],
         targets: Collection[int],
-    ) -> None:
-        """All three hold root bodies. A slot's joints are its object's hinges and slides."""
-        self._model, self._bodies = model, np.array(bodies)
-        self._marks = np.array([(1, body in subjects, body in targets) for body in bodies], float)
-        self._joints = np.zeros((len(bodies), JOINTS_PER_OBJECT), int)
-        self._has_joint = np.zeros(self._joints.shape)
+    ) -> "ObjectSlots":
+        """The last three hold root bodies."""
+        model, seen = sim.model, sim.seen
+        width = _MARKS + MOTION_SIZE + 3 * grip_count + 2 * JOINTS_PER_OBJECT
+        rows = buffer.next_part(OBJECT_SLOTS, width)
+        joints = np.zeros((len(bodies), JOINTS_PER_OBJECT), int)
+        has_joint = np.zeros(joints.shape)
         roots = np.where(
             model.jnt_type == mujoco.mjtJoint.mjJNT_FREE, -1, model.body_rootid[model.jnt_bodyid]
         )
         for slot, body in enumerate(bodies):
-            joints = np.flatnonzero(roots == body)
-            self._joints[slot, : len(joints)], self._has_joint[slot, : len(joints)] = joints, 1
-        self._position_places = model.jnt_qposadr[self._joints]
-        self._speed_places = model.jnt_dofadr[self._joints]
+            own = np.flatnonzero(roots == body)
+            joints[slot, : len(own)], has_joint[slot, : len(own)] = own, 1
+            rows[slot, :_MARKS] = 1, body in subjects, body in targets
+        places = model.jnt_qposadr[joints], model.jnt_dofadr[joints]
+        live = seen.xpos, seen.xmat, seen.qpos, seen.qvel
+        return cls(rows, np.array(bodies), has_joint, *places, Trees.of(sim), *live)
 
-    def observe(self, data: mujoco.MjData, grip_positions: np.ndarray) -> np.ndarray:
-        bodies, positions = self._bodies, data.xpos[self._bodies]
-        parts = (
-            self._marks,
-            motion_of(self._model, data, bodies, positions, data.xmat[bodies]),
-            (positions[:, None] - grip_positions).reshape(len(bodies), -1),
-            data.qpos[self._position_places] * self._has_joint,
-            data.qvel[self._speed_places] * self._has_joint,
-        )
-        rows = np.zeros((OBJECT_SLOTS, sum(part.shape[1] for part in parts)))
-        np.concatenate(parts, axis=1, out=rows[: len(bodies)])
-        return rows
+
+@kernel
+def fill_slots(slots: ObjectSlots, grip_motions: np.ndarray) -> None:
+    for slot, body in enumerate(slots.bodies):
+        row = slots.rows[slot, _MARKS:]
+        fill_motion(slots.trees, body, slots.xpos[body], slots.xmat[body], row)
+        for grip in range(len(grip_motions)):
+            store(row[MOTION_SIZE + 3 * grip :], subtract(vector(row), vector(grip_motions[grip])))
+        joints, speeds = row[-2 * JOINTS_PER_OBJECT :], row[-JOINTS_PER_OBJECT:]
+        for i, is_present in enumerate(slots.has_joint[slot]):
+            joints[i] = slots.qpos[slots.position_places[slot, i]] * is_present
+            speeds[i] = slots.qvel[slots.speed_places[slot, i]] * is_present

@@ -1,9 +1,7 @@
 """A vector env on threads. Physics and drawing release the GIL, and scenes' assets are shared."""
 
 import functools
-import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
 import gymnasium as gym
@@ -16,11 +14,14 @@ from manipgym.envs.base import base_of
 from manipgym.envs.snapshot import Snapshot, checked
 from manipgym.registry import choices
 from manipgym.registry.ids import canonical_id
+from manipgym.threads import Rounds
 from manipgym.tools.workers import MAX_WORKERS, core_count
 from manipgym.wrappers.action_chunk import ActionChunk
 
 Options = dict[str, Any]
+Info = dict[str, Any]
 Wrap = Callable[[gym.Env[Any, Any]], gym.Env[Any, Any]]
+_COLUMN_TYPES = {bool: bool, int: int, float: float, str: object, type(None): object}
 
 
 def make_vec(
@@ -62,7 +63,7 @@ class ThreadVectorEnv(SyncVectorEnv):
         boxes = space.values() if isinstance(space, spaces.Dict) else [space]
         if any(box.shape is None for box in boxes):
             raise ValueError("make_vec needs arrays as observations. Use gym.make_vec for others.")
-        self._helpers = threads - 1
+        self._rounds = Rounds(self.num_envs, threads)
         self._batch: Any = create_empty_array(space, self.num_envs)
         self._latest: list[Any] = [None] * self.num_envs
         self._has_ended = np.zeros(self.num_envs, bool)
@@ -151,38 +152,57 @@ class ThreadVectorEnv(SyncVectorEnv):
         return self._for_each_env("actions", list(iterate(self.action_space, actions)))
 
     def _run(self, work: Callable[[int], tuple[Any, list[Any]]]) -> tuple[Any, dict[str, Any]]:
-        """Each thread takes the next env that is left, and writes its rows of the batch."""
+        """The thread that works on an env also writes its rows of the batch."""
         count = self.num_envs
         batch = (
             create_empty_array(self.single_observation_space, count, np.empty)
             if self.copy
             else self._batch
         )
-        waiting, infos_by_env = iter(range(count)), [[]] * count  # type: ignore[var-annotated]
+        infos = _Infos(count)
 
-        def take_turns() -> None:
-            for i in waiting:
-                self._latest[i], infos_by_env[i] = work(i)
-                _put(batch, i, self._latest[i])
+        def fill_row(i: int) -> None:
+            self._latest[i], own_infos = work(i)
+            _put(batch, i, self._latest[i])
+            infos.put(i, own_infos)
 
-        helpers = [_pool(os.getpid()).submit(take_turns) for _ in range(self._helpers)]
-        try:
-            take_turns()
-        finally:
-            wait(helpers)
-        for helper in helpers:
-            helper.result()
-        infos: dict[str, Any] = {}
-        for i, own in enumerate(infos_by_env):
-            for info in own:
-                infos = self._add_info(infos, info, i)
-        return batch, infos
+        self._rounds.run(fill_row)
+        return batch, infos.merged(self._add_info)
 
 
-@functools.cache
-def _pool(process: int) -> ThreadPoolExecutor:
-    """It starts threads only as they are needed. Those of a parent do not survive a fork."""
-    return ThreadPoolExecutor(MAX_WORKERS, "manipgym-vector")
+class _Infos:
+    """Gymnasium's merging would keep all threads waiting, so each fills in what is plain."""
+
+    def __init__(self, count: int) -> None:
+        self._by_env: list[list[Info]] = [[]] * count
+        self._columns_by_layout: dict[Any, Info] = {}
+
+    def put(self, index: int, infos: list[Info]) -> None:
+        self._by_env[index] = infos
+        info = infos[0] if len(infos) == 1 else {}
+        layout = (*info, *map(type, info.values()))
+        tables = self._columns_by_layout
+        if columns := tables.get(layout) or tables.setdefault(layout, self._new_columns(info)):
+            for key, value in info.items():
+                columns[key][index] = value
+
+    def _new_columns(self, info: Info) -> Info:
+        if not all(type(value) in _COLUMN_TYPES for value in info.values()):
+            return {}
+        count, columns = len(self._by_env), {}
+        for (key, value), mask in zip(info.items(), np.ones((len(info), count), bool), strict=True):
+            columns[key], columns[f"_{key}"] = np.empty(count, _COLUMN_TYPES[type(value)]), mask
+        return columns
+
+    def merged(self, add_info: Callable[[Info, Info, int], Info]) -> Info:
+        columns, *others = self._columns_by_layout.values()
+        if columns and not others:
+            return columns
+        merged: Info = {}
+        for index, infos in enumerate(self._by_env):
+            for info in infos:
+                merged = add_info(merged, info, index)
+        return merged
 
 
 def _put(batch: Any, index: int, observation: Any) -> None:

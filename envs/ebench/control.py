@@ -12,7 +12,7 @@ from manipgym.envs.ebench import kinematics
 from manipgym.envs.ebench.robot import ARMS, BASE, DRIVE_COUNT, FINGERS, SIDES
 from manipgym.envs.ebench.spec import MAX_BASE_STEP_M, MAX_BASE_TURN_DEG
 from manipgym.envs.snapshot import copies_of, refill
-from manipgym.envs.spec import MAX_STEP_M, MAX_TURN_RAD
+from manipgym.envs.spec import MAX_STEP_M, MAX_TURN_RAD, clipped
 
 SQUEEZING_M = -0.01
 """The finger target of a closed gripper: past the stop, so that thin things are held too."""
@@ -43,6 +43,7 @@ class Controller:
         self._measured, self._finger_step_m = measured, FINGER_SPEED_M_PER_S / control_hz
         self._control_hz = control_hz
         self.targets = np.zeros(DRIVE_COUNT)
+        self._sides = self.targets[BASE.stop :].reshape(len(SIDES), -1)  # an arm, its fingers
         self.ik_failed = np.zeros(len(SIDES), bool)
         # EBench chains relative poses apart from the joints, and moves on even when IK fails.
         self._chained_poses = np.array([kinematics.forward(np.zeros(6))] * len(SIDES))
@@ -51,19 +52,15 @@ class Controller:
         arms, base = action[:-3].reshape(len(SIDES), -1), action[-3:]
         if control_mode == "joint":
             return Command(arms[:, :6], arms[:, 6:], base)
-        fingers = np.array([self.targets[FINGERS[side]] for side in SIDES])
-        fingers = (fingers - arms[:, 6:].clip(-1, 1) * self._finger_step_m).clip(
-            SQUEEZING_M, FINGER_TRAVEL_M
-        )
+        shares = clipped(arms, -1.0, 1.0)
+        fingers = self._sides[:, 6:] - shares[:, 6:] * self._finger_step_m
+        fingers = clipped(fingers, SQUEEZING_M, FINGER_TRAVEL_M)
         if control_mode == "absolute":
             poses = [
                 rotations.pose_of(arm[:3], rotations.from_axis_angle(arm[3:6])) for arm in arms
             ]
             return Command(np.array(poses), fingers, base, base_is_relative=False)
-        poses = [
-            self._moved_pose(side, arm) for side, arm in zip(SIDES, arms.clip(-1, 1), strict=True)
-        ]
-        return Command(np.array(poses), fingers, base * BASE_STEP)
+        return Command(self._moved_poses(shares), fingers, base * BASE_STEP)
 
     def action_between(self, present: np.ndarray, wanted: np.ndarray, mode: str) -> np.ndarray:
         """The action that takes the drives from one set of targets to another."""
@@ -87,8 +84,9 @@ class Controller:
 
     def obey(self, command: Command) -> None:
         self.ik_failed[:] = False
-        for index, (side, arm) in enumerate(zip(SIDES, command.arms, strict=True)):
-            self.targets[FINGERS[side]] = command.fingers[index]
+        self._sides[:, 6:] = command.fingers
+        for index, side in enumerate(SIDES):
+            arm = command.arms[index]
             if arm.ndim == 1:
                 self.targets[ARMS[side]] = (
                     arm + command.arms_are_relative * self.targets[ARMS[side]]
@@ -99,17 +97,20 @@ class Controller:
                 )
                 self.ik_failed[index] = not self._reach(side, self._chained_poses[index])
         if command.base_is_relative:
-            self.targets[BASE] += command.base.clip(-BASE_STEP, BASE_STEP) * BASE_UNITS
+            self.targets[BASE] += clipped(command.base, -BASE_STEP, BASE_STEP) * BASE_UNITS
         else:
             self.targets[BASE] = command.base * BASE_UNITS
         # EBench clips no target. This only keeps the arithmetic finite.
-        self.targets.clip(-_FAR_BEYOND_RANGE, _FAR_BEYOND_RANGE, out=self.targets)
+        self.targets[:] = clipped(self.targets, -_FAR_BEYOND_RANGE, _FAR_BEYOND_RANGE)
 
-    def _moved_pose(self, side: str, change: np.ndarray) -> np.ndarray:
-        pose = kinematics.forward(self.targets[ARMS[side]])
-        pose[:3, 3] += change[:3] * MAX_STEP_M
-        pose[:3, :3] = rotations.from_axis_angle(change[3:6] * MAX_TURN_RAD) @ pose[:3, :3]
-        return pose
+    def _moved_poses(self, shares: np.ndarray) -> np.ndarray:
+        poses = np.array([kinematics.forward(self.targets[ARMS[side]]) for side in SIDES])
+        poses[:, :3, 3] += shares[:, :3] * MAX_STEP_M
+        turns_rad = shares[:, 3:6] * MAX_TURN_RAD
+        for index in range(len(SIDES)):
+            rotation = poses[index, :3, :3]
+            rotation[:] = rotations.from_axis_angle(turns_rad[index]) @ rotation
+        return poses
 
     def _reach(self, side: str, pose: np.ndarray) -> bool:
         """Stay on one branch of solutions, or hold the measured joints if there is none."""
@@ -118,7 +119,7 @@ class Controller:
         if solution is None:
             targets[:] = self._measured[ARMS[side]]
             return False
-        move_rad = np.abs(solution - targets).max()
+        move_rad = max(map(abs, (solution - targets).tolist()))
         if move_rad <= _MAX_JOINT_STEP_RAD:
             targets[:] = solution
         elif not _is_near(pose, kinematics.forward(targets)):

@@ -29,7 +29,7 @@ _LOW, _HIGH, _JUMP = _limits_by_joint()
 def invalid_state(joints: np.ndarray, before: np.ndarray) -> str:
     """EBench's name for what is wrong, or nothing."""
     in_range, smooth = (joints >= _LOW) & (joints <= _HIGH), np.abs(joints - before) <= _JUMP
-    if (in_range & smooth).all():
+    if all(in_range.tolist() + smooth.tolist()):
         return ""
     for name, indices, _, _ in _GROUPS:
         if not np.isfinite(joints[indices]).all():

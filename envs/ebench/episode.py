@@ -103,7 +103,7 @@ class EBenchEpisode(Episode):
             return
         earlier_targets, earlier_joints = self.controller.targets.copy(), self.joints.copy()
         self.controller.obey(command)
-        with self._stability.watched():
+        with self._stability:
             self._loop.run(earlier_targets, self.controller.targets)
         self._invalid_state = (
             UNSTABLE if self._stability.is_lost else invalid_state(self.joints, earlier_joints)
@@ -135,7 +135,7 @@ class EBenchEpisode(Episode):
             "end_reason": self._invalid_state or ending,
             "ik_failed_left": bool(self.controller.ik_failed[0]),
             "ik_failed_right": bool(self.controller.ik_failed[1]),
-            "perturb": str(self.composition),
+            "perturb": self.perturb_text,
         }
         # Training episodes have no number, and RL libraries keep their statistics under this key.
         return info if self.split == "train" else info | {"episode": self.number}

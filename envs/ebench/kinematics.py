@@ -27,7 +27,7 @@ def forward(joints: np.ndarray) -> np.ndarray:
 
 def inverse(pose: np.ndarray, near: np.ndarray) -> np.ndarray | None:
     """The joints within their ranges that reach `pose` with the least move from `near`, if any."""
-    best, scratch = np.empty((2, 6))
+    best, scratch = np.empty(6), np.empty(6)
     return best if _inverse(pose, near, best, scratch) else None
 
 

@@ -5,7 +5,9 @@ import numpy as np
 from manipgym.envs import state_fields
 from manipgym.envs.ebench import robot
 from manipgym.envs.ebench.scoring import MAX_SUB_GOALS, Score
+from manipgym.envs.kernels import kernel
 from manipgym.envs.sim.simulation import Simulation
+from manipgym.envs.vectors import add, scale, store, vector
 from manipgym.registry.ebench.goals import Not
 from manipgym.registry.ebench.task import EBenchTask
 
@@ -32,7 +34,6 @@ class StateObserver:
     """Object slots follow the scene's segmentation labels."""
 
     def __init__(self, task: EBenchTask, sim: Simulation) -> None:
-        self._sim = sim
         self._hands = np.array([sim.model.body(robot.hand_body(side)).id for side in robot.SIDES])
         bodies = {item.name: sim.model.body(item.name).id for item in task.items if item.name}
         goals = (goal for stage in task.stages for alternative in stage for goal in alternative)
@@ -41,17 +42,29 @@ class StateObserver:
         ]
         subjects = {bodies[condition.subject] for condition in conditions}
         targets = {bodies[condition.target] for condition in conditions if condition.target}
-        self._objects = state_fields.ObjectSlots(
-            sim.model, list(bodies.values()), subjects, targets
+        self._buffer = buffer = state_fields.StateBuffer(SPEC)
+        self._grips = buffer.next_part(len(_GRIPS), state_fields.MOTION_SIZE)
+        self._robot = buffer.next_part(3 * robot.DRIVE_COUNT)
+        self._slots = state_fields.ObjectSlots.of(
+            sim, buffer, len(_GRIPS), list(bodies.values()), subjects, targets
         )
+        self._progress = buffer.next_part(1 + MAX_SUB_GOALS)
+        self._joints = sim.seen.qpos[: robot.DRIVE_COUNT], sim.seen.qvel[: robot.DRIVE_COUNT]
 
     def observe(self, targets: np.ndarray, score: Score) -> np.ndarray:
-        seen, flags = self._sim.seen, score.flags()
-        turns = seen.xmat[self._hands]
-        grips = seen.xpos[self._hands] + robot.GRIP_X_M * turns[:, ::3]
-        return state_fields.as_state(
-            state_fields.motion_of(self._sim.model, seen, self._hands, grips, turns),
-            *(seen.qpos[: robot.DRIVE_COUNT], seen.qvel[: robot.DRIVE_COUNT], targets),
-            self._objects.observe(seen, grips),
-            [score.stage, *flags, *[0] * (MAX_SUB_GOALS - len(flags))],
-        )
+        _fill_frames(self._slots, self._hands, robot.GRIP_X_M, self._grips)
+        np.concatenate([*self._joints, targets], out=self._robot)
+        flags = score.flags()
+        self._progress[:] = score.stage, *flags, *[0] * (MAX_SUB_GOALS - len(flags))
+        return self._buffer.observation()
+
+
+@kernel
+def _fill_frames(
+    slots: state_fields.ObjectSlots, hands: np.ndarray, grip_x_m: float, grips: np.ndarray
+) -> None:
+    for side, hand in enumerate(hands):
+        row, turn = grips[side], slots.xmat[hand]
+        store(row, add(vector(slots.xpos[hand]), scale(vector(turn[::3]), grip_x_m)))
+        state_fields.fill_motion(slots.trees, hand, row, turn, row)
+    state_fields.fill_slots(slots, grips)

@@ -18,7 +18,7 @@ from manipgym.envs.sim.arm_loop import ArmLoop
 from manipgym.envs.sim.simulation import Simulation
 from manipgym.envs.sim.stability import UNSTABLE, Stability
 from manipgym.envs.snapshot import Snapshot
-from manipgym.envs.spec import axis_angle
+from manipgym.envs.spec import axis_angle, clipped
 from manipgym.envs.visual import stand_ins
 from manipgym.envs.visual.camera import shifted_pose
 from manipgym.envs.visual.composed import redecorated, restyle
@@ -63,6 +63,7 @@ class LiberoEpisode(Episode):
         rebuild: bool,
     ) -> None:
         self.task, self.composition = task, composition
+        self._category = task.category
         self._composed = task = composed(task, composition)
         pack = pack_policy.pack_for(task)
         self.exact_assets = pack is not None or not task.needs_pack
@@ -113,9 +114,9 @@ class LiberoEpisode(Episode):
 
     def advance(self, action: np.ndarray, control_mode: str) -> None:
         # Upstream does not clip absolute targets. This only keeps the arithmetic finite.
-        action = action.clip(-_FAR_BEYOND_REACH, _FAR_BEYOND_REACH)
+        action = clipped(action, -_FAR_BEYOND_REACH, _FAR_BEYOND_REACH)
         if not self.has_failed:
-            with self._stability.watched():
+            with self._stability:
                 self._act(action, control_mode == "absolute")
         self.step += 1
 
@@ -140,11 +141,11 @@ class LiberoEpisode(Episode):
             "instruction": self._instruction,
             "episode_seed": self.seed,
             "init_state": self._init_state,
-            "category": self.task.category,
+            "category": self._category,
             "difficulty": self.task.difficulty,
             "exact_assets": self.exact_assets,
             "end_reason": UNSTABLE if self.has_failed else "success" if success else "",
-            "perturb": str(self.composition),
+            "perturb": self.perturb_text,
         }
 
     def progress(self) -> float:

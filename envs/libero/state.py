@@ -37,34 +37,34 @@ class StateObserver:
     """Object slots follow the scene's segmentation labels: objects first, then fixtures."""
 
     def __init__(self, problem: Problem, scene: LiberoScene, sim: Simulation, goal: Goal) -> None:
-        self._sim, self._goal = sim, goal
-        model = sim.model
-        self._site = np.array([model.site(panda.GRIP_SITE).id])
+        model, seen, self._goal = sim.model, sim.seen, goal
         bodies = {name: model.body(root_body(name)).id for name in scene.footprints}
         subjects, targets = (
             {bodies.get(owner_of(problem, p[i]), -1) for p in problem.goal} for i in (1, 2)
         )
-        self._objects = state_fields.ObjectSlots(model, list(bodies.values()), subjects, targets)
-        self._kinds = [
-            [predicate.name == name for name in PREDICATES] for predicate in problem.goal
-        ]
+        self._buffer = buffer = state_fields.StateBuffer(SPEC)
+        self._grips = buffer.next_part(1, state_fields.MOTION_SIZE)
+        self._robot = buffer.next_part(sum(size for _, size, _, _ in _ROBOT))
+        self._slots = state_fields.ObjectSlots.of(
+            sim, buffer, 1, list(bodies.values()), subjects, targets
+        )
+        goals = buffer.next_part(GOAL_SLOTS, sum(size for _, size, _, _ in _GOAL))
+        for row, predicate in zip(goals, problem.goal, strict=False):
+            row[: len(PREDICATES)] = [predicate.name == name for name in PREDICATES]
+        self._goal_rows = goals[:, len(PREDICATES) :]
         self._goal_positions = [
-            [goal.position(name, sim.seen) for name in (p.subject, p.target or p.subject)]
+            [goal.position(name, seen) for name in (p.subject, p.target or p.subject)]
             for p in problem.goal
         ]
+        self._site, self._joints = seen.site(panda.GRIP_SITE), (seen.qpos[:9], seen.qvel[:9])
+        self._hand = int(model.site_bodyid[self._site.id])
 
     def observe(self, gripper_command: np.ndarray) -> np.ndarray:
-        model, seen, site = self._sim.model, self._sim.seen, self._site
-        grips = seen.site_xpos[site]
-        goals = np.zeros((GOAL_SLOTS, sum(size for _, size, _, _ in _GOAL)))
+        grip, turn = self._site.xpos, self._site.xmat
+        state_fields.fill_motion(self._slots.trees, self._hand, grip, turn, self._grips[0])
+        np.concatenate([*self._joints, gripper_command], out=self._robot)
+        state_fields.fill_slots(self._slots, self._grips)
         for slot, holds in enumerate(self._goal.verdicts()):
-            subject, target = self._goal_positions[slot]
-            goals[slot] = *self._kinds[slot], holds, *(subject - grips[0]), *(target - subject)
-        return state_fields.as_state(
-            state_fields.motion_of(
-                model, seen, model.site_bodyid[site], grips, seen.site_xmat[site]
-            ),
-            *(seen.qpos[:9], seen.qvel[:9], gripper_command),
-            self._objects.observe(seen, grips),
-            goals,
-        )
+            row, (subject, target) = self._goal_rows[slot], self._goal_positions[slot]
+            row[0], row[1:4], row[4:] = holds, subject - grip, target - subject
+        return self._buffer.observation()

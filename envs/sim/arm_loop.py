@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import mujoco
 import numpy as np
 
+from manipgym.envs import turns
 from manipgym.envs.kernels import call_c, inner_kernel, kernel
 from manipgym.envs.sim import osc
 from manipgym.envs.sim.library import function_address
@@ -40,6 +41,7 @@ class _Engine(NamedTuple):
     seen_qpos: np.ndarray
     seen_qvel: np.ndarray
     judged_qpos: np.ndarray
+    turn: np.ndarray
 
 
 class ArmLoop:
@@ -71,6 +73,7 @@ class ArmLoop:
             seen_qpos=sim.seen.qpos,
             seen_qvel=sim.seen.qvel,
             judged_qpos=sim.judged_qpos,
+            turn=turns.TURN,
         )
 
     def build_at(self, home_joints: np.ndarray) -> None:
@@ -117,6 +120,7 @@ def _run(
     absolute: bool,
     reading_is_held: bool,
 ) -> None:
+    turns.give_up(engine.turn)
     arm = arms[0]
     for action in actions:
         for substep in range(SUBSTEPS):
@@ -137,6 +141,7 @@ def _run(
             if substep == SUBSTEPS - 1:
                 _copy(engine.qpos, engine.judged_qpos)
             call_c(engine.step2, (engine.model, engine.data))
+    turns.take(engine.turn)
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from manipgym.envs import turns
 from manipgym.envs.kernels import call_c, kernel
 from manipgym.envs.sim.library import function_address
 from manipgym.envs.sim.simulation import Simulation
@@ -35,9 +36,10 @@ class DriveLoop:
             targets,
             self._lead_steps,
             steps * self._substeps,
+            turns.TURN,
         )
-        sim.seen.qpos, sim.seen.qvel = sim.data.qpos, sim.data.qvel
-        sim.judged_qpos[:] = sim.data.qpos
+        sim.seen.qpos[:] = sim.judged_qpos[:] = sim.data.qpos
+        sim.seen.qvel[:] = sim.data.qvel
 
 
 @kernel
@@ -49,7 +51,9 @@ def _run(
     targets: np.ndarray,
     lead_steps: np.ndarray,
     substeps: int,
+    turn: np.ndarray,
 ) -> None:
+    turns.give_up(turn)
     for substep in range(substeps):
         for drive in range(len(controls)):
             progress = substep / substeps + lead_steps[drive]
@@ -57,3 +61,4 @@ def _run(
         call_c(addresses[0], addresses[1:])
         for dof in range(len(loose_speeds)):
             loose_speeds[dof] = min(max(loose_speeds[dof], -_MAX_LOOSE_SPEED), _MAX_LOOSE_SPEED)
+    turns.take(turn)

@@ -1,8 +1,5 @@
 """Noticing that MuJoCo has found the state unstable, after which it starts over or goes on."""
 
-import contextlib
-from collections.abc import Iterator
-
 import mujoco
 
 from manipgym.envs.sim.simulation import Simulation
@@ -15,19 +12,19 @@ _BAD_VALUES = slice(
 
 
 class Stability:
+    """If MuJoCo warns inside `with`, the scene is put where it last was seen, at rest."""
+
     def __init__(self, sim: Simulation) -> None:
         self._sim, self.is_lost = sim, False
         self._warnings = sim.data.warning.number[_BAD_VALUES]
 
-    @contextlib.contextmanager
-    def watched(self) -> Iterator[None]:
-        """If MuJoCo warns meanwhile, the scene is put where it last was seen, at rest."""
-        sim, data = self._sim, self._sim.data
-        time_s, positions = data.time, sim.seen.qpos.copy()
-        yield
-        if self._warnings.any():
-            self.is_lost = True
+    def __enter__(self) -> None:
+        self._time_s, self._positions = self._sim.data.time, self._sim.seen.qpos.copy()
+
+    def __exit__(self, *error: object) -> None:
+        if any(self._warnings.tolist()):
+            sim, data, self.is_lost = self._sim, self._sim.data, True
             mujoco.mj_resetData(sim.model, data)
-            data.time, sim.seen.qvel[:] = time_s, 0
-            data.qpos[:] = sim.seen.qpos[:] = sim.judged_qpos[:] = positions
+            data.time, sim.seen.qvel[:] = self._time_s, 0
+            data.qpos[:] = sim.seen.qpos[:] = sim.judged_qpos[:] = self._positions
             mujoco.mj_fwdPosition(sim.model, data)

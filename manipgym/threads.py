@@ -1,0 +1,103 @@
+"""Sharing a vector env's members among threads, for steps that may last only milliseconds."""
+
+import functools
+import os
+import threading
+import time
+from collections.abc import Callable
+from queue import SimpleQueue
+
+import numpy as np
+
+from manipgym.envs import turns
+
+_PROMPT_S = 0.0005
+
+
+class Rounds:
+    """Calls a function for each index, on this thread and on helpers."""
+
+    def __init__(self, count: int, threads: int) -> None:
+        self._helpers, self._taken_s = threads - 1, [0.0] * count
+        self._ended_s, self._has_returned = 0.0, np.zeros(1, np.int64)
+
+    def run(self, work: Callable[[int], None]) -> None:
+        """After an error, no further call begins. It is raised once the others have ended."""
+        had_returned, self._has_returned = self._has_returned, np.zeros(1, np.int64)
+        # Helpers stay awake for a caller that comes straight back, and else leave it the cores.
+        is_prompt = time.perf_counter() - self._ended_s < _PROMPT_S
+        job = _Round(work, self._taken_s, self._has_returned if is_prompt else None)
+        turns.TURN[0] = 1
+        _pool(os.getpid()).offer(job, self._helpers)
+        had_returned[0] = 1
+        job.work_off()
+        job.wait()
+        self._ended_s = time.perf_counter()
+
+
+class _Round:
+    def __init__(
+        self, work: Callable[[int], None], taken_s: list[float], next_flag: np.ndarray | None
+    ) -> None:
+        self._work, self._taken_s, self._next_flag = work, taken_s, next_flag
+        # Those that were slowest last time go first, so that the threads end together.
+        self._waiting = iter(sorted(range(len(taken_s)), key=taken_s.__getitem__, reverse=True))
+        self._ended: list[int] = []
+        self._errors: list[BaseException] = []
+        self._end_flag = np.zeros(1, np.int64)
+        self._end: SimpleQueue[None] = SimpleQueue()
+
+    def work_off(self) -> None:
+        for index in self._waiting:
+            began_s = time.perf_counter()
+            try:
+                if not self._errors:
+                    self._work(index)
+            except BaseException as error:
+                self._errors.append(error)
+            self._taken_s[index] = time.perf_counter() - began_s
+            self._ended.append(index)
+            if len(self._ended) == len(self._taken_s):
+                self._end_flag[0] = 1
+                self._end.put(None)
+
+    def wait(self) -> None:
+        if not self._end_flag[0]:
+            turns.give_up_until(turns.TURN, self._end_flag)
+            self._end.get()
+        if self._errors:
+            raise self._errors[0]
+
+    def help(self, has_turn: bool) -> bool:
+        """Returns whether the helper has the turn, for a round that has followed."""
+        if not has_turn:
+            turns.take(turns.TURN)
+        self.work_off()
+        if self._next_flag is None:
+            turns.give_up(turns.TURN)
+            return False
+        return bool(turns.give_up_until(turns.TURN, self._next_flag))
+
+
+class _Pool:
+    def __init__(self) -> None:
+        self._offers: SimpleQueue[_Round] = SimpleQueue()
+        self._size = 0
+
+    def offer(self, job: _Round, helpers: int) -> None:
+        while self._size < helpers:
+            threading.Thread(target=self._serve, name="manipgym-vector", daemon=True).start()
+            self._size += 1
+        for _ in range(helpers):
+            self._offers.put(job)
+
+    def _serve(self) -> None:
+        has_turn = False
+        while True:
+            has_turn = self._offers.get().help(has_turn)
+
+
+@functools.cache
+def _pool(process: int) -> _Pool:
+    """A parent's threads do not survive a fork."""
+    return _Pool()
