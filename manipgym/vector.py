@@ -10,6 +10,7 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from gymnasium.vector.utils import create_empty_array, iterate
 
+from manipgym.batches import Infos, put_row, shrink_bounds
 from manipgym.envs.base import base_of
 from manipgym.envs.snapshot import Snapshot, checked
 from manipgym.registry import choices
@@ -19,9 +20,7 @@ from manipgym.tools.workers import MAX_WORKERS, core_count
 from manipgym.wrappers.action_chunk import ActionChunk
 
 Options = dict[str, Any]
-Info = dict[str, Any]
 Wrap = Callable[[gym.Env[Any, Any]], gym.Env[Any, Any]]
-_COLUMN_TYPES = {bool: bool, int: int, float: float, str: object, type(None): object}
 
 
 def make_vec(
@@ -57,7 +56,9 @@ class ThreadVectorEnv(SyncVectorEnv):
     def __init__(
         self, makers: list[Callable[[], Any]], threads: int, copy: bool, mode: AutoresetMode
     ) -> None:
-        super().__init__(makers, copy=copy, autoreset_mode=mode)
+        others = [functools.partial(_made_lean, maker) for maker in makers[1:]]
+        super().__init__([*makers[:1], *others], copy=copy, autoreset_mode=mode)
+        shrink_bounds(self.observation_space)
         self.env_fns = []  # closures, which cannot be pickled
         space = self.single_observation_space
         boxes = space.values() if isinstance(space, spaces.Dict) else [space]
@@ -159,55 +160,19 @@ class ThreadVectorEnv(SyncVectorEnv):
             if self.copy
             else self._batch
         )
-        infos = _Infos(count)
+        infos = Infos(count)
 
         def fill_row(i: int) -> None:
             self._latest[i], own_infos = work(i)
-            _put(batch, i, self._latest[i])
+            put_row(batch, i, self._latest[i])
             infos.put(i, own_infos)
 
         self._rounds.run(fill_row)
         return batch, infos.merged(self._add_info)
 
 
-class _Infos:
-    """Gymnasium's merging would keep all threads waiting, so each fills in what is plain."""
-
-    def __init__(self, count: int) -> None:
-        self._by_env: list[list[Info]] = [[]] * count
-        self._columns_by_layout: dict[Any, Info] = {}
-
-    def put(self, index: int, infos: list[Info]) -> None:
-        self._by_env[index] = infos
-        info = infos[0] if len(infos) == 1 else {}
-        layout = (*info, *map(type, info.values()))
-        tables = self._columns_by_layout
-        if columns := tables.get(layout) or tables.setdefault(layout, self._new_columns(info)):
-            for key, value in info.items():
-                columns[key][index] = value
-
-    def _new_columns(self, info: Info) -> Info:
-        if not all(type(value) in _COLUMN_TYPES for value in info.values()):
-            return {}
-        count, columns = len(self._by_env), {}
-        for (key, value), mask in zip(info.items(), np.ones((len(info), count), bool), strict=True):
-            columns[key], columns[f"_{key}"] = np.empty(count, _COLUMN_TYPES[type(value)]), mask
-        return columns
-
-    def merged(self, add_info: Callable[[Info, Info, int], Info]) -> Info:
-        columns, *others = self._columns_by_layout.values()
-        if columns and not others:
-            return columns
-        merged: Info = {}
-        for index, infos in enumerate(self._by_env):
-            for info in infos:
-                merged = add_info(merged, info, index)
-        return merged
-
-
-def _put(batch: Any, index: int, observation: Any) -> None:
-    if isinstance(batch, dict):
-        for key, rows in batch.items():
-            rows[index] = observation[key]
-    else:
-        batch[index] = observation
+def _made_lean(maker: Callable[[], gym.Env[Any, Any]]) -> gym.Env[Any, Any]:
+    env = maker()
+    shrink_bounds(env.unwrapped.observation_space)
+    shrink_bounds(env.observation_space)
+    return env

@@ -1,6 +1,9 @@
 """The CPU renderer."""
 
-from collections.abc import Sequence
+import contextlib
+import weakref
+from collections import deque
+from collections.abc import Iterator, Sequence
 
 import mujoco
 import numpy as np
@@ -13,13 +16,18 @@ from manipgym.envs.render.cpu.records import EYE
 from manipgym.envs.render.interface import Frame, View, focal_lengths_px
 from manipgym.envs.scene.scene import Scene
 
+# By size: as many as have drawn at once, for as long as some renderer has such a view.
+_shared_cameras: "weakref.WeakValueDictionary[tuple[int, int], deque[Camera]]" = (
+    weakref.WeakValueDictionary()
+)
+
 
 class CpuRenderer:
     """It keeps earlier frames only to save work: a picture depends on its arguments alone."""
 
     def __init__(self) -> None:
         self._items: Items | None = None
-        self._cameras: dict[View, Camera] = {}
+        self._cameras: dict[View, deque[Camera]] = {}
         self._shadow_maps: dict[bytes, Canvas] = {}
 
     def draw(
@@ -34,16 +42,29 @@ class CpuRenderer:
         shadows = self._cast_shadows(model, items, lights)
         frames = []
         for view in views:
-            if view not in self._cameras:
-                self._cameras[view] = Camera(view.height, view.width)
-            camera, eye = self._cameras[view], _camera_eye(model, data, view)
+            eye = _camera_eye(model, data, view)
             lights["direction"][0] = eye["from_world"][0, 2, :3]
-            image = camera.draw(eye, items, lights, shadows)
-            depth = camera.depth_m() if view.depth else None
-            frames.append(
-                Frame(image, depth, camera.segmentation(items) if view.segmentation else None)
-            )
+            with self._camera_for(model, view) as camera:
+                image = camera.draw(eye, items, lights, shadows)
+                depth = camera.depth_m() if view.depth else None
+                labels = camera.segmentation(items) if view.segmentation else None
+            frames.append(Frame(image, depth, labels))
         return frames
+
+    @contextlib.contextmanager
+    def _camera_for(self, model: mujoco.MjModel, view: View) -> Iterator[Camera]:
+        """A camera that moves gains nothing from its last frame, so it borrows its buffers."""
+        if view not in self._cameras:
+            moves = model.body_weldid[model.cam_bodyid[model.camera(view.camera).id]]
+            size = view.height, view.width
+            self._cameras[view] = _shared_cameras.setdefault(size, deque()) if moves else deque()
+        spares = self._cameras[view]
+        try:
+            camera = spares.pop()
+        except IndexError:
+            camera = Camera(view.height, view.width)
+        yield camera
+        spares.append(camera)
 
     def _cast_shadows(self, model: mujoco.MjModel, items: Items, lights: np.ndarray) -> np.ndarray:
         eyes = [shadow_eye(model, light) for light in lights[lights["shadow"] > 0]]
