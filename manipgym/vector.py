@@ -65,7 +65,7 @@ class ThreadVectorEnv(SyncVectorEnv):
         if any(box.shape is None for box in boxes):
             raise ValueError("make_vec needs arrays as observations. Use gym.make_vec for others.")
         self._rounds = Rounds(self.num_envs, threads)
-        self._batch: Any = create_empty_array(space, self.num_envs)
+        self._observations: Any = None if copy else create_empty_array(space, self.num_envs)
         self._latest: list[Any] = [None] * self.num_envs
         self._has_ended = np.zeros(self.num_envs, bool)
 
@@ -158,7 +158,7 @@ class ThreadVectorEnv(SyncVectorEnv):
         batch = (
             create_empty_array(self.single_observation_space, count, np.empty)
             if self.copy
-            else self._batch
+            else self._observations
         )
         infos = Infos(count)
 
