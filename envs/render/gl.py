@@ -19,7 +19,8 @@ _LOOKS = (
     *("mat_texuniform", "mat_texrepeat"),
     *(name for name in dir(mujoco.MjModel) if name.startswith("light_")),
 )
-_stages: "weakref.WeakValueDictionary[str, _Stage]" = weakref.WeakValueDictionary()
+_stages: "weakref.WeakSet[_Stage]" = weakref.WeakSet()
+_stages_in_use: "weakref.WeakKeyDictionary[GlRenderer, _Stage]" = weakref.WeakKeyDictionary()
 _recent_stages: "deque[_Stage]" = deque(maxlen=2)  # each takes hundreds of megabytes
 
 
@@ -32,25 +33,36 @@ class GlRenderer:
         self, scene: Scene, model: mujoco.MjModel, data: mujoco.MjData, views: Sequence[View]
     ) -> list[Frame]:
         if scene is not self._scene:
-            self._stage = self._thread.run(lambda: _stage_for(scene))
+            self._scene = None  # in case the new one cannot be uploaded
+            self._thread.run(lambda: _give_stage(self, scene))
             self._scene = scene
-        return self._thread.run(lambda: self._stage.draw(scene, model, data, views))
+        return self._thread.run(lambda: _stages_in_use[self].draw(scene, model, data, views))
 
 
-def _stage_for(scene: Scene) -> "_Stage":
-    """A scene is uploaded once for all the envs that show it, and outlives them for a while."""
-    key = scene.looks_digest()
-    stage = _stages[key] = _stages.get(key) or _Stage(scene)
+def _give_stage(renderer: GlRenderer, scene: Scene) -> None:
+    """A scene is uploaded once for all the envs that show it, and outlives them for a while.
+
+    One with other textures takes over an upload that no env shows, and replaces only those.
+    """
+    _stages_in_use.pop(renderer, None)
+    digest, textures = scene.shapes_digest(), [asset.attributes for asset in scene.textures()]
+    alike = [stage for stage in _stages if stage.digest == digest]
+    fitting = [stage for stage in alike if stage.textures == textures]
+    idle = [stage for stage in alike if stage not in _stages_in_use.values()]
+    stage = next(iter(fitting + idle), None) or _Stage(scene, digest, textures)
+    stage.retexture(scene, textures)
+    _stages.add(stage)
+    _stages_in_use[renderer] = stage
     if stage in _recent_stages:
         _recent_stages.remove(stage)
     _recent_stages.append(stage)
-    return stage
 
 
 class _Stage:
     """The full model and its OpenGL resources. Only the OpenGL thread may call this."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, digest: str, textures: Sequence[object]) -> None:
+        self.digest, self.textures = digest, textures
         self._options = mujoco.MjvOption()
         self._options.geomgroup[:] = np.isin(np.arange(mujoco.mjNGROUP), VISIBLE_GEOM_GROUPS)
         self._camera = mujoco.MjvCamera()
@@ -61,6 +73,13 @@ class _Stage:
         self._context = mujoco.MjrContext(self._model, mujoco.mjtFontScale.mjFONTSCALE_100)
         self._context.readDepthMap = mujoco.mjtDepthMap.mjDEPTH_ZEROFAR
         weakref.finalize(self, gl_thread().submit, self._context.free).atexit = False
+
+    def retexture(self, scene: Scene, textures: Sequence[object]) -> None:
+        if changed := [i for i, texture in enumerate(textures) if texture != self.textures[i]]:
+            source = scene.texture_model(changed)
+            for index in changed:
+                mujoco.mjr_uploadTexture(source, self._context, index)
+            self.textures = textures
 
     def draw(
         self, scene: Scene, model: mujoco.MjModel, data: mujoco.MjData, views: Sequence[View]

@@ -3,7 +3,7 @@
 import copy
 import weakref
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import TypeVar
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
@@ -91,20 +91,37 @@ class Scene:
 
     def full_model(self) -> mujoco.MjModel:
         """With every mesh and texture: hundreds of megabytes, which only OpenGL needs."""
-        root = ElementTree.fromstring(self._full_xml)
-        if hasattr(mujoco, "mjtColorSpace"):  # from 3.3.3, sRGB-tagged files come out darker
-            for texture in root.iterfind("asset/texture"):
-                texture.set("colorspace", "linear")
+        return self._compile(ElementTree.fromstring(self._full_xml))
+
+    def texture_model(self, ids: Collection[int]) -> mujoco.MjModel:
+        """Only these textures, under the ids that they have in the full model."""
+        root = Element("mujoco")
+        section = SubElement(root, "asset")
+        for index, texture in enumerate(self._texture_elements()):
+            blank = {"name": f"blank{index}", "builtin": "flat", "width": "1", "height": "1"}
+            section.append(texture if index in ids else Element("texture", blank, type="2d"))
         return self._compile(root)
 
-    def looks_digest(self) -> str:
-        """Equal for scenes that differ only in the settings of their lights."""
+    def textures(self) -> list[Asset]:
+        """By their ids in the full model."""
+        return [Asset.of(texture, self._files) for texture in self._texture_elements()]
+
+    def shapes_digest(self) -> str:
+        """Equal for scenes that differ only in their lights' settings and their textures' files."""
         root = ElementTree.fromstring(self._full_xml)
         for light in root.iter("light"):
             light.attrib.clear()
+        for texture in root.iterfind("asset/texture"):
+            texture.attrib.pop("file", None)
         return sha256(ElementTree.tostring(root))
 
+    def _texture_elements(self) -> list[Element]:
+        return ElementTree.fromstring(self._full_xml).findall("asset/texture")
+
     def _compile(self, root: Element) -> mujoco.MjModel:
+        if hasattr(mujoco, "mjtColorSpace"):  # from 3.3.3, sRGB-tagged files come out darker
+            for texture in root.iterfind("asset/texture"):
+                texture.set("colorspace", "linear")
         names = {asset.attrib["file"] for asset in root.iterfind("asset/*[@file]")}
         contents = {name: self._files[name].read() for name in names}
         return mujoco.MjModel.from_xml_string(ElementTree.tostring(root, "unicode"), contents)

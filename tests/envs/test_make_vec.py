@@ -58,6 +58,34 @@ def test_it_gives_the_bits_of_sync_vector_env(family, mode, chunk):
     ours.close()
 
 
+class OddInfos(gym.Wrapper):
+    def step(self, action):
+        *outcome, info = self.env.step(action)
+        odd = [{"a": 1}, {"a": 2.5}, {"b": None}, {"a": np.ones(2)}, {"a": {"c": True}}]
+        return *outcome, info | odd[int(action[0])]
+
+
+@pytest.mark.parametrize("kinds", [(0, 0), (0, 1), (1, 0), (0, 2), (2, 2), (3, 3), (4, 4), (4, 2)])
+def test_infos_of_any_kind_are_merged_as_gymnasium_does(kinds):
+    keywords = {"wrappers": [OddInfos], "obs_type": "state", "task_ids": 7}
+    pair = (
+        manipgym.make_vec("Libero-Goal-v0", 2, **keywords),
+        gym.make_vec("Libero-Goal-v0", 2, "sync", **keywords),
+    )
+    for envs in pair:
+        envs.reset(seed=0)
+    assert_same(*(envs.step(np.outer(kinds, np.ones(7))) for envs in pair))
+
+
+def test_images_bounds_take_no_memory_and_still_work():
+    envs = manipgym.make_vec("EBench-Pen-v0", 2, **SMALL)
+    space = envs.observation_space
+    assert not any(space["image_top"].high.strides)
+    assert space.contains(envs.reset(seed=0)[0])
+    assert space.sample()["image_top"].std() > 50
+    assert envs.single_observation_space["image_top"].high.flags.writeable
+
+
 def test_options_and_snapshots_for_each_env():
     envs = manipgym.make_vec("Libero-Goal-v0", 2, obs_type="state", copy=False)
     first, info = envs.reset(seed=[4, 2], options=[{"task_id": 8}, {"task_id": 7, "init_state": 9}])

@@ -1,11 +1,13 @@
 """The CPU renderer against geometry, and against itself without its memory of earlier frames."""
 
 import copy
+import gc
 
 import mujoco
 import numpy as np
 import pytest
 
+from manipgym.envs.render.cpu import renderer
 from support.envs import make, recordings, run_python
 
 
@@ -21,6 +23,20 @@ def test_redrawing_what_moved_equals_drawing_everything(shadows):
             fresh.model.light_castshadow[:] = shadows
             for key, expected in fresh.observe().items():
                 np.testing.assert_array_equal(observation[key], expected, err_msg=key)
+
+
+def test_moving_cameras_share_buffers_until_the_last_env_closes():
+    size = (23, 29)  # that no other test's env has
+    ids = "Libero-Goal-v0", "EBench-Pen-v0"
+    alone = [make(env_id, image_size=size).reset(seed=0)[0] for env_id in ids]
+    gc.collect()
+    envs = [make(env_id, image_size=size) for env_id in ids]
+    for env, expected in [*zip(envs, alone, strict=True)] * 2:
+        np.testing.assert_equal(env.reset(seed=0)[0], expected)
+    assert len(renderer._shared_cameras[size]) == 1
+    for env in envs:
+        env.close()
+    assert size not in renderer._shared_cameras
 
 
 def test_depth_and_labels_are_what_a_ray_hits():

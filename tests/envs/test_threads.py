@@ -1,0 +1,63 @@
+"""The threads behind `make_vec`."""
+
+import threading
+import time
+
+import numpy as np
+import pytest
+
+from manipgym.envs import turns
+from manipgym.threads import Rounds
+
+
+@pytest.mark.parametrize("threads", [1, 2, 5])
+def test_every_index_is_done_once_by_the_end_of_a_round(threads):
+    rounds, counts = Rounds(7, threads), [0] * 7
+    pauses_s = np.random.default_rng(0).choice([0, 0, 0, 1e-4, 1e-3], (200, 8))
+
+    def work(index):
+        time.sleep(pauses_s[counts[index], index])
+        counts[index] += 1
+
+    for number, pause_s in enumerate(pauses_s[:, -1], start=1):
+        rounds.run(work)
+        assert counts == [number] * 7
+        time.sleep(pause_s)
+
+
+def test_calls_overlap_though_none_gives_up_its_turn():
+    meeting, rounds = threading.Barrier(3, timeout=60), Rounds(3, 3)
+    for _ in range(3):
+        rounds.run(lambda _: meeting.wait())
+    assert not meeting.broken
+
+
+@pytest.mark.parametrize("error", [ValueError, KeyboardInterrupt])
+def test_an_error_waits_for_what_has_begun_and_stops_the_rest(error):
+    rounds, meeting, done = Rounds(6, 2), threading.Barrier(2, timeout=60), []
+
+    def work(index):
+        meeting.wait()
+        if index == 0:
+            raise error
+        time.sleep(0.2)
+        done.append(index)
+
+    with pytest.raises(error):
+        rounds.run(work)
+    assert done == [1]
+    rounds.run(done.append)
+    assert sorted(done[1:]) == list(range(6))
+
+
+def test_the_slowest_goes_first_next_time():
+    rounds, order = Rounds(4, 1), []
+    rounds.run(lambda index: time.sleep(0.2 * (index == 2)))
+    rounds.run(order.append)
+    assert order[0] == 2
+
+
+def test_a_turn_is_taken_again_only_if_the_flag_is_raised():
+    turn = np.ones(1, np.int64)
+    assert (turns.give_up_until(turn, np.zeros(1, np.int64)), turn[0]) == (False, 0)
+    assert (turns.give_up_until(turn, np.ones(1, np.int64)), turn[0]) == (True, 1)
