@@ -1,78 +1,110 @@
 """What a second core gives `make_vec` and `evaluate`, and what more envs cost."""
 
+import copy
+import multiprocessing
 import os
-import statistics
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
 import psutil
 
 import manipgym
+from manipgym.envs import mujoco
 
-ENV_ID, TASK_ID = "Libero-Spatial-v0", 0
-ROUNDS, ENV_STEPS = 5, 128
-LEAST_GAIN, MOST_SLOWING, MOST_MB = 1.7, 1.25, 30
-
-
-def ms_per_env_step(vector_envs: list[gym.vector.VectorEnv], env_steps: int) -> list[float]:
-    """For each, the median of rounds that are taken in turn. Every env makes the same 8 moves."""
-    moves, rounds = np.random.default_rng(0).uniform(-1, 1, (8, 7)), []
-    for _ in range(ROUNDS):
-        rounds.append([])
-        for envs in vector_envs:
-            count, taken_s = envs.num_envs, []
-            for _ in range(max(env_steps // (count * len(moves)), 1)):
-                envs.reset(seed=0)
-                for move in moves:
-                    began = time.perf_counter()
-                    envs.step(np.tile(move, (count, 1)))
-                    taken_s.append((time.perf_counter() - began) / count)
-            rounds[-1].append(1000 * statistics.fmean(taken_s))
-    return np.median(rounds, axis=0).tolist()
+MOVES, LEAST_GAIN, MOST_SLOWING, MOST_MB = 8, 1.7, 1.25, 30
+Row = tuple[str, str, bool]
 
 
-def beside_gymnasium(**keywords: object) -> list[tuple[str, str, bool]]:
-    keywords |= {"task_ids": TASK_ID, "renderer": "cpu"}
-    kinds = [gym.make_vec(ENV_ID, 4, mode, **keywords) for mode in ("async", "sync")]
-    kinds.append(manipgym.make_vec(ENV_ID, 4, **keywords))
-    in_processes, in_turn, ours = ms_per_env_step(
-        kinds, ENV_STEPS * (1 + 3 * ("obs_type" in keywords))
-    )
+class Case(NamedTuple):
+    env_id: str
+    obs_type: str
+    count: int
+    rounds: int
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        task = {"task_ids": 0} if self.env_id.startswith("Libero") else {}
+        return task | {"obs_type": self.obs_type, "renderer": "cpu"}
+
+
+LIBERO = Case("Libero-Spatial-v0", "pixels_agent_pos", 4, 25)
+LIFT2 = Case("EBench-SoapToDish-v0", "pixels_agent_pos", 4, 11)
+CASES = (
+    LIBERO,
+    LIFT2,
+    *(Case(f"Libero-{name}-v0", "state", 4, 61) for name in ("Spatial", "Object", "Goal", "Long")),
+    *(Case(LIFT2.env_id, "state", count, 61) for count in (4, 16)),
+)
+
+
+def step_times_ms(envs: gym.vector.VectorEnv) -> list[float]:
+    """For each env. Every round starts alike and makes the same moves."""
+    size, taken_ms = envs.action_space.sample().shape[1], []
+    envs.reset(seed=0)
+    for move in np.random.default_rng(0).uniform(-1, 1, (MOVES, size)):
+        actions, began = np.tile(move, (envs.num_envs, 1)), time.perf_counter()
+        envs.step(actions)
+        taken_ms.append(1000 * (time.perf_counter() - began) / envs.num_envs)
+    return taken_ms
+
+
+def bare_gain(env: Any, pool: ThreadPoolExecutor) -> float:
+    """Of two threads in `mj_step`, which share nothing: what the machine gives at this moment."""
+    taken_s = []
+    for run in (map, pool.map):
+        states = [copy.copy(env.data) for _ in range(2)]
+        began = time.perf_counter()
+        list(run(lambda data: mujoco.mj_step(env.model, data, 300), states))
+        taken_s.append(time.perf_counter() - began)
+    return taken_s[0] / taken_s[1]
+
+
+def beside_gymnasium(case: Case) -> bool:
+    """Targets go by each step's quickest time, since a neighbour can only slow a core down."""
+    kinds = [gym.make_vec(case.env_id, case.count, m, **case.keywords) for m in ("async", "sync")]
+    kinds.append(manipgym.make_vec(case.env_id, case.count, **case.keywords))
+    rounds, gains = [], []
+    with ThreadPoolExecutor(2) as pool:
+        for _ in range(case.rounds):
+            rounds.append([step_times_ms(envs) for envs in kinds])
+            gains.append(bare_gain(kinds[1].envs[0].unwrapped, pool))  # type: ignore[attr-defined]
     for envs in kinds:
         envs.close()
-    title = f"4 envs, {keywords.get('obs_type', 'two cameras')}"
-    return [
-        (f"{title}: `{name}` / `make_vec`, ms", ratio_text(theirs, ours), theirs / ours >= least)
-        for name, theirs, least in (
-            ("SyncVectorEnv", in_turn, LEAST_GAIN),
-            ("AsyncVectorEnv", in_processes, 1),
-        )
-    ]
+    in_processes, in_turn, ours = np.min(rounds, axis=0).mean(axis=1)
+    typical = np.median(np.mean(rounds, axis=2), axis=0)
+    is_met = in_turn / ours >= LEAST_GAIN and in_processes >= ours
+    print(
+        f"| `{case.env_id}` | {case.count} | {'no' if case.obs_type == 'state' else 'yes'} "
+        f"| {ours:.3g} | **{in_turn / ours:.2f}**{'' if is_met else ', missed'} "
+        f"| **{in_processes / ours:.2f}** | {typical[1] / typical[2]:.2f} "
+        f"| {typical[0] / typical[2]:.2f} | {np.median(gains):.2f} |",
+        flush=True,
+    )
+    return bool(is_met)
 
 
-def with_more_envs() -> list[tuple[str, str, bool]]:
+def with_more_envs(case: Case) -> list[Row]:
     kinds, sizes_mb = [], []
     for count in (2, 64):
-        kinds.append(manipgym.make_vec(ENV_ID, count, task_ids=TASK_ID, renderer="cpu"))
-        kinds[-1].reset(seed=0)
-        kinds[-1].step(np.ones((count, 7)))
+        kinds.append(manipgym.make_vec(case.env_id, count, **case.keywords))
+        step_times_ms(kinds[-1])
         sizes_mb.append(psutil.Process().memory_info().rss / 2**20)
-    few, many = ms_per_env_step(kinds, ENV_STEPS)
-    each_mb = (sizes_mb[1] - sizes_mb[0]) / 64
+    rounds = [[step_times_ms(envs) for envs in kinds] for _ in range(3)]
+    few, many = np.median(np.mean(rounds, axis=2), axis=0)
+    each_mb, name = (sizes_mb[1] - sizes_mb[0]) / 64, f"`{case.env_id}` with cameras"
+    is_level = many / few <= MOST_SLOWING
     return [
-        (
-            "Each env's step with 64 envs / with 2, ms",
-            ratio_text(many, few),
-            many / few <= MOST_SLOWING,
-        ),
-        ("Memory for each extra env, MB", f"{each_mb:.1f}", each_mb < MOST_MB),
+        (f"{name}: a step with 64 envs / with 2, ms", ratio_text(many, few), is_level),
+        (f"{name}: memory for each extra env, MB", f"**{each_mb:.1f}**", each_mb < MOST_MB),
     ]
 
 
-def with_more_workers() -> list[tuple[str, str, bool]]:
+def with_more_workers() -> list[Row]:
     """The whole call, with its start-up, for a policy that looks every 8 steps."""
     rates = []
     for workers in (2, 1):
@@ -99,12 +131,17 @@ def ratio_text(first: float, second: float) -> str:
 
 def main() -> int:
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
-    rows = with_more_envs() + beside_gymnasium() + beside_gymnasium(obs_type="state")
-    rows += with_more_workers()
-    print("| Work | Result |\n|---|--:|")
-    for title, result, is_met in rows:
-        print(f"| {title} | {result}{'' if is_met else ' (short of its target)'} |")
-    return int(not all(is_met for _, _, is_met in rows))
+    print("| Id | Envs | Cameras | ms | Sync | Async | Sync, median | Async, median | Bare |")
+    print("|---|--:|---|--:|--:|--:|--:|--:|--:|")
+    verdicts, rows = [beside_gymnasium(case) for case in CASES], []
+    for case in (LIBERO, LIFT2):  # each in a new process, which has no freed memory to reuse
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            rows += process.submit(with_more_envs, case).result()
+    print("\n| Work | Result |\n|---|--:|")
+    for title, result, is_met in rows + with_more_workers():
+        print(f"| {title} | {result}{'' if is_met else ', missed'} |")
+        verdicts.append(is_met)
+    return int(not all(verdicts))
 
 
 if __name__ == "__main__":
