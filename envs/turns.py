@@ -11,7 +11,7 @@ from manipgym.envs.kernels import exchange, kernel, peek
 
 TURN = np.zeros(1, np.int64)
 """1 while some thread has it."""
-_MOST_SPINS = 50_000  # about half a millisecond
+_MOST_SPINS = 50_000  # about a third of a millisecond
 
 
 @kernel

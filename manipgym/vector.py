@@ -58,7 +58,7 @@ class ThreadVectorEnv(SyncVectorEnv):
     ) -> None:
         others = [functools.partial(_made_lean, maker) for maker in makers[1:]]
         super().__init__([*makers[:1], *others], copy=copy, autoreset_mode=mode)
-        shrink_bounds(self.observation_space)
+        shrink_bounds(self.observation_space, batch_axes=1)
         self.env_fns = []  # closures, which cannot be pickled
         space = self.single_observation_space
         boxes = space.values() if isinstance(space, spaces.Dict) else [space]
