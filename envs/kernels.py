@@ -142,7 +142,7 @@ def exchange(_: Any, address: Any, value: Any) -> Any:
 
 @intrinsic
 def peek(_: Any, address: Any) -> Any:
-    """An int64 that other threads write. The fence also paces a loop, at some nanoseconds a round."""
+    """An int64 that other threads write. The fence also paces a loop that waits."""
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         builder.fence("seq_cst")
