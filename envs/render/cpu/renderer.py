@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 import mujoco
 import numpy as np
 
+from manipgym.envs.heap import release_freed_memory
 from manipgym.envs.render.cpu.camera import Camera
 from manipgym.envs.render.cpu.canvas import Canvas, new_eye
 from manipgym.envs.render.cpu.items import Items, looks_of
@@ -35,8 +36,11 @@ class CpuRenderer:
     ) -> list[Frame]:
         items = self._items
         if items is None or items.scene is not scene or items.looks != looks_of(model):
+            is_new_scene = items is None or items.scene is not scene
             items = self._items = Items(scene, model, items)
             self._shadow_maps = {}
+            if is_new_scene:
+                release_freed_memory()
         items.move_to(data)
         lights = read_lights(model, data)
         shadows = self._cast_shadows(model, items, lights)
