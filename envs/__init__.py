@@ -7,7 +7,13 @@ __all__ = ["mujoco"]
 
 try:
     import mujoco
-except Exception:
+except Exception as error:
+    # A Ctrl-C inside one of MuJoCo's extension modules comes out as the cause of an ImportError.
+    _cause: BaseException = error
+    while _cause.__cause__:
+        _cause = _cause.__cause__
+    if isinstance(_cause, KeyboardInterrupt):
+        raise _cause from None
     # MuJoCo loads the OpenGL library that MUJOCO_GL names as it is imported, and fails in many
     # ways if that is missing. Physics and the `cpu` renderer need none.
     from unittest import mock

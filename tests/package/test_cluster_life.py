@@ -109,6 +109,23 @@ def test_a_read_only_cache_and_install_without_a_network(tmp_path):
     assert (result.stdout.strip(), sorted(tmp_path.rglob("*"))) == (expected, before), result.stderr
 
 
+INTERRUPTED_IMPORT = """
+import sys
+class Once:
+    def find_spec(self, name, *_):
+        if name == "mujoco._specs":
+            sys.meta_path.remove(self)
+            raise ImportError("initialization failed") from KeyboardInterrupt()
+sys.meta_path.insert(0, Once())
+import manipgym.envs
+"""
+
+
+def test_ctrl_c_while_mujoco_is_imported_is_not_lost():
+    result = subprocess.run([sys.executable, "-c", INTERRUPTED_IMPORT], capture_output=True)
+    assert result.returncode == -signal.SIGINT, result.stderr
+
+
 @pytest.mark.sweep
 @pytest.mark.parametrize("after_s", [0.3, 1.5, 6])
 @pytest.mark.parametrize(
