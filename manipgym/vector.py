@@ -173,6 +173,7 @@ class ThreadVectorEnv(SyncVectorEnv):
 
 def _made_lean(maker: Callable[[], gym.Env[Any, Any]]) -> gym.Env[Any, Any]:
     env = maker()
-    shrink_bounds(env.unwrapped.observation_space)
     shrink_bounds(env.observation_space)
+    if env.unwrapped.observation_space is not env.observation_space:
+        shrink_bounds(env.unwrapped.observation_space)
     return env

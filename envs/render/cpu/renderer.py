@@ -35,12 +35,11 @@ class CpuRenderer:
         self, scene: Scene, model: mujoco.MjModel, data: mujoco.MjData, views: Sequence[View]
     ) -> list[Frame]:
         items = self._items
-        if items is None or items.scene is not scene or items.looks != looks_of(model):
-            is_new_scene = items is None or items.scene is not scene
-            items = self._items = Items(scene, model, items)
-            self._shadow_maps = {}
-            if is_new_scene:
-                release_freed_memory()
+        if items is None or items.scene is not scene:
+            items = self._read_items(scene, model)
+            release_freed_memory()
+        elif items.looks != looks_of(model):
+            items = self._read_items(scene, model)
         items.move_to(data)
         lights = read_lights(model, data)
         shadows = self._cast_shadows(model, items, lights)
@@ -54,6 +53,10 @@ class CpuRenderer:
                 labels = camera.segmentation(items) if view.segmentation else None
             frames.append(Frame(image, depth, labels))
         return frames
+
+    def _read_items(self, scene: Scene, model: mujoco.MjModel) -> Items:
+        self._items, self._shadow_maps = Items(scene, model, self._items), {}
+        return self._items
 
     @contextlib.contextmanager
     def _camera_for(self, model: mujoco.MjModel, view: View) -> Iterator[Camera]:
