@@ -103,6 +103,16 @@ def reinterpret(_: Any, value: Any, element: Any) -> Any:
 
 
 @intrinsic
+def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """`a * b + c`, rounded once."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return builder.fma(*arguments)
+
+    return types.float64(types.float64, types.float64, types.float64), generate
+
+
+@intrinsic
 def call_c(_: Any, address: Any, words: Any) -> Any:
     """Call a void C function whose arguments are all pointers or integers."""
 

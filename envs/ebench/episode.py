@@ -93,16 +93,14 @@ class EBenchEpisode(Episode):
         self.controller.targets[:] = self.joints
 
     def advance(self, action: np.ndarray | Command, control_mode: str) -> None:
-        command = (
-            action
-            if isinstance(action, Command)
-            else self.controller.command_for(action, control_mode)
-        )
         self.step += 1
         if self.has_failed:  # the robot is out of control, so the scene stays as it ended
             return
         earlier_targets, earlier_joints = self.controller.targets.copy(), self.joints.copy()
-        self.controller.obey(command)
+        if isinstance(action, Command):
+            self.controller.obey(action)
+        else:
+            self.controller.act(action, control_mode)
         with self._stability:
             self._loop.run(earlier_targets, self.controller.targets)
         self._invalid_state = (

@@ -21,18 +21,18 @@ _TO_WRIST, _TO_HAND = ARM[4].origin[0], ARM[5].origin[0]
 
 def forward(joints: np.ndarray) -> np.ndarray:
     pose = np.empty((4, 4))
-    _forward(joints, pose)
+    forward_into(joints, pose)
     return pose
 
 
 def inverse(pose: np.ndarray, near: np.ndarray) -> np.ndarray | None:
     """The joints within their ranges that reach `pose` with the least move from `near`, if any."""
     best, scratch = np.empty(6), np.empty(6)
-    return best if _inverse(pose, near, best, scratch) else None
+    return best if inverse_into(pose, near, best, scratch) else None
 
 
 @kernel
-def _forward(joints: np.ndarray, pose: np.ndarray) -> None:
+def forward_into(joints: np.ndarray, pose: np.ndarray) -> None:
     shoulder, elbow = joints[1], joints[2]
     forearm, pitch = shoulder - elbow - _FOREARM_RISE_RAD, shoulder - elbow - joints[3]
     reach = _SHOULDER_X - _UPPER_ARM * math.cos(shoulder) + _FOREARM * math.cos(forearm)
@@ -50,7 +50,8 @@ def _forward(joints: np.ndarray, pose: np.ndarray) -> None:
 
 
 @kernel
-def _inverse(pose: np.ndarray, near: np.ndarray, best: np.ndarray, joints: np.ndarray) -> bool:
+def inverse_into(pose: np.ndarray, near: np.ndarray, best: np.ndarray, joints: np.ndarray) -> bool:
+    """`joints` is scratch space."""
     least_move = math.inf
     for side in (1.0, -1.0):  # the wrist may lie behind the arm's base
         for flip in (1.0, -1.0):  # and may be yawed past a right angle

@@ -10,9 +10,10 @@ import numpy as np
 
 from manipgym.envs.base import ManipulationEnv
 from manipgym.envs.cameras import Cameras
-from manipgym.envs.ebench.control import BASE_STEP, Command
+from manipgym.envs.ebench.control import Command
 from manipgym.envs.ebench.robot import SIDES
 from manipgym.envs.ebench.spec import SPEC
+from manipgym.envs.ebench.targeting import BASE_STEP
 from manipgym.wrappers.dataset.video import VideoWriter, video_info
 
 _CAMERA, _SIZE, _FRAMES_PER_SECOND = "overlook", (270, 480), 10

@@ -7,8 +7,8 @@ import numpy as np
 from manipgym.envs import rotations
 from manipgym.envs.base import ManipulationEnv, Observation, Outcome
 from manipgym.envs.ebench import kinematics, robot
-from manipgym.envs.ebench.control import BASE_UNITS
 from manipgym.envs.ebench.env import EBenchEnv
+from manipgym.envs.ebench.targeting import BASE_UNITS
 from manipgym.envs.spec import VectorSpec
 from manipgym.wrappers.witnessing import Bookmark, digest
 

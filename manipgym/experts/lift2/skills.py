@@ -11,11 +11,11 @@ from manipgym.assets.models.kit import turn
 from manipgym.assets.models.lift2 import FINGER_TRAVEL_M, FINGERTIP_X_M
 from manipgym.assets.models.prop import Grip, Link
 from manipgym.envs import rotations
-from manipgym.envs.ebench.control import SQUEEZING_M
 from manipgym.envs.ebench.episode import EBenchEpisode
 from manipgym.envs.ebench.instances import scale_of
 from manipgym.envs.ebench.robot import ARMS, FINGERS, SIDES
 from manipgym.envs.ebench.scenes import link_name
+from manipgym.envs.ebench.targeting import SQUEEZING_M
 from manipgym.experts.lift2.motion import Motion, Steps
 from manipgym.experts.lift2.scout import Load, Scout
 from manipgym.experts.lift2.search import (
