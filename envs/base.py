@@ -129,7 +129,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
             raise
         for witness in self._witnesses:
             witness.after_reset(observation)
-        return observation, self._info()
+        return observation, self._info(self.episode)
 
     def _begin(self, given: Mapping[str, Any], draws: Draws) -> Observation:
         store: StartStore | None = given.get(STORE_OPTION)
@@ -151,7 +151,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
             self.rig.release()
         episode.sim.update_seen()
         if observation is None and (self._is_observed or self._witnesses):
-            return self.observe()
+            return self._observation_of(episode)
         return observation  # type: ignore[return-value]
 
     def _requested_start(self, given: Mapping[str, Any], draws: Draws) -> Start:
@@ -174,19 +174,20 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
             witness.before_step()
         earlier_progress = episode.progress() if self.reward_type == "dense" else 0.0
         episode.advance(action, self.control_mode)
-        info = self._info()
+        info = self._info(episode)
         reward = info["is_success"] + (info.get("progress", 0.0) - earlier_progress)
         terminated = episode.has_failed or (info["is_success"] and self._terminate_on_success)
-        observation: Any = self.observe() if self._is_observed or self._witnesses else None
+        is_seen = self._is_observed or self._witnesses
+        observation: Any = self._observation_of(episode) if is_seen else None
         outcome = observation, reward, terminated, episode.is_out_of_time, info
         for witness in self._witnesses:
             witness.after_step(action, outcome)
         return outcome
 
-    def _info(self) -> dict[str, Any]:
-        info = self.episode.info()
+    def _info(self, episode: Episode) -> dict[str, Any]:
+        info = episode.info()
         if self.reward_type == "dense":
-            info["progress"] = float(self.episode.progress())
+            info["progress"] = float(episode.progress())
         return info
 
     @contextlib.contextmanager
@@ -218,8 +219,10 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
 
     def observe(self) -> Observation:
         """The observation that the last `reset`, `step` or `restore` led to, in new arrays."""
-        episode = self.episode
-        episode.sim.update_seen()
+        self.episode.sim.update_seen()
+        return self._observation_of(self.episode)
+
+    def _observation_of(self, episode: Episode) -> Observation:
         if self.obs_type == "state":
             return episode.state_vector()
         observation = self.rig.observe(episode)

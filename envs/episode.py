@@ -43,7 +43,7 @@ class Episode(ABC):
 
     @abstractmethod
     def advance(self, action: np.ndarray, control_mode: str) -> None:
-        """Take one control step and count it."""
+        """Take one control step and count it. This leaves `sim.seen` up to date."""
 
     @abstractmethod
     def info(self) -> dict[str, Any]:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import mujoco
 import numpy as np
 
-from manipgym.envs.kernels import kernel
+from manipgym.envs.kernels import inner_kernel
 from manipgym.envs.sim.simulation import Simulation
-from manipgym.envs.spec import Field, VectorSpec, within_limits
+from manipgym.envs.spec import Field, VectorSpec
 from manipgym.envs.vectors import add, cross, store, subtract, vector
 
 OBJECT_SLOTS, JOINTS_PER_OBJECT = 16, 3
@@ -54,14 +54,18 @@ class StateBuffer:
     """The whole vector, as views that are filled in place and keep what does not change."""
 
     def __init__(self, spec: VectorSpec) -> None:
-        self._values, self._used = np.zeros(sum(field.size for field in spec.fields)), 0
+        self.values, self._used = np.zeros(sum(field.size for field in spec.fields)), 0
 
     def next_part(self, *shape: int) -> np.ndarray:
         start, self._used = self._used, self._used + math.prod(shape)
-        return self._values[start : self._used].reshape(shape)
+        return self.values[start : self._used].reshape(shape)
 
-    def observation(self) -> np.ndarray:
-        return within_limits(self._values, _LIMIT)
+
+@inner_kernel
+def finish(values: np.ndarray, observation: np.ndarray) -> None:
+    """As `within_limits`."""
+    for i, value in enumerate(values):
+        observation[i] = max(value, -_LIMIT) if value < _LIMIT else _LIMIT
 
 
 class Trees(NamedTuple):
@@ -76,7 +80,7 @@ class Trees(NamedTuple):
         return cls(sim.model.body_rootid, sim.seen.cvel, sim.seen.subtree_com)
 
 
-@kernel
+@inner_kernel
 def fill_motion(
     trees: Trees, body: int, position: np.ndarray, rotation: np.ndarray, row: np.ndarray
 ) -> None:
@@ -133,7 +137,7 @@ class ObjectSlots(NamedTuple):
         return cls(rows, np.array(bodies), has_joint, *places, Trees.of(sim), *live)
 
 
-@kernel
+@inner_kernel
 def fill_slots(slots: ObjectSlots, grip_motions: np.ndarray) -> None:
     for slot, body in enumerate(slots.bodies):
         row = slots.rows[slot, _MARKS:]

@@ -25,6 +25,13 @@ def store(destination: np.ndarray, a: Vector) -> None:
 
 
 @inline_kernel
+def copy(source: np.ndarray, destination: np.ndarray) -> None:
+    """As many numbers as `destination` holds."""
+    for i in range(len(destination)):
+        destination[i] = source[i]
+
+
+@inline_kernel
 def add(a: Vector, b: Vector) -> Vector:
     return a[0] + b[0], a[1] + b[1], a[2] + b[2]
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from manipgym.envs.ebench.robot import ARM_INDICES, DRIVE_COUNT, FINGER_INDICES
 from manipgym.envs.ebench.spec import BASE_RANGE_M, BASE_RANGE_RAD, JOINT_RANGE_RAD
+from manipgym.envs.kernels import kernel
 
 # The group's name, its joints, their range, and the most that they may move in a step.
 _GROUPS = (
@@ -20,7 +21,7 @@ def _limits_by_joint() -> np.ndarray:
     limits = np.zeros((DRIVE_COUNT, 3))
     for _, indices, (low, high), jump in _GROUPS:
         limits[indices] = low, high, jump
-    return limits.T
+    return limits.T.copy()
 
 
 _LOW, _HIGH, _JUMP = _limits_by_joint()
@@ -28,9 +29,9 @@ _LOW, _HIGH, _JUMP = _limits_by_joint()
 
 def invalid_state(joints: np.ndarray, before: np.ndarray) -> str:
     """EBench's name for what is wrong, or nothing."""
-    in_range, smooth = (joints >= _LOW) & (joints <= _HIGH), np.abs(joints - before) <= _JUMP
-    if all(in_range.tolist() + smooth.tolist()):
+    if _is_sound(joints, before):
         return ""
+    in_range, smooth = (joints >= _LOW) & (joints <= _HIGH), np.abs(joints - before) <= _JUMP
     for name, indices, _, _ in _GROUPS:
         if not np.isfinite(joints[indices]).all():
             return f"non_finite_{name.partition('_')[0]}_state"
@@ -40,3 +41,11 @@ def invalid_state(joints: np.ndarray, before: np.ndarray) -> str:
         for fault, is_sound in (("out_of_range", in_range), ("jump_too_large", smooth))
         if not is_sound[indices].all()
     )
+
+
+@kernel
+def _is_sound(joints: np.ndarray, before: np.ndarray) -> bool:
+    for i, joint in enumerate(joints):
+        if not (_LOW[i] <= joint <= _HIGH[i] and abs(joint - before[i]) <= _JUMP[i]):
+            return False
+    return True

@@ -72,7 +72,6 @@ class EBenchEpisode(Episode):
         self.seed, self.step = seed, 0
         self.arrange()
         self._loop.run(self.controller.targets, self.controller.targets, _SETTLING_STEPS)
-        self.sim.update_seen()
         self._judge.note_start()
 
     def arrange(self) -> None:
@@ -107,7 +106,6 @@ class EBenchEpisode(Episode):
             UNSTABLE if self._stability.is_lost else invalid_state(self.joints, earlier_joints)
         )
         if not self._invalid_state:
-            self.sim.update_seen()
             self.score.advance(self._judge.holds)
 
     @property

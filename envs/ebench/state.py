@@ -1,5 +1,7 @@
 """The flat observation of `obs_type="state"`: the robot, every object, and the score's progress."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from manipgym.envs import state_fields
@@ -7,7 +9,7 @@ from manipgym.envs.ebench import robot
 from manipgym.envs.ebench.scoring import MAX_SUB_GOALS, Score
 from manipgym.envs.kernels import kernel
 from manipgym.envs.sim.simulation import Simulation
-from manipgym.envs.vectors import add, scale, store, vector
+from manipgym.envs.vectors import add, copy, scale, store, vector
 from manipgym.registry.ebench.goals import Not
 from manipgym.registry.ebench.task import EBenchTask
 
@@ -30,11 +32,19 @@ SPEC = state_fields.spec_of(
 )
 
 
+class _Parts(NamedTuple):
+    values: np.ndarray
+    hands: np.ndarray
+    grips: np.ndarray
+    drives: np.ndarray
+    slots: state_fields.ObjectSlots
+
+
 class StateObserver:
     """Object slots follow the scene's segmentation labels."""
 
     def __init__(self, task: EBenchTask, sim: Simulation) -> None:
-        self._hands = np.array([sim.model.body(robot.hand_body(side)).id for side in robot.SIDES])
+        hands = np.array([sim.model.body(robot.hand_body(side)).id for side in robot.SIDES])
         bodies = {item.name: sim.model.body(item.name).id for item in task.items if item.name}
         goals = (goal for stage in task.stages for alternative in stage for goal in alternative)
         conditions = [
@@ -42,29 +52,32 @@ class StateObserver:
         ]
         subjects = {bodies[condition.subject] for condition in conditions}
         targets = {bodies[condition.target] for condition in conditions if condition.target}
-        self._buffer = buffer = state_fields.StateBuffer(SPEC)
-        self._grips = buffer.next_part(len(_GRIPS), state_fields.MOTION_SIZE)
-        self._robot = buffer.next_part(3 * robot.DRIVE_COUNT)
-        self._slots = state_fields.ObjectSlots.of(
+        buffer = state_fields.StateBuffer(SPEC)
+        grips = buffer.next_part(len(_GRIPS), state_fields.MOTION_SIZE)
+        drives = buffer.next_part(3, robot.DRIVE_COUNT)
+        slots = state_fields.ObjectSlots.of(
             sim, buffer, len(_GRIPS), list(bodies.values()), subjects, targets
         )
+        self._parts = _Parts(buffer.values, hands, grips, drives, slots)
         self._progress = buffer.next_part(1 + MAX_SUB_GOALS)
-        self._joints = sim.seen.qpos[: robot.DRIVE_COUNT], sim.seen.qvel[: robot.DRIVE_COUNT]
 
     def observe(self, targets: np.ndarray, score: Score) -> np.ndarray:
-        _fill_frames(self._slots, self._hands, robot.GRIP_X_M, self._grips)
-        np.concatenate([*self._joints, targets], out=self._robot)
         flags = score.flags()
         self._progress[:] = score.stage, *flags, *[0] * (MAX_SUB_GOALS - len(flags))
-        return self._buffer.observation()
+        observation = np.empty(len(self._parts.values), np.float32)
+        _observe(self._parts, targets, robot.GRIP_X_M, observation)
+        return observation
 
 
 @kernel
-def _fill_frames(
-    slots: state_fields.ObjectSlots, hands: np.ndarray, grip_x_m: float, grips: np.ndarray
-) -> None:
-    for side, hand in enumerate(hands):
-        row, turn = grips[side], slots.xmat[hand]
+def _observe(parts: _Parts, targets: np.ndarray, grip_x_m: float, observation: np.ndarray) -> None:
+    slots = parts.slots
+    for side, hand in enumerate(parts.hands):
+        row, turn = parts.grips[side], slots.xmat[hand]
         store(row, add(vector(slots.xpos[hand]), scale(vector(turn[::3]), grip_x_m)))
         state_fields.fill_motion(slots.trees, hand, row, turn, row)
-    state_fields.fill_slots(slots, grips)
+    copy(slots.qpos, parts.drives[0])
+    copy(slots.qvel, parts.drives[1])
+    copy(targets, parts.drives[2])
+    state_fields.fill_slots(slots, parts.grips)
+    state_fields.finish(parts.values, observation)

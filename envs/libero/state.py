@@ -1,12 +1,16 @@
 """The flat observation of `obs_type="state"`: the robot, every object, and the goal."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from manipgym.envs import state_fields
+from manipgym.envs.kernels import kernel
 from manipgym.envs.libero import panda
 from manipgym.envs.libero.goal import Goal, owner_of
 from manipgym.envs.libero.scenes import LiberoScene, root_body
 from manipgym.envs.sim.simulation import Simulation
+from manipgym.envs.vectors import copy, store, subtract, vector
 from manipgym.registry.own_task import MAX_GOALS
 from manipgym.registry.problem import PREDICATES, Problem
 
@@ -33,6 +37,16 @@ SPEC = state_fields.spec_of(
 )
 
 
+class _Parts(NamedTuple):
+    values: np.ndarray
+    hand: int
+    grip_position: np.ndarray
+    grip_rotation: np.ndarray
+    grips: np.ndarray
+    robot: np.ndarray
+    slots: state_fields.ObjectSlots
+
+
 class StateObserver:
     """Object slots follow the scene's segmentation labels: objects first, then fixtures."""
 
@@ -42,29 +56,51 @@ class StateObserver:
         subjects, targets = (
             {bodies.get(owner_of(problem, p[i]), -1) for p in problem.goal} for i in (1, 2)
         )
-        self._buffer = buffer = state_fields.StateBuffer(SPEC)
-        self._grips = buffer.next_part(1, state_fields.MOTION_SIZE)
-        self._robot = buffer.next_part(sum(size for _, size, _, _ in _ROBOT))
-        self._slots = state_fields.ObjectSlots.of(
+        buffer = state_fields.StateBuffer(SPEC)
+        grips = buffer.next_part(1, state_fields.MOTION_SIZE)
+        robot = buffer.next_part(sum(size for _, size, _, _ in _ROBOT))
+        slots = state_fields.ObjectSlots.of(
             sim, buffer, 1, list(bodies.values()), subjects, targets
         )
         goals = buffer.next_part(GOAL_SLOTS, sum(size for _, size, _, _ in _GOAL))
         for row, predicate in zip(goals, problem.goal, strict=False):
             row[: len(PREDICATES)] = [predicate.name == name for name in PREDICATES]
-        self._goal_rows = goals[:, len(PREDICATES) :]
+        self._goal_rows = list(goals[:, len(PREDICATES) :])
         self._goal_positions = [
             [goal.position(name, seen) for name in (p.subject, p.target or p.subject)]
             for p in problem.goal
         ]
-        self._site, self._joints = seen.site(panda.GRIP_SITE), (seen.qpos[:9], seen.qvel[:9])
-        self._hand = int(model.site_bodyid[self._site.id])
+        site = seen.site(panda.GRIP_SITE)
+        hand = int(model.site_bodyid[site.id])
+        self._parts = _Parts(buffer.values, hand, site.xpos, site.xmat, grips, robot, slots)
 
     def observe(self, gripper_command: np.ndarray) -> np.ndarray:
-        grip, turn = self._site.xpos, self._site.xmat
-        state_fields.fill_motion(self._slots.trees, self._hand, grip, turn, self._grips[0])
-        np.concatenate([*self._joints, gripper_command], out=self._robot)
-        state_fields.fill_slots(self._slots, self._grips)
-        for slot, holds in enumerate(self._goal.verdicts()):
-            row, (subject, target) = self._goal_rows[slot], self._goal_positions[slot]
-            row[0], row[1:4], row[4:] = holds, subject - grip, target - subject
-        return self._buffer.observation()
+        for row, holds, (subject, target) in zip(
+            self._goal_rows, self._goal.verdicts(), self._goal_positions, strict=False
+        ):
+            _fill_goal(row, holds, self._parts.grip_position, subject, target)
+        observation = np.empty(len(self._parts.values), np.float32)
+        _observe(self._parts, gripper_command, observation)
+        return observation
+
+
+@kernel
+def _fill_goal(
+    row: np.ndarray, holds: bool, grip: np.ndarray, subject: np.ndarray, target: np.ndarray
+) -> None:
+    row[0] = holds
+    store(row[1:], subtract(vector(subject), vector(grip)))
+    store(row[4:], subtract(vector(target), vector(subject)))
+
+
+@kernel
+def _observe(parts: _Parts, gripper_command: np.ndarray, observation: np.ndarray) -> None:
+    slots, grip = parts.slots, parts.grips[0]
+    state_fields.fill_motion(
+        slots.trees, parts.hand, parts.grip_position, parts.grip_rotation, grip
+    )
+    copy(slots.qpos, parts.robot[:9])
+    copy(slots.qvel, parts.robot[9:18])
+    copy(gripper_command, parts.robot[18:])
+    state_fields.fill_slots(slots, parts.grips)
+    state_fields.finish(parts.values, observation)

@@ -11,8 +11,9 @@ from manipgym.envs.kernels import call_c, inner_kernel, kernel
 from manipgym.envs.sim import osc
 from manipgym.envs.sim.library import function_address
 from manipgym.envs.sim.osc import JOINTS
-from manipgym.envs.sim.simulation import Simulation
+from manipgym.envs.sim.simulation import Simulation, update_seen
 from manipgym.envs.snapshot import copies_of, refill
+from manipgym.envs.vectors import copy
 
 SUBSTEPS = 25
 # Upstream's sensors run one substep ahead, so they sample after substep 24.
@@ -41,6 +42,7 @@ class _Engine(NamedTuple):
     seen_qpos: np.ndarray
     seen_qvel: np.ndarray
     judged_qpos: np.ndarray
+    seen_addresses: np.ndarray
     turn: np.ndarray
 
 
@@ -73,6 +75,7 @@ class ArmLoop:
             seen_qpos=sim.seen.qpos,
             seen_qvel=sim.seen.qvel,
             judged_qpos=sim.judged_qpos,
+            seen_addresses=sim.seen_addresses,
             turn=turns.TURN,
         )
 
@@ -136,11 +139,12 @@ def _run(
             gripper[0] = min(max(gripper[0] + _GRIPPER_SPEED * np.sign(action[6]), -1.0), 1.0)
             _actuate(engine, arm, gripper[0])
             if substep == _SEEN_SUBSTEP:
-                _copy(engine.qpos, engine.seen_qpos)
-                _copy(engine.qvel, engine.seen_qvel)
+                copy(engine.qpos, engine.seen_qpos)
+                copy(engine.qvel, engine.seen_qvel)
             if substep == SUBSTEPS - 1:
-                _copy(engine.qpos, engine.judged_qpos)
+                copy(engine.qpos, engine.judged_qpos)
             call_c(engine.step2, (engine.model, engine.data))
+    update_seen(engine.seen_addresses)
     turns.take(engine.turn)
 
 
@@ -155,12 +159,12 @@ def _read(engine: _Engine, arm: Any) -> None:
     rows = (np.int64(jacobian.ctypes.data), np.int64(jacobian[3:].ctypes.data))
     call_c(engine.jac_site, (engine.model, engine.data, rows[0], rows[1], engine.site))
     for row in range(6):
-        _copy(jacobian[row], arm.jacobian[row])
+        copy(jacobian[row], arm.jacobian[row])
     for row in range(3):
-        _copy(engine.site_rotation[3 * row :], arm.rotation[row])
-    _copy(engine.site_position, arm.position)
-    _copy(engine.qpos, arm.joints)
-    _copy(engine.qvel, arm.joint_speeds)
+        copy(engine.site_rotation[3 * row :], arm.rotation[row])
+    copy(engine.site_position, arm.position)
+    copy(engine.qpos, arm.joints)
+    copy(engine.qvel, arm.joint_speeds)
     # MuJoCo stores each joint's entry with itself, and then with its ancestors.
     for joint in range(JOINTS):
         for other in range(joint + 1):
@@ -176,9 +180,3 @@ def _actuate(engine: _Engine, arm: Any, gripper: float) -> None:
     for finger, command in ((JOINTS, -gripper), (JOINTS + 1, gripper)):
         low, high = engine.ctrl_range[finger, 0], engine.ctrl_range[finger, 1]
         engine.ctrl[finger] = 0.5 * (high + low) + 0.5 * (high - low) * command
-
-
-@inner_kernel
-def _copy(source: np.ndarray, destination: np.ndarray) -> None:
-    for i in range(len(destination)):
-        destination[i] = source[i]

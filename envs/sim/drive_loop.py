@@ -1,14 +1,34 @@
 """The compiled control step of a robot whose joints are all position drives."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from manipgym.envs import turns
 from manipgym.envs.kernels import call_c, kernel
 from manipgym.envs.sim.library import function_address
-from manipgym.envs.sim.simulation import Simulation
+from manipgym.envs.sim.simulation import Simulation, update_seen
+from manipgym.envs.vectors import copy
 
 # In rad/s or m/s. A thing that is batted into a faster spin gains energy with every step.
 _MAX_LOOSE_SPEED = 60.0
+
+
+class _Engine(NamedTuple):
+    """Addresses, and views of the memory that MuJoCo works on."""
+
+    step: int
+    model: int
+    data: int
+    ctrl: np.ndarray
+    qpos: np.ndarray
+    qvel: np.ndarray
+    lead_steps: np.ndarray
+    seen_qpos: np.ndarray
+    seen_qvel: np.ndarray
+    judged_qpos: np.ndarray
+    seen_addresses: np.ndarray
+    turn: np.ndarray
 
 
 class DriveLoop:
@@ -19,46 +39,34 @@ class DriveLoop:
 
     def __init__(self, sim: Simulation, substeps: int, anticipating: slice) -> None:
         """The `anticipating` drives are also told their speed, so that they do not lag."""
-        self._sim, self._substeps = sim, substeps
-        model = sim.model
-        self._addresses = function_address("mj_step"), model._address, sim.data._address
+        self._sim, self._substeps = sim, substeps  # `sim` owns the memory at the addresses
+        model, data = sim.model, sim.data
         stiffness, damping = -model.actuator_biasprm[anticipating, 1:3].T
-        self._lead_steps = np.zeros(model.nu)
-        self._lead_steps[anticipating] = damping / stiffness / (substeps * model.opt.timestep)
+        lead_steps = np.zeros(model.nu)
+        lead_steps[anticipating] = damping / stiffness / (substeps * model.opt.timestep)
+        self._engine = _Engine(
+            *(function_address("mj_step"), model._address, data._address),
+            *(data.ctrl, data.qpos, data.qvel, lead_steps),
+            *(sim.seen.qpos, sim.seen.qvel, sim.judged_qpos, sim.seen_addresses, turns.TURN),
+        )
 
     def run(self, before: np.ndarray, targets: np.ndarray, steps: int = 1) -> None:
-        sim = self._sim
-        _run(
-            self._addresses,
-            sim.data.ctrl,
-            sim.data.qvel[len(targets) :],
-            before,
-            targets,
-            self._lead_steps,
-            steps * self._substeps,
-            turns.TURN,
-        )
-        sim.seen.qpos[:] = sim.judged_qpos[:] = sim.data.qpos
-        sim.seen.qvel[:] = sim.data.qvel
+        _run(self._engine, before, targets, steps * self._substeps)
 
 
 @kernel
-def _run(
-    addresses: tuple[int, int, int],
-    controls: np.ndarray,
-    loose_speeds: np.ndarray,
-    before: np.ndarray,
-    targets: np.ndarray,
-    lead_steps: np.ndarray,
-    substeps: int,
-    turn: np.ndarray,
-) -> None:
-    turns.give_up(turn)
+def _run(engine: _Engine, before: np.ndarray, targets: np.ndarray, substeps: int) -> None:
+    turns.give_up(engine.turn)
+    controls, speeds = engine.ctrl, engine.qvel
     for substep in range(substeps):
         for drive in range(len(controls)):
-            progress = substep / substeps + lead_steps[drive]
+            progress = substep / substeps + engine.lead_steps[drive]
             controls[drive] = before[drive] + progress * (targets[drive] - before[drive])
-        call_c(addresses[0], addresses[1:])
-        for dof in range(len(loose_speeds)):
-            loose_speeds[dof] = min(max(loose_speeds[dof], -_MAX_LOOSE_SPEED), _MAX_LOOSE_SPEED)
-    turns.take(turn)
+        call_c(engine.step, (engine.model, engine.data))
+        for dof in range(len(targets), len(speeds)):
+            speeds[dof] = min(max(speeds[dof], -_MAX_LOOSE_SPEED), _MAX_LOOSE_SPEED)
+    copy(engine.qpos, engine.seen_qpos)
+    copy(engine.qpos, engine.judged_qpos)
+    copy(speeds, engine.seen_qvel)
+    update_seen(engine.seen_addresses)
+    turns.take(engine.turn)

@@ -5,9 +5,12 @@ from collections.abc import Mapping
 import mujoco
 import numpy as np
 
+from manipgym.envs.kernels import call_c, kernel
 from manipgym.envs.scene.scene import Scene
+from manipgym.envs.sim.library import function_address
 
 _STATE = mujoco.mjtState.mjSTATE_INTEGRATION
+_POSING = tuple(map(function_address, ("mj_kinematics", "mj_comPos", "mj_camlight", "mj_comVel")))
 
 
 def copy_settings(source: mujoco.MjModel, target: mujoco.MjModel) -> None:
@@ -33,13 +36,11 @@ class Simulation:
         self.data = mujoco.MjData(model)
         self.seen = scene.lend_data(self)
         self.judged_qpos = np.zeros(model.nq)
+        self.seen_addresses = np.array([model._address, self.seen._address, *_POSING])
 
     def update_seen(self) -> None:
-        """Work out the poses and velocities of `seen` from its joints."""
-        mujoco.mj_kinematics(self.model, self.seen)
-        mujoco.mj_comPos(self.model, self.seen)
-        mujoco.mj_camlight(self.model, self.seen)
-        mujoco.mj_comVel(self.model, self.seen)
+        """Work out the poses and velocities of `seen` from its joints. Control loops do too."""
+        update_seen(self.seen_addresses)
 
     def save(self) -> dict[str, np.ndarray]:
         state = np.empty(mujoco.mj_stateSize(self.model, _STATE))
@@ -56,3 +57,9 @@ class Simulation:
         self.data.qpos[:] = self.judged_qpos[:] = arrays["judged_qpos"]
         mujoco.mj_fwdPosition(self.model, self.data)
         mujoco.mj_setState(self.model, self.data, np.array(arrays["mujoco_state"]), _STATE)
+
+
+@kernel
+def update_seen(addresses: np.ndarray) -> None:
+    for function in addresses[2:]:
+        call_c(function, (addresses[0], addresses[1]))

@@ -16,10 +16,11 @@ class Stability:
 
     def __init__(self, sim: Simulation) -> None:
         self._sim, self.is_lost = sim, False
+        self._seen_qpos = sim.seen.qpos
         self._warnings = sim.data.warning.number[_BAD_VALUES]
 
     def __enter__(self) -> None:
-        self._time_s, self._positions = self._sim.data.time, self._sim.seen.qpos.copy()
+        self._time_s, self._positions = self._sim.data.time, self._seen_qpos.copy()
 
     def __exit__(self, *error: object) -> None:
         if any(self._warnings.tolist()):
@@ -28,3 +29,4 @@ class Stability:
             data.time, sim.seen.qvel[:] = self._time_s, 0
             data.qpos[:] = sim.seen.qpos[:] = sim.judged_qpos[:] = self._positions
             mujoco.mj_fwdPosition(sim.model, data)
+            sim.update_seen()
