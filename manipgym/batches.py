@@ -1,5 +1,6 @@
 """The batches of a vector env: observations, their bounds, and infos."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -8,6 +9,12 @@ from gymnasium import spaces
 
 Info = dict[str, Any]
 _COLUMN_TYPES = {bool: bool, int: int, float: float, str: object, type(None): object}
+
+
+def empty_like(batch: Any) -> Any:
+    if isinstance(batch, dict):
+        return {key: np.empty(rows.shape, rows.dtype) for key, rows in batch.items()}
+    return np.empty(batch.shape, batch.dtype)
 
 
 def put_row(batch: Any, index: int, observation: Any) -> None:
@@ -27,36 +34,28 @@ def shrink_bounds(space: spaces.Space[Any], batch_axes: int = 0) -> None:
                     setattr(box, name, np.broadcast_to(bound.flat[0], bound.shape))
 
 
-class Infos:
-    """Gymnasium's merging would keep all threads waiting, so each fills in what is plain."""
-
-    def __init__(self, count: int) -> None:
-        self._by_env: list[list[Info]] = [[]] * count
-        self._columns_by_layout: dict[Any, Info] = {}
-
-    def put(self, index: int, infos: list[Info]) -> None:
-        self._by_env[index] = infos
-        info = infos[0] if len(infos) == 1 else {}
-        layout = (*info, *map(type, info.values()))
-        tables = self._columns_by_layout
-        if columns := tables.get(layout) or tables.setdefault(layout, self._new_columns(info)):
-            for key, value in info.items():
-                columns[key][index] = value
-
-    def _new_columns(self, info: Info) -> Info:
-        if not all(type(value) in _COLUMN_TYPES for value in info.values()):
-            return {}
-        count, columns = len(self._by_env), Info()
-        for (key, value), mask in zip(info.items(), np.ones((len(info), count), bool), strict=True):
-            columns[key], columns[f"_{key}"] = np.empty(count, _COLUMN_TYPES[type(value)]), mask
-        return columns
-
-    def merged(self, add_info: Callable[[Info, Info, int], Info]) -> Info:
-        columns, *others = self._columns_by_layout.values()
-        if columns and not others:
-            return columns
-        merged: Info = {}
-        for index, infos in enumerate(self._by_env):
-            for info in infos:
-                merged = add_info(merged, info, index)
+def merged_infos(by_env: list[list[Info]], add_info: Callable[[Info, Info, int], Info]) -> Info:
+    """As Gymnasium's `add_info` merges them, but a column at a time if all are plain and alike."""
+    rows = [infos[0] for infos in by_env if len(infos) == 1]
+    layouts = {(*info, *map(type, info.values())) for info in rows}
+    merged: Info = {}
+    if len(rows) == len(by_env) and len(layouts) == 1 and (columns := _columns(*layouts)):
+        everywhere = np.array([True] * len(rows))
+        by_key = zip(*map(dict.values, rows), strict=True)
+        for (key, mask_key, dtype), values in zip(columns, by_key, strict=True):
+            merged[key], merged[mask_key] = np.array(values, dtype), everywhere.copy()
         return merged
+    for index, infos in enumerate(by_env):
+        for info in infos:
+            merged = add_info(merged, info, index)
+    return merged
+
+
+@functools.lru_cache(maxsize=64)
+def _columns(layout: tuple[Any, ...]) -> list[tuple[str, str, np.dtype[Any]]]:
+    """From an info's keys and then its values' types. Empty unless all are plain."""
+    keys, types = layout[: len(layout) // 2], layout[len(layout) // 2 :]
+    if not all(kind in _COLUMN_TYPES for kind in types):
+        return []
+    pairs = zip(keys, types, strict=True)
+    return [(key, f"_{key}", np.dtype(_COLUMN_TYPES[kind])) for key, kind in pairs]

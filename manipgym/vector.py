@@ -10,7 +10,7 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from gymnasium.vector.utils import create_empty_array, iterate
 
-from manipgym.batches import Infos, put_row, shrink_bounds
+from manipgym.batches import empty_like, merged_infos, put_row, shrink_bounds
 from manipgym.envs.base import base_of
 from manipgym.envs.snapshot import Snapshot, checked
 from manipgym.registry import choices
@@ -65,9 +65,9 @@ class ThreadVectorEnv(SyncVectorEnv):
         if any(box.shape is None for box in boxes):
             raise ValueError("make_vec needs arrays as observations. Use gym.make_vec for others.")
         self._rounds = Rounds(self.num_envs, threads)
-        self._observations: Any = None if copy else create_empty_array(space, self.num_envs)
+        self._observations: Any = create_empty_array(space, self.num_envs)
         self._latest: list[Any] = [None] * self.num_envs
-        self._has_ended = np.zeros(self.num_envs, bool)
+        self._has_ended = [False] * self.num_envs
 
     def reset(
         self,
@@ -129,7 +129,7 @@ class ThreadVectorEnv(SyncVectorEnv):
         each = [checked(snapshot) for snapshot in self._for_each_env("snapshots", snapshots)]
         for env, snapshot in zip(self.envs, each, strict=True):
             base_of(env, "restore").restore(snapshot)
-        self._has_ended[:] = False
+        self._has_ended = [False] * self.num_envs
 
     def close_extras(self, **keywords: Any) -> None:
         if hasattr(self, "envs"):  # also called on an env whose making has failed
@@ -144,31 +144,26 @@ class ThreadVectorEnv(SyncVectorEnv):
 
     def _checked_actions(self, actions: Any) -> list[Any]:
         """All first, so that a bad one leaves every env as it was."""
-        if self.autoreset_mode == AutoresetMode.DISABLED and self._has_ended.any():
+        if self.autoreset_mode == AutoresetMode.DISABLED and any(self._has_ended):
             raise gym.error.ResetNeeded("An episode has ended. Reset it, with options' reset_mask.")
         if isinstance(self.action_space, spaces.Box):
             actions = np.asarray(actions)
-            if not np.isfinite(actions).all():
+            if np.count_nonzero(np.isfinite(actions)) < actions.size:
                 raise ValueError(f"Actions are finite numbers of shape {self.action_space.shape}.")
+            return self._for_each_env("actions", actions)
         return self._for_each_env("actions", list(iterate(self.action_space, actions)))
 
     def _run(self, work: Callable[[int], tuple[Any, list[Any]]]) -> tuple[Any, dict[str, Any]]:
         """The thread that works on an env also writes its rows of the batch."""
-        count = self.num_envs
-        batch = (
-            create_empty_array(self.single_observation_space, count, np.empty)
-            if self.copy
-            else self._observations
-        )
-        infos = Infos(count)
+        batch = empty_like(self._observations) if self.copy else self._observations
+        infos: list[list[Any]] = [[]] * self.num_envs
 
         def fill_row(i: int) -> None:
-            self._latest[i], own_infos = work(i)
+            self._latest[i], infos[i] = work(i)
             put_row(batch, i, self._latest[i])
-            infos.put(i, own_infos)
 
         self._rounds.run(fill_row)
-        return batch, infos.merged(self._add_info)
+        return batch, merged_infos(infos, self._add_info)
 
 
 def _made_lean(maker: Callable[[], gym.Env[Any, Any]]) -> gym.Env[Any, Any]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from manipgym.registry.ebench.goals import Condition, Not, Stage, SubGoal
+from manipgym.registry.ebench.goals import Condition, Not, Stage
 
 MAX_SUB_GOALS = 12
 """In one stage, over all its alternatives."""
@@ -13,12 +13,15 @@ MAX_SUB_GOALS = 12
 class Score:
     def __init__(self, stages: tuple[Stage, ...]) -> None:
         self._stages = stages
+        self._sub_goals = [[goal for way in stage for goal in way] for stage in (*stages, ())]
         self.stage = 0
         """The one being tested. Earlier ones are frozen, and later ones count nothing."""
         self._steps_in_stage = 0
         self._held_steps = [0] * MAX_SUB_GOALS
         self._frozen = 0.0
         self.value = 0.0
+        self.standing = np.zeros(1 + MAX_SUB_GOALS)
+        """The stage and its flags, kept up to date in place."""
 
     @property
     def is_success(self) -> bool:
@@ -28,28 +31,27 @@ class Score:
         """For each sub-goal of the current stage."""
         return [
             held > goal.hold_steps
-            for held, goal in zip(self._held_steps, self._sub_goals(), strict=False)
+            for held, goal in zip(self._held_steps, self._sub_goals[self.stage], strict=False)
         ]
 
     def holding(self) -> list[bool]:
         """For each sub-goal of the current stage, whether its count has begun."""
-        return [held > 0 for held in self._held_steps[: len(self._sub_goals())]]
+        return [held > 0 for held in self._held_steps[: len(self._sub_goals[self.stage])]]
 
     def advance(self, holds: Callable[[Condition | Not], bool]) -> None:
         """Call after each control step."""
-        due = [
-            (i, g)
-            for i, g in enumerate(self._sub_goals())
-            if self._steps_in_stage % g.check_every == 0
-        ]
+        steps, earlier_counts = self._steps_in_stage, self._held_steps.copy()
         self._steps_in_stage += 1
-        for index, goal in due:
+        for index, goal in enumerate(self._sub_goals[self.stage]):
+            if steps % goal.check_every:
+                continue
             if all(map(holds, goal.conditions)):
                 self._held_steps[index] += goal.check_every
             elif not goal.latched:
                 self._held_steps[index] = 0
-        if due:
+        if self._held_steps != earlier_counts:
             self._add_up()
+            self._note_standing()
 
     def _add_up(self) -> None:
         flags, best, is_complete = iter(self.flags()), 0.0, False
@@ -63,9 +65,9 @@ class Score:
             self._steps_in_stage, self._held_steps = 0, [0] * MAX_SUB_GOALS
         self.value = 1.0 if self.is_success else total / len(self._stages)
 
-    def _sub_goals(self) -> list[SubGoal]:
-        stage = () if self.is_success else self._stages[self.stage]
-        return [goal for alternative in stage for goal in alternative]
+    def _note_standing(self) -> None:
+        flags = self.flags()
+        self.standing[:] = self.stage, *flags, *[0] * (MAX_SUB_GOALS - len(flags))
 
     def save(self) -> dict[str, np.ndarray]:
         counts = [self.stage, self._steps_in_stage, *self._held_steps]
@@ -77,3 +79,4 @@ class Score:
     def load(self, arrays: Mapping[str, np.ndarray]) -> None:
         self.stage, self._steps_in_stage, *self._held_steps = arrays["score_counts"].tolist()
         self._frozen, self.value = arrays["score_values"].tolist()
+        self._note_standing()

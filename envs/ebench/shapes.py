@@ -30,7 +30,8 @@ class Shape:
     ) -> None:
         groups = {item.name: item.prop.parts}
         groups |= {link_name(item.name, link.name): link.parts for link in item.prop.links}
-        self._groups, self._scale = list(groups.values()), scale
+        self._groups, self._scale = tuple(groups.values()), scale
+        self._middle, self.radius = _bounding_sphere(self._groups, scale)
         self._poses = [(data.body(n).xpos, data.body(n).xmat.reshape(3, 3)) for n in groups]
         self.position, self.rotation = self._poses[0]
         is_own = np.zeros(model.nbody, bool)
@@ -55,18 +56,6 @@ class Shape:
         local = (points - self.position) @ self.rotation / self._scale
         return float(within(_rigid(self._groups[0]).planes, local).mean())
 
-    @functools.cached_property
-    def radius(self) -> float:
-        """Of a sphere about its origin that holds it, however its links are turned."""
-        corners = np.vstack([_rigid(parts).corners for parts in self._groups])
-        reach = np.linalg.norm(self._scale * corners - self._middle, axis=1).max()
-        return float(reach if len(self._groups) == 1 else 3 * reach)
-
-    @functools.cached_property
-    def _middle(self) -> np.ndarray:
-        corners = _rigid(self._groups[0]).corners
-        return self._scale * (corners.min(axis=0) + corners.max(axis=0)) / 2
-
     def _in_world(self, by_body: list[np.ndarray]) -> np.ndarray:
         pairs = zip(by_body, self._poses, strict=True)
         return np.vstack([local @ (self._scale * turn.T) + at for local, (at, turn) in pairs])
@@ -75,6 +64,15 @@ class Shape:
 def within(planes: np.ndarray, points: np.ndarray, margin: float = 0) -> np.ndarray:
     """For each point, whether it lies behind all the planes."""
     return (planes[:, :-1] @ points.T <= margin - planes[:, -1:]).all(axis=0)
+
+
+@functools.lru_cache(maxsize=1024)
+def _bounding_sphere(groups: tuple[Parts, ...], scale: float) -> tuple[np.ndarray, float]:
+    """The middle of the main body, and a radius that holds the item however its links turn."""
+    corners = [_rigid(parts).corners for parts in groups]
+    middle = scale * (corners[0].min(axis=0) + corners[0].max(axis=0)) / 2
+    reach = np.linalg.norm(scale * np.vstack(corners) - middle, axis=1).max()
+    return middle, float(reach if len(groups) == 1 else 3 * reach)
 
 
 @functools.cache

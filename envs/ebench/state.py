@@ -6,6 +6,7 @@ import numpy as np
 
 from manipgym.envs import state_fields
 from manipgym.envs.ebench import robot
+from manipgym.envs.ebench.robot import GRIP_X_M
 from manipgym.envs.ebench.scoring import MAX_SUB_GOALS, Score
 from manipgym.envs.kernels import kernel
 from manipgym.envs.sim.simulation import Simulation
@@ -38,6 +39,7 @@ class _Parts(NamedTuple):
     grips: np.ndarray
     drives: np.ndarray
     slots: state_fields.ObjectSlots
+    standing: np.ndarray
 
 
 class StateObserver:
@@ -58,26 +60,27 @@ class StateObserver:
         slots = state_fields.ObjectSlots.of(
             sim, buffer, len(_GRIPS), list(bodies.values()), subjects, targets
         )
-        self._parts = _Parts(buffer.values, hands, grips, drives, slots)
-        self._progress = buffer.next_part(1 + MAX_SUB_GOALS)
+        standing = buffer.next_part(1 + MAX_SUB_GOALS)
+        self._parts = _Parts(buffer.values, hands, grips, drives, slots, standing)
 
     def observe(self, targets: np.ndarray, score: Score) -> np.ndarray:
-        flags = score.flags()
-        self._progress[:] = score.stage, *flags, *[0] * (MAX_SUB_GOALS - len(flags))
         observation = np.empty(len(self._parts.values), np.float32)
-        _observe(self._parts, targets, robot.GRIP_X_M, observation)
+        _observe(self._parts, targets, score.standing, observation)
         return observation
 
 
 @kernel
-def _observe(parts: _Parts, targets: np.ndarray, grip_x_m: float, observation: np.ndarray) -> None:
+def _observe(
+    parts: _Parts, targets: np.ndarray, standing: np.ndarray, observation: np.ndarray
+) -> None:
     slots = parts.slots
     for side, hand in enumerate(parts.hands):
         row, turn = parts.grips[side], slots.xmat[hand]
-        store(row, add(vector(slots.xpos[hand]), scale(vector(turn[::3]), grip_x_m)))
+        store(row, add(vector(slots.xpos[hand]), scale(vector(turn[::3]), GRIP_X_M)))
         state_fields.fill_motion(slots.trees, hand, row, turn, row)
     copy(slots.qpos, parts.drives[0])
     copy(slots.qvel, parts.drives[1])
     copy(targets, parts.drives[2])
     state_fields.fill_slots(slots, parts.grips)
+    copy(standing, parts.standing)
     state_fields.finish(parts.values, observation)
