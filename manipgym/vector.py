@@ -1,6 +1,7 @@
 """A vector env on threads. Physics and drawing release the GIL, and scenes' assets are shared."""
 
 import functools
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -104,13 +105,16 @@ class ThreadVectorEnv(SyncVectorEnv):
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         each = self._checked_actions(actions)
-        rewards, (terminated, truncated) = np.zeros(len(each)), np.zeros((2, len(each)), bool)
+        rewards = np.zeros(self.num_envs)
+        terminated, truncated = np.zeros(self.num_envs, bool), np.zeros(self.num_envs, bool)
 
         def step_one(i: int) -> tuple[Any, list[dict[str, Any]]]:
             env, infos = self.envs[i], []
             if not self._has_ended[i]:
-                observation, rewards[i], terminated[i], truncated[i], info = env.step(each[i])
-                self._has_ended[i] = terminated[i] or truncated[i]
+                observation, rewards[i], is_terminated, is_truncated, info = env.step(each[i])
+                if is_terminated or is_truncated:
+                    terminated[i], truncated[i] = is_terminated, is_truncated
+                    self._has_ended[i] = True
                 if not (self._has_ended[i] and self.autoreset_mode == AutoresetMode.SAME_STEP):
                     return observation, [info]
                 infos.append({"final_obs": observation, "final_info": info})
@@ -135,20 +139,20 @@ class ThreadVectorEnv(SyncVectorEnv):
         if hasattr(self, "envs"):  # also called on an env whose making has failed
             super().close_extras(**keywords)
 
-    def _for_each_env(self, what: str, given: Any) -> list[Any]:
+    def _for_each_env(self, what: str, given: Any) -> Any:
         if len(given) != self.num_envs:
             raise ValueError(
                 f"Got {len(given)} {what} for {self.num_envs} envs. Give one for each."
             )
-        return list(given)
+        return given
 
-    def _checked_actions(self, actions: Any) -> list[Any]:
+    def _checked_actions(self, actions: Any) -> Any:
         """All first, so that a bad one leaves every env as it was."""
         if self.autoreset_mode == AutoresetMode.DISABLED and any(self._has_ended):
             raise gym.error.ResetNeeded("An episode has ended. Reset it, with options' reset_mask.")
         if isinstance(self.action_space, spaces.Box):
             actions = np.asarray(actions)
-            if np.count_nonzero(np.isfinite(actions)) < actions.size:
+            if not all(map(math.isfinite, actions.ravel().tolist())):
                 raise ValueError(f"Actions are finite numbers of shape {self.action_space.shape}.")
             return self._for_each_env("actions", actions)
         return self._for_each_env("actions", list(iterate(self.action_space, actions)))
