@@ -39,6 +39,18 @@ def kernel(function: Callable[..., Any]) -> Any:
         numba.config.CACHE_DIR = users_folder
 
 
+def fixed_kernel(function: Callable[..., Any]) -> Any:
+    """A kernel that must always get the same types. Checking a named tuple's takes microseconds."""
+    dispatcher, compiled = kernel(function), None
+
+    def call(*arguments: Any) -> Any:
+        nonlocal compiled
+        compiled = compiled or dispatcher.compile(tuple(map(numba.typeof, arguments)))
+        return compiled(*arguments)
+
+    return call
+
+
 def _surviving_damage(dispatcher: Any) -> Any:
     """numba raises if a cache file is cut short or the disk is full. That should only cost time."""
     cache = dispatcher._cache

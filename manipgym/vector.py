@@ -21,6 +21,8 @@ from manipgym.tools.workers import MAX_WORKERS, core_count
 from manipgym.wrappers.action_chunk import ActionChunk
 
 Options = dict[str, Any]
+Turnout = tuple[Any, list[dict[str, Any]]]
+"""An env's observation, and its infos in the order of merging."""
 Wrap = Callable[[gym.Env[Any, Any]], gym.Env[Any, Any]]
 
 
@@ -94,7 +96,7 @@ class ThreadVectorEnv(SyncVectorEnv):
         ):
             raise gym.error.ResetNeeded("Reset all the envs before using reset_mask.")
 
-        def reset_one(i: int) -> tuple[Any, list[dict[str, Any]]]:
+        def reset_one(i: int) -> Turnout:
             if not mask[i]:
                 return self._latest[i], []
             observation, info = self.envs[i].reset(seed=seeds[i], options=each[i])
@@ -108,7 +110,7 @@ class ThreadVectorEnv(SyncVectorEnv):
         rewards = np.zeros(self.num_envs)
         terminated, truncated = np.zeros(self.num_envs, bool), np.zeros(self.num_envs, bool)
 
-        def step_one(i: int) -> tuple[Any, list[dict[str, Any]]]:
+        def step_one(i: int) -> Turnout:
             env, infos = self.envs[i], []
             if not self._has_ended[i]:
                 observation, rewards[i], is_terminated, is_truncated, info = env.step(each[i])
@@ -157,7 +159,7 @@ class ThreadVectorEnv(SyncVectorEnv):
             return self._for_each_env("actions", actions)
         return self._for_each_env("actions", list(iterate(self.action_space, actions)))
 
-    def _run(self, work: Callable[[int], tuple[Any, list[Any]]]) -> tuple[Any, dict[str, Any]]:
+    def _run(self, work: Callable[[int], Turnout]) -> tuple[Any, dict[str, Any]]:
         """The thread that works on an env also writes its rows of the batch."""
         batch = empty_like(self._observations) if self.copy else self._observations
         infos: list[list[Any]] = [[]] * self.num_envs

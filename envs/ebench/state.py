@@ -8,7 +8,7 @@ from manipgym.envs import state_fields
 from manipgym.envs.ebench import robot
 from manipgym.envs.ebench.robot import GRIP_X_M
 from manipgym.envs.ebench.scoring import MAX_SUB_GOALS, Score
-from manipgym.envs.kernels import kernel
+from manipgym.envs.kernels import fixed_kernel
 from manipgym.envs.sim.simulation import Simulation
 from manipgym.envs.vectors import add, copy, scale, store, vector
 from manipgym.registry.ebench.goals import Not
@@ -69,7 +69,7 @@ class StateObserver:
         return observation
 
 
-@kernel
+@fixed_kernel
 def _observe(
     parts: _Parts, targets: np.ndarray, standing: np.ndarray, observation: np.ndarray
 ) -> None:

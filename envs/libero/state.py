@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from manipgym.envs import state_fields
-from manipgym.envs.kernels import kernel
+from manipgym.envs.kernels import fixed_kernel, kernel
 from manipgym.envs.libero import panda
 from manipgym.envs.libero.goal import Goal, owner_of
 from manipgym.envs.libero.scenes import LiberoScene, root_body
@@ -93,7 +93,7 @@ def _fill_goal(
     store(row[4:], subtract(vector(target), vector(subject)))
 
 
-@kernel
+@fixed_kernel
 def _observe(parts: _Parts, gripper_command: np.ndarray, observation: np.ndarray) -> None:
     slots, grip = parts.slots, parts.grips[0]
     state_fields.fill_motion(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from manipgym.envs import turns
-from manipgym.envs.kernels import call_c, kernel
+from manipgym.envs.kernels import call_c, fixed_kernel
 from manipgym.envs.sim.library import function_address
 from manipgym.envs.sim.simulation import Simulation, update_seen
 from manipgym.envs.vectors import copy
@@ -54,7 +54,7 @@ class DriveLoop:
         _run(self._engine, before, targets, steps * self._substeps)
 
 
-@kernel
+@fixed_kernel
 def _run(engine: _Engine, before: np.ndarray, targets: np.ndarray, substeps: int) -> None:
     turns.give_up(engine.turn)
     controls, speeds = engine.ctrl, engine.qvel
