@@ -38,7 +38,8 @@ CASES = (
     LIBERO,
     LIFT2,
     *(Case(f"Libero-{name}-v0", "state", 4, 61) for name in ("Spatial", "Object", "Goal", "Long")),
-    *(Case(LIFT2.env_id, "state", count, 61) for count in (4, 16)),
+    Case(LIFT2.env_id, "state", 4, 301),
+    Case(LIFT2.env_id, "state", 16, 61),
 )
 
 

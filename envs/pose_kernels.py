@@ -1,7 +1,7 @@
-"""Turning and chaining 4 x 4 poses inside kernels.
+"""Rotations, and turning and chaining 4 x 4 poses, as kernels.
 
-Sums round as NumPy's do on x86-64, by fused multiply-adds in order. Stored episodes replay exactly
-only while these last bits stay as they are.
+NumPy's products round differently from one processor to the next. These round everywhere as NumPy's
+do with AVX-512. Recordings replay exactly only while those last bits stay as they are.
 """
 
 import math
@@ -9,20 +9,25 @@ from typing import Any
 
 import numpy as np
 
-from manipgym.envs.kernels import inline_kernel, inner_kernel, multiply_add
-from manipgym.envs.vectors import Vector, column
+from manipgym.envs.kernels import inline_kernel, inner_kernel, kernel, multiply_add
+from manipgym.envs.vectors import Vector, column, scale
+
+Rows = tuple[Vector, Vector, Vector]
 
 
-@inner_kernel
-def rotation_from(axis_angle: Vector) -> tuple[Vector, Vector, Vector]:
-    """The rows of the matrix."""
+@kernel
+def from_axis_angle(axis_angle: Vector) -> Rows:
     angle = _exact_length(axis_angle)
-    if not angle:
-        return (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
-    w, gain = math.cos(angle / 2), math.sin(angle / 2) / angle
-    x, y, z = gain * axis_angle[0], gain * axis_angle[1], gain * axis_angle[2]
+    x, y, z = scale(axis_angle, math.sin(angle / 2) / angle if angle else 0.0)
+    return from_quaternion(math.cos(angle / 2), x, y, z)
+
+
+@kernel
+def from_quaternion(w: float, x: float, y: float, z: float) -> Rows:
     norm = math.sqrt(_fused_dot((w, x, y, z), (w, x, y, z)))
     w, x, y, z = w / norm, x / norm, y / norm, z / norm
+    if (w, x, y, z) == (1.0, 0.0, 0.0, 0.0):  # no negative zeros, which would flip an `atan2`
+        return (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
     return (
         (w * w + x * x - y * y - z * z, 2 * (x * y - w * z), 2 * (x * z + w * y)),
         (2 * (x * y + w * z), w * w - x * x + y * y - z * z, 2 * (y * z - w * x)),
@@ -33,7 +38,7 @@ def rotation_from(axis_angle: Vector) -> tuple[Vector, Vector, Vector]:
 @inner_kernel
 def turn(pose: np.ndarray, axis_angle: Vector) -> None:
     """About the pose's own origin, in its parent's axes."""
-    rotation = rotation_from(axis_angle)
+    rotation = from_axis_angle(axis_angle)
     for j in range(3):
         axis = column(pose, j)
         for i in range(3):

@@ -5,6 +5,7 @@ import math
 import mujoco
 import numpy as np
 
+from manipgym.envs import pose_kernels
 from manipgym.envs.spec import axis_angle
 
 
@@ -20,16 +21,11 @@ def axis_angle_of(rotation: np.ndarray) -> np.ndarray:
 
 
 def from_quaternion(quaternion: np.ndarray) -> np.ndarray:
-    rotation = np.empty(9)
-    mujoco.mju_quat2Mat(rotation, quaternion / math.sqrt(quaternion.dot(quaternion)))
-    return rotation.reshape(3, 3)
+    return np.array(pose_kernels.from_quaternion(*map(float, quaternion)))
 
 
 def from_axis_angle(vector: np.ndarray) -> np.ndarray:
-    x, y, z = vector.tolist()
-    angle = math.hypot(x, y, z)
-    gain = math.sin(angle / 2) / angle if angle else 0.0
-    return from_quaternion(np.array([math.cos(angle / 2), gain * x, gain * y, gain * z]))
+    return np.array(pose_kernels.from_axis_angle(tuple(map(float, vector))))
 
 
 def angle_between(first: np.ndarray, second: np.ndarray) -> float:

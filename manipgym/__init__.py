@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from manipgym.vector import make_vec
     from manipgym.wrappers.dataset.episodes import RecordedEpisode, merge, read_episodes
 
-__version__ = "0.2.0"
+__version__ = "0.2.1"
 __all__ = [
     "DataError",
     "EBenchTask",

@@ -93,7 +93,7 @@ def finish(targets: np.ndarray, base: Vector, base_is_relative: bool) -> None:
 
 @inner_kernel
 def _place(pose: np.ndarray, arm: np.ndarray) -> None:
-    rotation = pose_kernels.rotation_from(_bounded_vector(arm[3:], _FAR_BEYOND_RANGE))
+    rotation = pose_kernels.from_axis_angle(_bounded_vector(arm[3:], _FAR_BEYOND_RANGE))
     for row in range(3):
         store(pose[row], rotation[row])
         pose[row, 3] = arm[row]
