@@ -41,8 +41,10 @@ class Controller:
             arms = action[:-3].reshape(len(SIDES), -1)
             self.obey(Command(arms[:, :6], arms[:, 6:], action[-3:]))
         else:
-            is_absolute = control_mode == "absolute"
-            targeting.follow_action(self._record, self._measured, action, is_absolute)
+            action = action.reshape(targeting.ACTION_SIZE)  # the kernel checks no bounds
+            targeting.follow_action(
+                self._record, self._measured, action, control_mode == "absolute"
+            )
 
     def obey(self, command: Command) -> None:
         arms, are_relative = command.arms, command.arms_are_relative

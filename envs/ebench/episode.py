@@ -94,6 +94,7 @@ class EBenchEpisode(Episode):
     def advance(self, action: np.ndarray | Command, control_mode: str) -> None:
         self.step += 1
         if self.has_failed:  # the robot is out of control, so the scene stays as it ended
+            self.sim.update_seen()
             return
         earlier_targets, earlier_joints = self.controller.targets.copy(), self.joints.copy()
         if isinstance(action, Command):

@@ -19,6 +19,7 @@ SQUEEZING_M = -0.01
 BASE_STEP = np.array([MAX_BASE_STEP_M, MAX_BASE_STEP_M, MAX_BASE_TURN_DEG])
 BASE_UNITS = np.array([1, 1, math.pi / 180])
 """From those of commands to those of joints."""
+ACTION_SIZE = 7 * len(SIDES) + 3
 
 CONTROLLER = np.dtype(
     [

@@ -115,7 +115,9 @@ class LiberoEpisode(Episode):
     def advance(self, action: np.ndarray, control_mode: str) -> None:
         # Upstream does not clip absolute targets. This only keeps the arithmetic finite.
         action = clipped(action, -_FAR_BEYOND_REACH, _FAR_BEYOND_REACH)
-        if not self.has_failed:
+        if self.has_failed:
+            self.sim.update_seen()
+        else:
             with self._stability:
                 self._act(action, control_mode == "absolute")
         self.step += 1

@@ -29,7 +29,7 @@ def test_an_unstable_state_ends_the_episode_where_it_stood(family):
     np.testing.assert_allclose(after["agent_pos"], before["agent_pos"], atol=1e-3)
     ended = env.snapshot()
     env.restore(sound)
-    assert not env.step(action)[2]
+    assert not env.step(-action)[2]
     env.restore(ended)
     np.testing.assert_equal(env.step(action)[::2], (after, True, info))
 
