@@ -141,14 +141,14 @@ class ThreadVectorEnv(SyncVectorEnv):
         if hasattr(self, "envs"):  # also called on an env whose making has failed
             super().close_extras(**keywords)
 
-    def _for_each_env(self, what: str, given: Any) -> Any:
+    def _for_each_env(self, what: str, given: Any) -> list[Any]:
         if len(given) != self.num_envs:
             raise ValueError(
                 f"Got {len(given)} {what} for {self.num_envs} envs. Give one for each."
             )
-        return given
+        return list(given)
 
-    def _checked_actions(self, actions: Any) -> Any:
+    def _checked_actions(self, actions: Any) -> list[Any]:
         """All first, so that a bad one leaves every env as it was."""
         if self.autoreset_mode == AutoresetMode.DISABLED and any(self._has_ended):
             raise gym.error.ResetNeeded("An episode has ended. Reset it, with options' reset_mask.")
