@@ -25,7 +25,8 @@ class CameraMatrices(NamedTuple):
     ) -> "CameraMatrices":
         """`steps` take OpenGL's rows and columns to the picture's."""
         camera, (row_step, column_step) = data.camera(view.camera), steps
-        intrinsics = np.diag([*focal_lengths_px(model, view) * (column_step, -row_step), 1])
+        across, up = focal_lengths_px(model, view)
+        intrinsics = np.diag([across * column_step, -up * row_step, 1])
         intrinsics[:2, 2] = (view.width - 1) / 2, (view.height - 1) / 2
         pose = rotations.pose_of(camera.xpos, camera.xmat.reshape(3, 3) * (1, -1, -1))
         return cls(intrinsics, np.linalg.inv(pose))

@@ -162,6 +162,8 @@ def _with_noise(image: np.ndarray, episode: Episode, camera: str) -> np.ndarray:
 
 def _oriented(picture: np.ndarray, orientation: str) -> np.ndarray:
     rows, columns = ORIENTATIONS[orientation]
+    if columns == 1:
+        return picture[::rows].copy()
     # `take` moves whole pixels, which is several times quicker than copying a reversed view.
     return picture[::rows].take(np.arange(picture.shape[1])[::columns], axis=1)
 

@@ -21,12 +21,14 @@ class View(NamedTuple):
     segmentation: bool
 
 
-def focal_lengths_px(model: mujoco.MjModel, view: View) -> np.ndarray:
+def focal_lengths_px(model: mujoco.MjModel, view: View) -> tuple[float, float]:
     """Across and up."""
     camera = model.camera(view.camera).id
-    if (sensor_size := model.cam_sensorsize[camera]).all():  # the whole sensor, squeezed to fit
-        return model.cam_intrinsic[camera, :2] / sensor_size * (view.width, view.height)
-    return np.full(2, view.height / 2 / np.tan(np.radians(model.cam_fovy[camera]) / 2))
+    if all(sensor_size := model.cam_sensorsize[camera]):  # the whole sensor, squeezed to fit
+        across, up = (model.cam_intrinsic[camera, :2] / sensor_size).tolist()
+        return across * view.width, up * view.height
+    focal = float(view.height / 2 / np.tan(np.radians(model.cam_fovy[camera]) / 2))
+    return focal, focal
 
 
 class Frame(NamedTuple):

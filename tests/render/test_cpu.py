@@ -1,6 +1,7 @@
 """The CPU renderer against geometry, and against itself without its memory of earlier frames."""
 
 import copy
+import functools
 import gc
 
 import mujoco
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 
 from manipgym.envs.render.cpu import renderer
+from manipgym.envs.render.interface import View
 from support.envs import make, recordings, run_python
 
 
@@ -23,6 +25,53 @@ def test_redrawing_what_moved_equals_drawing_everything(shadows):
             fresh.model.light_castshadow[:] = shadows
             for key, expected in fresh.observe().items():
                 np.testing.assert_array_equal(observation[key], expected, err_msg=key)
+
+
+@pytest.mark.parametrize(
+    "setting, value",
+    [
+        *((f"light_{name}", 0) for name in ("active", "castshadow")),
+        *((f"light_{name}", 0.4) for name in ("ambient", "diffuse", "specular", "attenuation")),
+        *((f"vis.headlight.{name}", 0.2) for name in ("ambient", "diffuse", "specular")),
+        ("light_type" if hasattr(mujoco.MjModel, "light_type") else "light_directional", 1),
+        ("light_cutoff", 10),
+        ("light_exponent", 40),
+        ("light_xpos", (0.5, 0, 2)),
+        ("light_xdir", (0.6, 0, -0.8)),
+        ("vis.headlight.active", 0),
+        ("vis.quality.shadowsize", 64),
+        ("vis.map.shadowscale", 0.1),
+    ],
+)
+def test_an_edited_light_shows_in_the_next_frame(setting, value):
+    env = make("Libero-Goal-v0", obs_type="state").unwrapped
+    env.reset(seed=0)
+    model, data = copy.copy(env.model), copy.copy(env.data)
+    model.light_castshadow, model.vis.quality.shadowsize = 1, 512
+    arguments = env.episode.scene, model, data, [View("agentview", 48, 48, False, False)]
+    used = renderer.CpuRenderer()
+    before = used.draw(*arguments)[0].image
+    *path, name = setting.split(".")
+    setattr(functools.reduce(getattr, path, data if "_x" in name else model), name, value)
+    after = used.draw(*arguments)[0].image
+    assert (after != before).any()
+    np.testing.assert_array_equal(after, renderer.CpuRenderer().draw(*arguments)[0].image)
+
+
+@pytest.mark.parametrize(
+    "height_m, looks_down, reflects", [(1.6, True, True), (3, False, False), (-1, False, False)]
+)
+def test_a_mirror_reflects_only_to_an_eye_that_sees_its_face(height_m, looks_down, reflects):
+    env = make("Libero-Spatial-v0", obs_type="state").unwrapped
+    env.reset(seed=0)
+    model, data, images = copy.copy(env.model), copy.copy(env.data), []
+    data.camera("agentview").xpos = 0, 0, height_m
+    data.camera("agentview").xmat = np.diag([1, 1, 1] if looks_down else [1, -1, -1]).ravel()
+    for reflectance in (0.5, 0):
+        model.mat_reflectance[model.mat_reflectance > 0] = reflectance
+        views = [View("agentview", 64, 64, False, False)]
+        images.append(renderer.CpuRenderer().draw(env.episode.scene, model, data, views)[0].image)
+    assert (images[0] != images[1]).any() == reflects
 
 
 def test_moving_cameras_share_buffers_until_the_last_env_closes():

@@ -4,10 +4,11 @@ import numpy as np
 
 from manipgym.envs.render.cpu import compositing
 from manipgym.envs.render.cpu.canvas import Canvas, has_pixels, region, sample_buffer
-from manipgym.envs.render.cpu.items import Items, Mirror
+from manipgym.envs.render.cpu.items import Items
 from manipgym.envs.render.cpu.lights import seen_from
+from manipgym.envs.render.cpu.mirror import Mirror, open_mirror
 from manipgym.envs.render.cpu.raster import cover, rasterise
-from manipgym.envs.render.cpu.records import EYE, ID_MASK, SAMPLES, TRIANGLE_BITS, Rectangle
+from manipgym.envs.render.cpu.records import EYE, ID_MASK, SAMPLES, TRIANGLE_BITS, Rectangle, copied
 from manipgym.envs.render.cpu.shading import SHADING_SCRATCH, shade
 from manipgym.envs.render.interface import MAX_DEPTH_M
 
@@ -20,6 +21,7 @@ class Camera:
         self._opaque_colours = np.zeros((height, width, SAMPLES), np.int32)
         self._colours = np.zeros(self._opaque_colours.shape, np.int32)
         self._layer = sample_buffer(SAMPLES * height, width, np.int64)
+        self._layer_address = self._layer.ctypes.data
         self._scratch = np.zeros(1, SHADING_SCRATCH)
         self._lights_painted_with: bytes | None = None
 
@@ -32,12 +34,10 @@ class Camera:
         self._colours[:] = self._opaque_colours
         if items.mirror:
             self._add_reflection(items.mirror, items, lights)
-        # MuJoCo draws these twice: from near to far, and back again.
-        offsets = items.records["pose"][items.translucent, :, 3] - _position(eye)
-        distances = np.linalg.norm(offsets, axis=1) - items.records["radius"][items.translucent]
-        order = items.translucent[np.argsort(distances, kind="stable")]
-        for item in (*order, *order[::-1]):
-            self._blend(np.array([item]), items, lights)
+        if len(items.translucent):
+            order = _from_near_to_far(eye, items, items.translucent)
+            for item in (*order, *order[::-1]):  # as MuJoCo draws them
+                self._blend(np.array([item]), items, lights)
         return _resolved(self._colours)
 
     def depth_m(self) -> np.ndarray:
@@ -61,38 +61,16 @@ class Camera:
         self._lights_painted_with = lights.tobytes()
 
     def _add_reflection(self, mirror: Mirror, items: Items, lights: np.ndarray) -> None:
-        eye, scratch = self._canvas.eye, self._canvas.scratch
-        pose = eye["from_world"][0] @ np.vstack([items.records["pose"][mirror.item], (0, 0, 0, 1)])
-        across, along, normal, origin = pose.T
-        centre = origin + normal * mirror.half_size[2]
-        offset = -normal @ centre
+        eye, scratch, samples = self._layer_eye(), self._canvas.scratch, self._canvas.samples
         area = cover(items.records, np.array([mirror.item]), eye, scratch)
-        if offset <= 0 or not has_pixels(area):  # behind the mirror, or not facing it
-            return
-        # A ray d meets the face at d * offset / (-normal . d).
-        face = [
-            (axis * offset + normal * (axis @ centre)) / half
-            for axis, half in zip((across, along), mirror.half_size, strict=False)
-        ]
-        area = compositing.open_mirror(
-            mirror.item, np.array([*face, -normal]), eye, area, self._canvas.samples, self._layer
+        area = open_mirror(
+            items.records, mirror.item, mirror.half_size, eye, area, samples, self._layer
         )
-        if not has_pixels(area):
-            return
-
-        mirrored = self._layer_eye()
-        plane = np.append(normal, offset)
-        mirrored["from_world"] -= 2 * np.outer(
-            normal, plane @ np.vstack([eye["from_world"][0], (0, 0, 0, 1)])
-        )
-        mirrored["is_mirrored"], mirrored["mirror"] = True, -plane
-        rasterise(items.records, items.opaque[items.opaque != mirror.item], mirrored, area, scratch)
-        region(self._colours, area)[:] = 0
-        self._shade(items, mirrored, area, lights, self._colours, brightness=mirror.reflectance)
-        reflection, surface = (
-            region(c, area).view(np.uint8) for c in (self._colours, self._opaque_colours)
-        )
-        reflection[:] = surface + np.minimum(reflection, 255 - surface)
+        if has_pixels(area):
+            rasterise(items.records, items.opaque[items.opaque != mirror.item], eye, area, scratch)
+            region(self._colours, area)[:] = 0
+            self._shade(items, eye, area, lights, self._colours, brightness=mirror.reflectance)
+            compositing.add_colours(self._opaque_colours, area, self._colours)
 
     def _blend(self, item: np.ndarray, items: Items, lights: np.ndarray) -> None:
         eye, scratch = self._layer_eye(), self._canvas.scratch
@@ -118,8 +96,8 @@ class Camera:
         shade(items.records, eye, area, lights, shadows, brightness, self._scratch, colours)
 
     def _layer_eye(self) -> np.ndarray:
-        eye = self._canvas.eye.copy()
-        eye["samples"] = self._layer.ctypes.data
+        eye = copied(self._canvas.eye)
+        eye["samples"] = self._layer_address
         return eye
 
 
@@ -129,6 +107,8 @@ def _resolved(colours: np.ndarray) -> np.ndarray:
     return image
 
 
-def _position(eye: np.ndarray) -> np.ndarray:
+def _from_near_to_far(eye: np.ndarray, items: Items, chosen: np.ndarray) -> np.ndarray:
     from_world = eye["from_world"][0]
-    return -from_world[:, 3] @ from_world[:, :3]
+    offsets = items.records["pose"][chosen, :, 3] + from_world[:, 3] @ from_world[:, :3]
+    distances = np.linalg.norm(offsets, axis=1) - items.records["radius"][chosen]
+    return chosen[np.argsort(distances, kind="stable")]

@@ -4,10 +4,12 @@ import mmap
 
 import numpy as np
 
+from manipgym.envs.kernels import kernel
 from manipgym.envs.lanes import WIDTH
 from manipgym.envs.render.cpu.items import Items
 from manipgym.envs.render.cpu.raster import RASTER_SCRATCH, cover, rasterise
-from manipgym.envs.render.cpu.records import EYE, ITEM, SAMPLES, Rectangle
+from manipgym.envs.render.cpu.records import EYE, ITEM, SAMPLES, Rectangle, copied
+from manipgym.envs.vectors import dot, store, vector
 
 
 def has_pixels(area: Rectangle) -> bool:
@@ -31,17 +33,34 @@ def sample_buffer(rows: int, width: int, kind: type) -> np.ndarray:
 def new_eye(
     position: np.ndarray,
     axes: np.ndarray,
-    focal: float | np.ndarray,
+    focal: tuple[float, float],
     height: int,
     width: int,
     clip_m: tuple[float, float],
 ) -> np.ndarray:
     """`axes` has the world's directions for right, up and ahead as its rows."""
     eye = np.zeros(1, EYE)
-    eye["from_world"] = np.column_stack([axes, -(axes * position).sum(axis=1)])
-    eye["focal"], eye["height"], eye["width"], eye["perspective"] = focal, height, width, True
-    eye["near"], eye["far"] = clip_m
+    _aim(eye, position, axes, focal, height, width, clip_m)
     return eye
+
+
+@kernel
+def _aim(
+    eyes: np.ndarray,
+    position: np.ndarray,
+    axes: np.ndarray,
+    focal: tuple[float, float],
+    height: int,
+    width: int,
+    clip_m: tuple[float, float],
+) -> None:
+    eye = eyes[0]
+    for row in range(3):
+        store(eye.from_world[row][:3], vector(axes[row]))
+        eye.from_world[row, 3] = -dot(axes[row], position)
+    eye.focal[0], eye.focal[1] = focal
+    eye.height, eye.width, eye.perspective = height, width, True
+    eye.near, eye.far = clip_m
 
 
 class Canvas:
@@ -51,6 +70,7 @@ class Canvas:
         self._rows_per_pixel = 1 if for_light else SAMPLES
         kind = np.float32 if for_light else np.int64
         self.samples = sample_buffer(self._rows_per_pixel * height, width, kind)
+        self._address = self.samples.ctypes.data
         self.eye = np.zeros(1, EYE)
         self.whole: Rectangle = (0, 0, width, height)
         self.scratch = np.zeros(1, RASTER_SCRATCH)
@@ -60,7 +80,7 @@ class Canvas:
 
     def update(self, eye: np.ndarray, items: Items, chosen: np.ndarray) -> Rectangle:
         """Returns the part that may have changed."""
-        eye["samples"] = self.samples.ctypes.data
+        eye["samples"] = self._address
         area = self.whole
         if items is self._items and eye.tobytes() == self.eye.tobytes():
             area = self._where_items_moved(items.records, chosen)
@@ -70,11 +90,12 @@ class Canvas:
             if not was_blank:
                 region(self.samples, area, self._rows_per_pixel)[:] = 0
             rasterise(items.records, chosen, eye, area, self.scratch)
-        self.eye, self._items, self._drawn = eye, items, items.records.copy()
+        self.eye, self._items, self._drawn = eye, items, copied(items.records)
         return area
 
     def _where_items_moved(self, records: np.ndarray, chosen: np.ndarray) -> Rectangle:
-        moved = chosen[(records["pose"] != self._drawn["pose"]).any(axis=(1, 2))[chosen]]
+        moved = np.empty_like(chosen)
+        moved = moved[: _list_moved(self._drawn, records, chosen, moved)]
         before, now = (
             cover(table, moved, self.eye, self.scratch) for table in (self._drawn, records)
         )
@@ -84,3 +105,17 @@ class Canvas:
             max(before[2], now[2]),
             max(before[3], now[3]),
         )
+
+
+@kernel
+def _list_moved(before: np.ndarray, now: np.ndarray, chosen: np.ndarray, moved: np.ndarray) -> int:
+    """Returns how many it has listed."""
+    count = 0
+    for index in chosen:
+        has_moved = False
+        for row in range(3):
+            for column in range(4):
+                has_moved |= before[index].pose[row, column] != now[index].pose[row, column]
+        moved[count] = index
+        count += has_moved
+    return count

@@ -1,23 +1,14 @@
-"""Kernels that work on whole buffers: the sky, mirrors, and resolving samples into pixels."""
+"""Kernels that work on whole buffers: the sky, reflections, and resolving samples into pixels."""
 
 import numpy as np
 
-from manipgym.envs.kernels import inline_kernel, kernel
+from manipgym.envs.kernels import inline_kernel, kernel, pointer
 from manipgym.envs.lanes import WIDTH, bits_of, first_lane, lane, lane_numbers, spread
-from manipgym.envs.render.cpu.records import (
-    ID_MASK,
-    SAMPLE_OFFSETS_X,
-    SAMPLES,
-    TRIANGLE_BITS,
-    Record,
-    Rectangle,
-)
+from manipgym.envs.render.cpu.records import SAMPLES, Record, Rectangle
 from manipgym.envs.render.cpu.sampling import GREEN, RED_AND_BLUE, cube_colour
 from manipgym.envs.render.cpu.shading import identities_at
 from manipgym.envs.render.cpu.surfaces import ray_through
 from manipgym.envs.vectors import Vector, column, dot
-
-_BLOCKED = (2**31 - 1) << 32  # nearer than anything, and showing no item
 
 
 @kernel
@@ -48,11 +39,6 @@ def _gaps(eye: Record, x: int, y: int, end: int) -> int:
 
 
 @inline_kernel
-def _ray(eye: Record, x: float, y: float) -> Vector:
-    return (x - 0.5 * eye.width) / eye.focal[0], (y - 0.5 * eye.height) / eye.focal[1], 1.0
-
-
-@inline_kernel
 def _sky_direction(eye: Record, ray: Vector) -> Vector:
     """A sky's cube has y up."""
     axes = eye.from_world
@@ -60,30 +46,14 @@ def _sky_direction(eye: Record, ray: Vector) -> Vector:
 
 
 @kernel
-def open_mirror(
-    item: int,
-    face: np.ndarray,
-    eyes: np.ndarray,
-    area: Rectangle,
-    samples: np.ndarray,
-    layer: np.ndarray,
-) -> Rectangle:
-    """Let `layer` take triangles only where the mirror's face shows; returns where that is.
-
-    `face` maps a ray to a point (x / z, y / z) that lies within +-1 if the ray hits the face.
-    """
-    eye = eyes[0]
-    left, bottom, right, top = area[2], area[3], area[0], area[1]
-    for row in range(SAMPLES * area[1], SAMPLES * area[3]):
-        for x in range(area[0], area[2]):
-            layer[row, x] = _BLOCKED
-            if (samples[row, x] & ID_MASK) >> TRIANGLE_BITS == item + 1:
-                ray = _ray(eye, x + SAMPLE_OFFSETS_X[row & 3], (row + 0.5) / SAMPLES)
-                if max(abs(dot(face[0], ray)), abs(dot(face[1], ray))) <= dot(face[2], ray):
-                    layer[row, x] = 0
-                    left, right = min(left, x), max(right, x + 1)
-                    bottom, top = min(bottom, row // SAMPLES), max(top, row // SAMPLES + 1)
-    return left, bottom, right, top
+def add_colours(added: np.ndarray, area: Rectangle, colours: np.ndarray) -> None:
+    """A channel stops at 255."""
+    first, count = SAMPLES * area[0], 4 * SAMPLES * (area[2] - area[0])
+    for y in range(area[1], area[3]):
+        source = pointer(np.int64(added[y].ctypes.data) + 4 * first, np.uint8)
+        channels = pointer(np.int64(colours[y].ctypes.data) + 4 * first, np.uint8)
+        for i in range(count):
+            channels[i] = min(channels[i] + source[i], 255)
 
 
 @kernel

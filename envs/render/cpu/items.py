@@ -7,7 +7,9 @@ import numpy as np
 from mujoco import mjtGeom
 
 from manipgym.assets.cache import Arrays, release_pages
+from manipgym.envs.kernels import kernel
 from manipgym.envs.render.cpu.meshes import load_mesh
+from manipgym.envs.render.cpu.mirror import Mirror
 from manipgym.envs.render.cpu.primitives import primitive
 from manipgym.envs.render.cpu.records import CUBE, ITEM, MAX_ITEMS, TEXTURE
 from manipgym.envs.render.cpu.textures import load_texture, texture_record
@@ -23,6 +25,8 @@ _LOOKS = (
 )
 # Poses are rounded to about a micrometre, so that a resting object is seen not to move.
 _POSE_GRID = 2.0**20
+_Poses = tuple[np.ndarray, np.ndarray]
+"""MuJoCo's rotation matrices and positions."""
 
 
 class _Shape(NamedTuple):
@@ -34,12 +38,6 @@ class _Shape(NamedTuple):
     rgba: np.ndarray
     material: int
     body: int
-
-
-class Mirror(NamedTuple):
-    item: int
-    half_size: np.ndarray
-    reflectance: float
 
 
 def looks_of(model: mujoco.MjModel) -> bytes:
@@ -75,12 +73,8 @@ class Items:
         self.mirror = self._first_mirror(shapes, model)
 
     def move_to(self, data: mujoco.MjData) -> None:
-        poses = self.records["pose"]
-        poses[..., :3] = np.concatenate([data.geom_xmat, data.site_xmat])[self._sources].reshape(
-            -1, 3, 3
-        )
-        poses[..., 3] = np.concatenate([data.geom_xpos, data.site_xpos])[self._sources]
-        poses[:] = np.rint(poses * _POSE_GRID) / _POSE_GRID
+        geoms, sites = (data.geom_xmat, data.geom_xpos), (data.site_xmat, data.site_xpos)
+        _read_poses(geoms, sites, self._sources, self.records)
 
     def _load(self, asset: Asset) -> Arrays:
         if asset not in self._assets:
@@ -124,6 +118,18 @@ class Items:
                     int(item), np.append(extent, is_box * shape.size[2]), float(reflectance)
                 )
         return None
+
+
+@kernel
+def _read_poses(geoms: _Poses, sites: _Poses, sources: np.ndarray, items: np.ndarray) -> None:
+    for i, source in enumerate(sources):
+        is_geom = source < len(geoms[0])
+        rotations, positions = geoms if is_geom else sites
+        index = source if is_geom else source - len(geoms[0])
+        for row in range(3):
+            for column in range(4):
+                value = rotations[index, 3 * row + column] if column < 3 else positions[index, row]
+                items[i].pose[row, column] = np.rint(value * _POSE_GRID) / _POSE_GRID
 
 
 def _visible_shapes(model: mujoco.MjModel) -> list[_Shape]:

@@ -1,30 +1,59 @@
 """A model's lights as records, and the viewpoints of their shadow maps."""
 
+from operator import attrgetter
+
 import mujoco
 import numpy as np
 
+from manipgym.envs.kernels import kernel
 from manipgym.envs.render.cpu.canvas import new_eye
-from manipgym.envs.render.cpu.records import LIGHT, MAX_LIGHTS
+from manipgym.envs.render.cpu.records import LIGHT, MAX_LIGHTS, copied
+from manipgym.envs.vectors import rotate, store, transform, vector
 
 _MAX_SHADOW_ANGLE_DEG = 160
+# Either is 0 for a spot light; MuJoCo 3.3.3 replaced one by the other.
+_KIND = "light_type" if hasattr(mujoco.MjModel, "light_type") else "light_directional"
+_COLOURS = ("ambient", "diffuse", "specular")
+_MODEL_FIELDS = attrgetter(
+    _KIND,
+    *(f"light_{name}" for name in ("active", "cutoff", "exponent", "attenuation", "castshadow")),
+    *(f"{owner}{name}" for owner in ("light_", "vis.headlight.") for name in _COLOURS),
+)
+_MODEL_NUMBERS = attrgetter(
+    *("vis.headlight.active", "vis.quality.shadowsize", "stat.extent"),
+    *(f"vis.map.{name}" for name in ("znear", "zfar", "shadowscale", "shadowclip")),
+)
 
 
 def clip_distances_m(model: mujoco.MjModel) -> tuple[float, float]:
     return model.vis.map.znear * model.stat.extent, model.vis.map.zfar * model.stat.extent
 
 
-def read_lights(model: mujoco.MjModel, data: mujoco.MjData) -> np.ndarray:
+class Lighting:
+    def __init__(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
+        self._read_from = _settings(model, data)
+        self.records = _read_lights(model, data)
+        self.shadow_eyes = [_shadow_eye(model, light) for light in self.records if light["shadow"]]
+
+    def is_current(self, model: mujoco.MjModel, data: mujoco.MjData) -> bool:
+        return self._read_from == _settings(model, data)
+
+
+def _settings(model: mujoco.MjModel, data: mujoco.MjData) -> tuple[object, ...]:
+    arrays = (*_MODEL_FIELDS(model), data.light_xpos, data.light_xdir)
+    return *map(np.ndarray.tobytes, arrays), *_MODEL_NUMBERS(model)
+
+
+def _read_lights(model: mujoco.MjModel, data: mujoco.MjData) -> np.ndarray:
     """The headlight comes first, and its direction is left for each camera to set."""
     active = np.flatnonzero(model.light_active)[: MAX_LIGHTS - 1]
     records = np.zeros(1 + len(active), LIGHT)
     lights = records[1:]
-    for name in ("ambient", "diffuse", "specular"):
+    for name in _COLOURS:
         records[name][0] = getattr(model.vis.headlight, name) * model.vis.headlight.active
         lights[name] = getattr(model, f"light_{name}")[active]
     lights["position"], lights["direction"] = data.light_xpos[active], data.light_xdir[active]
-    # Either is 0 for a spot light; MuJoCo 3.3.3 replaced one by the other.
-    kinds = model.light_type if hasattr(model, "light_type") else model.light_directional
-    lights["is_spot"] = kinds[active] == 0
+    lights["is_spot"] = getattr(model, _KIND)[active] == 0
     lights["cutoff_cosine"] = np.cos(np.radians(model.light_cutoff[active]))
     lights["exponent"], lights["attenuation"] = (
         model.light_exponent[active],
@@ -37,14 +66,20 @@ def read_lights(model: mujoco.MjModel, data: mujoco.MjData) -> np.ndarray:
 
 def seen_from(eye: np.ndarray, lights: np.ndarray) -> np.ndarray:
     """The lights in eye space."""
-    moved, from_world = lights.copy(), eye["from_world"][0]
-    for name in ("position", "direction"):
-        moved[name] = (lights[name][:, None] * from_world[:, :3]).sum(axis=2)
-    moved["position"] += from_world[:, 3]
+    moved = copied(lights)
+    _move_into(eye, moved)
     return moved
 
 
-def shadow_eye(model: mujoco.MjModel, light: np.void) -> np.ndarray:
+@kernel
+def _move_into(eyes: np.ndarray, lights: np.ndarray) -> None:
+    for i in range(len(lights)):
+        light, from_world = lights[i], eyes[0].from_world
+        store(light.position, transform(from_world, vector(light.position)))
+        store(light.direction, rotate(from_world, vector(light.direction)))
+
+
+def _shadow_eye(model: mujoco.MjModel, light: np.void) -> np.ndarray:
     ahead, side = light["direction"], model.vis.quality.shadowsize
     up = np.cross(ahead, (-1, 0, 0))
     up = up if up @ up > 0.01 else np.cross(ahead, (0, 1, 0))
@@ -55,8 +90,9 @@ def shadow_eye(model: mujoco.MjModel, light: np.void) -> np.ndarray:
     else:
         half_width = model.vis.map.shadowclip * model.stat.extent
     axes = np.array([np.cross(ahead, up), up, ahead])
+    focal = float((side - 2) / 2 / half_width)
     eye = new_eye(
-        light["position"], axes, (side - 2) / 2 / half_width, side, side, clip_distances_m(model)
+        light["position"].copy(), axes, (focal, focal), side, side, clip_distances_m(model)
     )
     eye["is_light"], eye["perspective"] = True, light["is_spot"]
     return eye

@@ -112,6 +112,11 @@ Rectangle = tuple[int, int, int, int]
 """Pixels from (x, y) up to but not including (x, y)."""
 
 
+def copied(records: np.ndarray) -> np.ndarray:
+    """NumPy's own copy goes field by field, which is slow."""
+    return np.frombuffer(bytearray(records.tobytes()), records.dtype)
+
+
 @inline_kernel
 def load_vector(rows: np.ndarray) -> Vector:
     return load(rows[0]), load(rows[1]), load(rows[2])

@@ -12,8 +12,8 @@ from manipgym.envs.heap import release_freed_memory
 from manipgym.envs.render.cpu.camera import Camera
 from manipgym.envs.render.cpu.canvas import Canvas, new_eye
 from manipgym.envs.render.cpu.items import Items, looks_of
-from manipgym.envs.render.cpu.lights import clip_distances_m, read_lights, shadow_eye
-from manipgym.envs.render.cpu.records import EYE
+from manipgym.envs.render.cpu.lights import Lighting, clip_distances_m
+from manipgym.envs.render.cpu.records import EYE, copied
 from manipgym.envs.render.interface import Frame, View, focal_lengths_px
 from manipgym.envs.scene.scene import Scene
 
@@ -29,6 +29,7 @@ class CpuRenderer:
     def __init__(self) -> None:
         self._items: Items | None = None
         self._cameras: dict[View, deque[Camera]] = {}
+        self._lighting: Lighting | None = None
         self._shadow_maps: dict[bytes, Canvas] = {}
 
     def draw(
@@ -41,8 +42,9 @@ class CpuRenderer:
         elif items.looks != looks_of(model):
             items = self._read_items(scene, model)
         items.move_to(data)
-        lights = read_lights(model, data)
-        shadows = self._cast_shadows(model, items, lights)
+        if self._lighting is None or not self._lighting.is_current(model, data):
+            self._lighting = Lighting(model, data)
+        lights, shadows = self._lighting.records, self._cast_shadows(model, items, self._lighting)
         frames = []
         for view in views:
             eye = _camera_eye(model, data, view)
@@ -73,8 +75,8 @@ class CpuRenderer:
         yield camera
         spares.append(camera)
 
-    def _cast_shadows(self, model: mujoco.MjModel, items: Items, lights: np.ndarray) -> np.ndarray:
-        eyes = [shadow_eye(model, light) for light in lights[lights["shadow"] > 0]]
+    def _cast_shadows(self, model: mujoco.MjModel, items: Items, lighting: Lighting) -> np.ndarray:
+        eyes = [copied(eye) for eye in lighting.shadow_eyes]
         keys, side = [eye.tobytes() for eye in eyes], model.vis.quality.shadowsize
         self._shadow_maps = {
             key: self._shadow_maps.get(key) or Canvas(side, side, for_light=True) for key in keys
@@ -86,7 +88,8 @@ class CpuRenderer:
 
 def _camera_eye(model: mujoco.MjModel, data: mujoco.MjData, view: View) -> np.ndarray:
     camera = model.camera(view.camera).id
-    axes = (data.cam_xmat[camera].reshape(3, 3) * (1, 1, -1)).T  # MuJoCo's cameras look along -z
+    axes = data.cam_xmat[camera].reshape(3, 3).T.copy()
+    axes[2] = -axes[2]  # MuJoCo's cameras look along -z
     focal = focal_lengths_px(model, view)
     return new_eye(
         data.cam_xpos[camera], axes, focal, view.height, view.width, clip_distances_m(model)

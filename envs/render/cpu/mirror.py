@@ -1,0 +1,99 @@
+"""The one face that reflects: where an eye sees it, and the eye's image behind it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from manipgym.envs.kernels import inline_kernel, kernel
+from manipgym.envs.render.cpu.records import (
+    ID_MASK,
+    SAMPLE_OFFSETS_X,
+    SAMPLES,
+    TRIANGLE_BITS,
+    Record,
+    Rectangle,
+    item_pose_in,
+)
+from manipgym.envs.vectors import Vector, add, column, dot, scale, store, subtract
+
+_BLOCKED = (2**31 - 1) << 32  # nearer than anything, and showing no item
+
+
+class Mirror(NamedTuple):
+    item: int
+    half_size: np.ndarray
+    reflectance: float
+
+
+@kernel
+def open_mirror(
+    items: np.ndarray,
+    item: int,
+    half_size: np.ndarray,
+    eyes: np.ndarray,
+    area: Rectangle,
+    samples: np.ndarray,
+    layer: np.ndarray,
+) -> Rectangle:
+    """Let `layer` take triangles only where the face shows in `area`, and return where that is.
+
+    The eye is replaced by its reflection.
+    """
+    eye = eyes[0]
+    pose = item_pose_in(eye, items[item])
+    across, along, normal = _axis(pose, 0), _axis(pose, 1), _axis(pose, 2)
+    centre = add(_axis(pose, 3), scale(normal, half_size[2]))
+    offset = -dot(normal, centre)
+    if offset <= 0:  # the eye is behind the face
+        return 0, 0, 0, 0
+    # A ray d meets the face at d * offset / (-normal . d).
+    face = (
+        scale(add(scale(across, offset), scale(normal, dot(across, centre))), 1 / half_size[0]),
+        scale(add(scale(along, offset), scale(normal, dot(along, centre))), 1 / half_size[1]),
+        scale(normal, -1.0),
+    )
+    _reflect(eye, normal, offset)
+    return _open_face(item, face, eye, area, samples, layer)
+
+
+@inline_kernel
+def _axis(pose: Record, index: int) -> Vector:
+    return pose[0][index], pose[1][index], pose[2][index]
+
+
+@inline_kernel
+def _reflect(eye: Record, normal: Vector, offset: float) -> None:
+    """In the plane of the points p with normal . p + offset = 0, in eye space."""
+    for index in range(4):
+        axis = column(eye.from_world, index)
+        height = dot(normal, axis) + (offset if index == 3 else 0.0)
+        store(eye.from_world[:, index], subtract(axis, scale(normal, 2 * height)))
+    store(eye.mirror[:3], scale(normal, -1.0))
+    eye.mirror[3], eye.is_mirrored = -offset, True
+
+
+@inline_kernel
+def _open_face(
+    item: int,
+    face: tuple[Vector, Vector, Vector],
+    eye: Record,
+    area: Rectangle,
+    samples: np.ndarray,
+    layer: np.ndarray,
+) -> Rectangle:
+    """`face` maps a ray to a point (x / z, y / z) that lies within +-1 if the ray hits the face."""
+    middle, focal = (0.5 * eye.width, 0.5 * eye.height), (eye.focal[0], eye.focal[1])
+    left, bottom, right, top = eye.width, eye.height, 0, 0
+    for row in range(SAMPLES * area[1], SAMPLES * area[3]):
+        shift, up = SAMPLE_OFFSETS_X[row & 3], ((row + 0.5) / SAMPLES - middle[1]) / focal[1]
+        first, end = area[2], area[0]
+        for x in range(area[0], area[2]):
+            ray = (x + shift - middle[0]) / focal[0], up, 1.0
+            shows = (samples[row, np.uint64(x)] & ID_MASK) >> TRIANGLE_BITS == item + 1
+            shows &= max(abs(dot(face[0], ray)), abs(dot(face[1], ray))) <= dot(face[2], ray)
+            layer[row, np.uint64(x)] = 0 if shows else _BLOCKED
+            first, end = min(first, x if shows else area[2]), max(end, x + 1 if shows else area[0])
+        if first < end:
+            left, right = min(left, first), max(right, end)
+            bottom, top = min(bottom, row // SAMPLES), row // SAMPLES + 1
+    return left, bottom, right, top
