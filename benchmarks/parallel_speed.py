@@ -36,6 +36,7 @@ LIBERO = Case("Libero-Spatial-v0", "pixels_agent_pos", 4, 25)
 LIFT2 = Case("EBench-SoapToDish-v0", "pixels_agent_pos", 4, 11)
 CASES = (
     LIBERO,
+    LIBERO._replace(count=3),
     LIFT2,
     *(Case(f"Libero-{name}-v0", "state", 4, 61) for name in ("Spatial", "Object", "Goal", "Long")),
     Case(LIFT2.env_id, "state", 4, 301),

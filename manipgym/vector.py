@@ -46,18 +46,18 @@ def make_vec(
     modes = {mode.value: mode for mode in AutoresetMode}
     named = getattr(autoreset_mode, "value", autoreset_mode)
     mode = modes[choices.choose("autoreset_mode", named, modes)]
-    threads = core_count() if threads is None else choices.at_least(1, "threads", threads)
+    threads = None if threads is None else choices.at_least(1, "threads", threads)
 
     def make_one() -> gym.Env[Any, Any]:
         env = functools.reduce(lambda env, wrap: wrap(env), wrappers, gym.make(env_id, **keywords))
         return env if chunk is None else ActionChunk(env, chunk)
 
-    return ThreadVectorEnv([make_one] * count, min(threads, count), copy, mode)
+    return ThreadVectorEnv([make_one] * count, threads, copy, mode)
 
 
 class ThreadVectorEnv(SyncVectorEnv):
     def __init__(
-        self, makers: list[Callable[[], Any]], threads: int, copy: bool, mode: AutoresetMode
+        self, makers: list[Callable[[], Any]], threads: int | None, copy: bool, mode: AutoresetMode
     ) -> None:
         others = [functools.partial(_made_lean, maker) for maker in makers[1:]]
         super().__init__([*makers[:1], *others], copy=copy, autoreset_mode=mode)
@@ -67,7 +67,8 @@ class ThreadVectorEnv(SyncVectorEnv):
         boxes = space.values() if isinstance(space, spaces.Dict) else [space]
         if any(box.shape is None for box in boxes):
             raise ValueError("make_vec needs arrays as observations. Use gym.make_vec for others.")
-        self._rounds = Rounds(self.num_envs, threads)
+        threads = threads or _thread_count(self.envs[0], self.num_envs)
+        self._rounds = Rounds(self.num_envs, min(threads, self.num_envs))
         self._observations: Any = create_empty_array(space, self.num_envs)
         self._latest: list[Any] = [None] * self.num_envs
         self._has_ended = [False] * self.num_envs
@@ -170,6 +171,12 @@ class ThreadVectorEnv(SyncVectorEnv):
 
         self._rounds.run(fill_row)
         return batch, merged_infos(infos, self._add_info)
+
+
+def _thread_count(env: gym.Env[Any, Any], count: int) -> int:
+    """Steps that draw are long enough for the system to spread left-over envs among the cores."""
+    cores, draws = core_count(), getattr(env.unwrapped, "obs_type", "state") != "state"
+    return cores + count % cores if draws else cores
 
 
 def _made_lean(maker: Callable[[], gym.Env[Any, Any]]) -> gym.Env[Any, Any]:
