@@ -80,21 +80,24 @@ class _Round:
 
 
 class _Pool:
+    """A queue for each helper, lest a sleeping one take the round that another has spun for."""
+
     def __init__(self) -> None:
-        self._offers: SimpleQueue[_Round] = SimpleQueue()
-        self._size = 0
+        self._queues: list[SimpleQueue[_Round]] = []
 
     def offer(self, job: _Round, helpers: int) -> None:
-        while self._size < helpers:
-            threading.Thread(target=self._serve, name="manipgym-vector", daemon=True).start()
-            self._size += 1
-        for _ in range(helpers):
-            self._offers.put(job)
+        while len(self._queues) < helpers:
+            queue: SimpleQueue[_Round] = SimpleQueue()
+            threading.Thread(None, _serve, "manipgym-vector", [queue], daemon=True).start()
+            self._queues.append(queue)
+        for queue in self._queues[:helpers]:
+            queue.put(job)
 
-    def _serve(self) -> None:
-        has_turn = False
-        while True:
-            has_turn = self._offers.get().help(has_turn)
+
+def _serve(offers: SimpleQueue[_Round]) -> None:
+    has_turn = False
+    while True:
+        has_turn = offers.get().help(has_turn)
 
 
 @functools.cache

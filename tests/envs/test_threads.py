@@ -32,6 +32,14 @@ def test_calls_overlap_though_none_gives_up_its_turn():
     assert not meeting.broken
 
 
+def test_spare_helpers_stay_asleep():
+    Rounds(5, 5).run(lambda _: None)
+    rounds, meeting, workers = Rounds(2, 2), threading.Barrier(2, timeout=60), set()
+    for _ in range(20):
+        rounds.run(lambda _: (meeting.wait(), workers.add(threading.get_ident())))
+    assert len(workers) == 2
+
+
 @pytest.mark.parametrize("error", [ValueError, KeyboardInterrupt])
 def test_an_error_waits_for_what_has_begun_and_stops_the_rest(error):
     rounds, meeting, done = Rounds(6, 2), threading.Barrier(2, timeout=60), []
