@@ -1,6 +1,6 @@
 """A hint by which threads that step envs take turns at the Python between their kernels.
 
-Without cameras that Python takes about 0.2 ms. NumPy and MuJoCo let go of the GIL many times in it,
+Without cameras that Python takes about 0.1 ms. NumPy and MuJoCo let go of the GIL many times in it,
 and each time may wake a thread that sleeps on the GIL. So a thread that comes out of a physics
 kernel spins until the other has gone into one. It soon stops waiting, so no result depends on this.
 """
