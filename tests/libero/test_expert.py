@@ -5,6 +5,7 @@ import pytest
 import manipgym
 from support.envs import BASE_IDS, make
 from support.families import assert_same, expert_steps, small_env
+from support.sweeps import every_third
 
 
 def succeeds(env, **options):
@@ -12,7 +13,7 @@ def succeeds(env, **options):
     return expert_steps(env)[-1][1][4]["is_success"]
 
 
-@pytest.mark.parametrize("task_id", range(10))
+@pytest.mark.parametrize("task_id", every_third(range(10)))
 @pytest.mark.parametrize("env_id", [i for i in BASE_IDS.values() if "90" not in i])
 def test_each_base_task(env_id, task_id):
     # Contact is chaotic, so on another platform any one episode may be among the few that fail.

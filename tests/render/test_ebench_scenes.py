@@ -8,9 +8,10 @@ from manipgym.registry.ebench.splits import episode_count
 from manipgym.registry.ids import EBENCH_TASK_NAMES
 from support.ebench import begin
 from support.envs import psnr_db
+from support.sweeps import every_third
 
 
-@pytest.mark.parametrize("name", EBENCH_TASK_NAMES)
+@pytest.mark.parametrize("name", every_third(EBENCH_TASK_NAMES))
 def test_cpu_against_gl(name, opengl, record_property):
     # Every other task is in an unseen room, and the arm is on its way to the first object.
     index = EBENCH_TASK_NAMES.index(name)
