@@ -10,6 +10,8 @@ from queue import SimpleQueue
 import numpy as np
 
 from manipgym.envs import turns
+from manipgym.envs.sim import code_copies
+from manipgym.tools.workers import core_count
 
 _PROMPT_S = 0.0005
 
@@ -88,14 +90,16 @@ class _Pool:
     def offer(self, job: _Round, helpers: int) -> None:
         while len(self._queues) < helpers:
             queue: SimpleQueue[_Round] = SimpleQueue()
-            threading.Thread(None, _serve, "manipgym-vector", [queue], daemon=True).start()
+            has_core = len(self._queues) < core_count()
+            code = code_copies.new_copy() if has_core else code_copies.ORIGINAL
+            threading.Thread(None, _serve, "manipgym-vector", [queue, code], daemon=True).start()
             self._queues.append(queue)
         for queue in self._queues[:helpers]:
             queue.put(job)
 
 
-def _serve(offers: SimpleQueue[_Round]) -> None:
-    has_turn = False
+def _serve(offers: SimpleQueue[_Round], code: np.ndarray) -> None:
+    code_copies.THIS_THREAD.code, has_turn = code, False
     while True:
         has_turn = offers.get().help(has_turn)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from manipgym.envs import turns
 from manipgym.envs.kernels import call_c, inner_kernel, kernel
-from manipgym.envs.sim import osc
+from manipgym.envs.sim import code_copies, osc
 from manipgym.envs.sim.library import function_address
 from manipgym.envs.sim.osc import JOINTS
 from manipgym.envs.sim.simulation import Simulation, update_seen
@@ -98,9 +98,8 @@ class ArmLoop:
 
     def run(self, actions: np.ndarray, *, absolute: bool = False) -> None:
         """One control step for each row of `actions`."""
-        _run(
-            self._engine, self._arm, self.gripper_command, actions, absolute, self._reading_is_held
-        )
+        code, is_held = code_copies.THIS_THREAD.code, self._reading_is_held
+        _run(self._engine, code, self._arm, self.gripper_command, actions, absolute, is_held)
         self._reading_is_held = False
 
     def save(self) -> dict[str, np.ndarray]:
@@ -117,6 +116,7 @@ class ArmLoop:
 @kernel
 def _run(
     engine: _Engine,
+    code: np.ndarray,
     arms: np.ndarray,
     gripper: np.ndarray,
     actions: np.ndarray,
@@ -124,12 +124,12 @@ def _run(
     reading_is_held: bool,
 ) -> None:
     turns.give_up(engine.turn)
-    arm = arms[0]
+    arm, code_offset = arms[0], code_copies.enter(code)
     for action in actions:
         for substep in range(SUBSTEPS):
-            call_c(engine.step1, (engine.model, engine.data))
+            call_c(engine.step1 + code_offset, (engine.model, engine.data))
             if not reading_is_held:
-                _read(engine, arm)
+                _read(engine, code_offset, arm)
             reading_is_held = False
             if substep == 0 and absolute:
                 osc.aim_absolute(arm, action)
@@ -143,21 +143,23 @@ def _run(
                 copy(engine.qvel, engine.seen_qvel)
             if substep == SUBSTEPS - 1:
                 copy(engine.qpos, engine.judged_qpos)
-            call_c(engine.step2, (engine.model, engine.data))
-    update_seen(engine.seen_addresses)
+            call_c(engine.step2 + code_offset, (engine.model, engine.data))
+    update_seen(engine.seen_addresses, code_offset)
     turns.take(engine.turn)
 
 
 @kernel
 def _read_first(engine: _Engine, arms: np.ndarray) -> None:
-    _read(engine, arms[0])
+    _read(engine, 0, arms[0])
 
 
 @inner_kernel
-def _read(engine: _Engine, arm: Any) -> None:
+def _read(engine: _Engine, code_offset: int, arm: Any) -> None:
     jacobian = engine.site_jacobian
     rows = (np.int64(jacobian.ctypes.data), np.int64(jacobian[3:].ctypes.data))
-    call_c(engine.jac_site, (engine.model, engine.data, rows[0], rows[1], engine.site))
+    call_c(
+        engine.jac_site + code_offset, (engine.model, engine.data, rows[0], rows[1], engine.site)
+    )
     for row in range(6):
         copy(jacobian[row], arm.jacobian[row])
     for row in range(3):

@@ -6,6 +6,7 @@ import numpy as np
 
 from manipgym.envs import turns
 from manipgym.envs.kernels import call_c, fixed_kernel
+from manipgym.envs.sim import code_copies
 from manipgym.envs.sim.library import function_address
 from manipgym.envs.sim.simulation import Simulation, update_seen
 from manipgym.envs.vectors import copy
@@ -51,22 +52,24 @@ class DriveLoop:
         )
 
     def run(self, before: np.ndarray, targets: np.ndarray, steps: int = 1) -> None:
-        _run(self._engine, before, targets, steps * self._substeps)
+        _run(self._engine, code_copies.THIS_THREAD.code, before, targets, steps * self._substeps)
 
 
 @fixed_kernel
-def _run(engine: _Engine, before: np.ndarray, targets: np.ndarray, substeps: int) -> None:
+def _run(
+    engine: _Engine, code: np.ndarray, before: np.ndarray, targets: np.ndarray, substeps: int
+) -> None:
     turns.give_up(engine.turn)
-    controls, speeds = engine.ctrl, engine.qvel
+    controls, speeds, code_offset = engine.ctrl, engine.qvel, code_copies.enter(code)
     for substep in range(substeps):
         for drive in range(len(controls)):
             progress = substep / substeps + engine.lead_steps[drive]
             controls[drive] = before[drive] + progress * (targets[drive] - before[drive])
-        call_c(engine.step, (engine.model, engine.data))
+        call_c(engine.step + code_offset, (engine.model, engine.data))
         for dof in range(len(targets), len(speeds)):
             speeds[dof] = min(max(speeds[dof], -_MAX_LOOSE_SPEED), _MAX_LOOSE_SPEED)
     copy(engine.qpos, engine.seen_qpos)
     copy(engine.qpos, engine.judged_qpos)
     copy(speeds, engine.seen_qvel)
-    update_seen(engine.seen_addresses)
+    update_seen(engine.seen_addresses, code_offset)
     turns.take(engine.turn)
