@@ -26,25 +26,21 @@ class Command(NamedTuple):
     base_is_relative: bool = True
 
 
+def joint_command(action: np.ndarray) -> Command:
+    """From an action of the control mode `"joint"`."""
+    arms = action[:-3].reshape(len(SIDES), -1)
+    return Command(arms[:, :6], arms[:, 6:], action[-3:])
+
+
 class Controller:
     def __init__(self, measured: np.ndarray, control_hz: int) -> None:
         """`measured` is a live view of the robot's joints."""
         self._measured, self._control_hz = measured, control_hz
-        self._record = record = np.zeros(1, targeting.CONTROLLER)
+        self.record = record = np.zeros(1, targeting.CONTROLLER)
         record["finger_step_m"] = FINGER_SPEED_M_PER_S / control_hz
         record["chained_poses"] = kinematics.forward(np.zeros(6))
         self.targets, self.ik_failed = record["targets"][0], record["ik_failed"][0].view(bool)
         self._sides = self.targets[BASE.stop :].reshape(len(SIDES), -1)  # an arm, its fingers
-
-    def act(self, action: np.ndarray, control_mode: str) -> None:
-        if control_mode == "joint":
-            arms = action[:-3].reshape(len(SIDES), -1)
-            self.obey(Command(arms[:, :6], arms[:, 6:], action[-3:]))
-        else:
-            action = action.reshape(targeting.ACTION_SIZE)  # the kernel checks no bounds
-            targeting.follow_action(
-                self._record, self._measured, action, control_mode == "absolute"
-            )
 
     def obey(self, command: Command) -> None:
         arms, are_relative = command.arms, command.arms_are_relative
@@ -52,7 +48,7 @@ class Controller:
             self.ik_failed[:] = False
             self._sides[:, :6] = arms + are_relative * self._sides[:, :6]
         else:
-            targeting.follow_poses(self._record, self._measured, arms, are_relative)
+            targeting.follow_poses(self.record, self._measured, arms, are_relative)
         self._sides[:, 6:] = command.fingers
         targeting.finish(self.targets, tuple(command.base.tolist()), command.base_is_relative)
 
@@ -83,7 +79,7 @@ class Controller:
         refill(self._memory(), arrays)
 
     def _memory(self) -> dict[str, np.ndarray]:
-        chained_poses = self._record["chained_poses"][0]
+        chained_poses = self.record["chained_poses"][0]
         return {
             "targets": self.targets,
             "ik_failed": self.ik_failed,

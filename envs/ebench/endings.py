@@ -6,7 +6,7 @@ import numpy as np
 
 from manipgym.envs.ebench.robot import ARM_INDICES, DRIVE_COUNT, FINGER_INDICES
 from manipgym.envs.ebench.spec import BASE_RANGE_M, BASE_RANGE_RAD, JOINT_RANGE_RAD
-from manipgym.envs.kernels import kernel
+from manipgym.envs.kernels import inner_kernel
 
 # The group's name, its joints, their range, and the most that they may move in a step.
 _GROUPS = (
@@ -29,22 +29,21 @@ _LOW, _HIGH, _JUMP = _limits_by_joint()
 
 def invalid_state(joints: np.ndarray, before: np.ndarray) -> str:
     """EBench's name for what is wrong, or nothing."""
-    if _is_sound(joints, before):
-        return ""
     in_range, smooth = (joints >= _LOW) & (joints <= _HIGH), np.abs(joints - before) <= _JUMP
     for name, indices, _, _ in _GROUPS:
         if not np.isfinite(joints[indices]).all():
             return f"non_finite_{name.partition('_')[0]}_state"
-    return next(
+    faults = (
         f"{name}_{fault}"
         for name, indices, _, _ in _GROUPS
-        for fault, is_sound in (("out_of_range", in_range), ("jump_too_large", smooth))
-        if not is_sound[indices].all()
+        for fault, passes in (("out_of_range", in_range), ("jump_too_large", smooth))
+        if not passes[indices].all()
     )
+    return next(faults, "")
 
 
-@kernel
-def _is_sound(joints: np.ndarray, before: np.ndarray) -> bool:
+@inner_kernel
+def is_sound(joints: np.ndarray, before: np.ndarray) -> bool:
     for i, joint in enumerate(joints):
         if not (_LOW[i] <= joint <= _HIGH[i] and abs(joint - before[i]) <= _JUMP[i]):
             return False

@@ -9,7 +9,6 @@ from manipgym.assets.models.lift2 import CHASSIS_CAMERAS, FINGER_TRAVEL_M
 from manipgym.envs import rotations
 from manipgym.envs.ebench import kinematics, robot
 from manipgym.envs.ebench.control import Command, Controller
-from manipgym.envs.ebench.endings import invalid_state
 from manipgym.envs.ebench.instances import scale_of
 from manipgym.envs.ebench.layout import draw_layout
 from manipgym.envs.ebench.predicates import Judge
@@ -19,11 +18,10 @@ from manipgym.envs.ebench.scoring import Score
 from manipgym.envs.ebench.shapes import Shape
 from manipgym.envs.ebench.spec import SPEC
 from manipgym.envs.ebench.state import StateObserver
+from manipgym.envs.ebench.stepping import Stepper
 from manipgym.envs.ebench.viewpoints import shift_cameras
 from manipgym.envs.episode import Episode
-from manipgym.envs.sim.drive_loop import DriveLoop
 from manipgym.envs.sim.simulation import Simulation
-from manipgym.envs.sim.stability import UNSTABLE, Stability
 from manipgym.envs.snapshot import Snapshot, copies_of, refill
 from manipgym.envs.spec import within_limits
 from manipgym.envs.visual.composed import redecorated, restyle
@@ -65,13 +63,13 @@ class EBenchEpisode(Episode):
         }
         self.score = Score(task.stages)
         self._judge = Judge(self.shapes, self.sim.model, self.sim.seen)
-        self._loop = DriveLoop(self.sim, PHYSICS_HZ // task.control_hz, robot.BASE)
-        self._stability, self._invalid_state = Stability(self.sim), ""
+        self._stepper = Stepper(self.sim, self.controller, PHYSICS_HZ // task.control_hz)
+        self._invalid_state = ""
 
     def start(self, seed: int) -> None:
         self.seed, self.step = seed, 0
         self.arrange()
-        self._loop.run(self.controller.targets, self.controller.targets, _SETTLING_STEPS)
+        self._stepper.settle(_SETTLING_STEPS)
         self._judge.note_start()
 
     def arrange(self) -> None:
@@ -96,16 +94,7 @@ class EBenchEpisode(Episode):
         if self.has_failed:  # the robot is out of control, so the scene stays as it ended
             self.sim.update_seen()
             return
-        earlier_targets, earlier_joints = self.controller.targets.copy(), self.joints.copy()
-        if isinstance(action, Command):
-            self.controller.obey(action)
-        else:
-            self.controller.act(action, control_mode)
-        with self._stability:
-            self._loop.run(earlier_targets, self.controller.targets)
-        self._invalid_state = (
-            UNSTABLE if self._stability.is_lost else invalid_state(self.joints, earlier_joints)
-        )
+        self._invalid_state = self._stepper.step(action, control_mode)
         if not self._invalid_state:
             self.score.advance(self._judge.holds)
 
@@ -120,6 +109,7 @@ class EBenchEpisode(Episode):
     def info(self) -> dict[str, Any]:
         success = self.score.is_success and not self.has_failed
         ending = "success" if success else "timeout" if self.is_out_of_time else ""
+        ik_failed_left, ik_failed_right = self.controller.ik_failed.tolist()
         info = {
             "is_success": success,
             "score": 0.0 if self.has_failed else self.score.value,
@@ -130,8 +120,8 @@ class EBenchEpisode(Episode):
             "split": self.split,
             "axis": self.setting.axis,
             "end_reason": self._invalid_state or ending,
-            "ik_failed_left": bool(self.controller.ik_failed[0]),
-            "ik_failed_right": bool(self.controller.ik_failed[1]),
+            "ik_failed_left": ik_failed_left,
+            "ik_failed_right": ik_failed_right,
             "perturb": self.perturb_text,
         }
         # Training episodes have no number, and RL libraries keep their statistics under this key.
@@ -175,7 +165,6 @@ class EBenchEpisode(Episode):
         arrays = snapshot.arrays
         self.seed, self.step = int(snapshot.info["episode_seed"]), snapshot.step
         self._invalid_state = str(arrays["invalid_state"])
-        self._stability.is_lost = self._invalid_state == UNSTABLE
         refill(self._memory(), arrays)
         for part in (self.sim, self.controller, self.score):
             part.load(arrays)

@@ -16,7 +16,7 @@ from manipgym.envs.libero.scenes import LiberoScene, fixtures_of, root_body, sce
 from manipgym.envs.libero.state import StateObserver
 from manipgym.envs.sim.arm_loop import ArmLoop
 from manipgym.envs.sim.simulation import Simulation
-from manipgym.envs.sim.stability import UNSTABLE, Stability
+from manipgym.envs.sim.stability import UNSTABLE
 from manipgym.envs.snapshot import Snapshot
 from manipgym.envs.spec import axis_angle, clipped
 from manipgym.envs.visual import stand_ins
@@ -74,7 +74,7 @@ class LiberoEpisode(Episode):
         self.sim = Simulation(scene)
         model = self.sim.model
         self._loop = ArmLoop(self.sim, panda.GRIP_SITE)
-        self._stability = Stability(self.sim)
+        self._is_unstable = False
         self.goal = Goal(self.problem, self._arena, scene, model, self.sim.data)
         self._grip_position = self.sim.seen.site(panda.GRIP_SITE).xpos
         self._hand_quaternion = self.sim.seen.body(panda.HAND_BODY).xquat
@@ -117,20 +117,21 @@ class LiberoEpisode(Episode):
         action = clipped(action, -_FAR_BEYOND_REACH, _FAR_BEYOND_REACH)
         if self.has_failed:
             self.sim.update_seen()
-        else:
-            with self._stability:
-                self._act(action, control_mode == "absolute")
+        elif self._act(action, control_mode == "absolute"):
+            self._is_unstable = True
+            self._loop.put_back()
         self.step += 1
 
     @property
     def has_failed(self) -> bool:
-        return self._stability.is_lost
+        return self._is_unstable
 
-    def _act(self, action: np.ndarray, absolute: bool) -> None:
+    def _act(self, action: np.ndarray, absolute: bool) -> bool:
+        """Returns whether MuJoCo has found the state unstable."""
         if self._burners:  # upstream lights a burner after the frame, so it shows one step late
             lit = self.sim.data.qpos[self._knobs] >= _BURNER_LIT_FROM_RAD
             self.sim.model.site_rgba[self._burners, 3] = lit
-        self._loop.run(action[None], absolute=absolute)
+        return self._loop.run(action[None], absolute=absolute)
 
     def info(self) -> dict[str, Any]:
         verdicts = self.goal.verdicts()
@@ -194,7 +195,7 @@ class LiberoEpisode(Episode):
         model, arrays = self.sim.model, snapshot.arrays
         self.seed, self.step = int(snapshot.info["episode_seed"]), snapshot.step
         self._init_state = int(snapshot.info["init_state"])
-        self._stability.is_lost = snapshot.info.get("end_reason") == UNSTABLE
+        self._is_unstable = snapshot.info.get("end_reason") == UNSTABLE
         model.body_pos[self._fixture_bodies] = arrays["fixture_positions"]
         model.body_quat[self._fixture_bodies] = arrays["fixture_quaternions"]
         model.site_rgba[self._burners, 3] = arrays["burners_lit"]

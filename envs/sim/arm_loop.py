@@ -8,7 +8,7 @@ import numpy as np
 
 from manipgym.envs import turns
 from manipgym.envs.kernels import call_c, inner_kernel, kernel
-from manipgym.envs.sim import code_copies, osc
+from manipgym.envs.sim import code_copies, osc, stability
 from manipgym.envs.sim.library import function_address
 from manipgym.envs.sim.osc import JOINTS
 from manipgym.envs.sim.simulation import Simulation, update_seen
@@ -43,6 +43,7 @@ class _Engine(NamedTuple):
     seen_qvel: np.ndarray
     judged_qpos: np.ndarray
     seen_addresses: np.ndarray
+    watch: stability.Watch
     turn: np.ndarray
 
 
@@ -76,6 +77,7 @@ class ArmLoop:
             seen_qvel=sim.seen.qvel,
             judged_qpos=sim.judged_qpos,
             seen_addresses=sim.seen_addresses,
+            watch=stability.Watch.of(sim),
             turn=turns.TURN,
         )
 
@@ -96,11 +98,15 @@ class ArmLoop:
         self._arm["goal_rotation"] = self._arm["rotation"]
         self._reading_is_held = True
 
-    def run(self, actions: np.ndarray, *, absolute: bool = False) -> None:
-        """One control step for each row of `actions`."""
-        code, is_held = code_copies.THIS_THREAD.code, self._reading_is_held
-        _run(self._engine, code, self._arm, self.gripper_command, actions, absolute, is_held)
-        self._reading_is_held = False
+    def run(self, actions: np.ndarray, *, absolute: bool = False) -> bool:
+        """One control step for each row of `actions`. Returns whether MuJoCo has warned."""
+        code, gripper = code_copies.THIS_THREAD.code, self.gripper_command
+        is_held, self._reading_is_held = self._reading_is_held, False
+        return bool(_run(self._engine, code, self._arm, gripper, actions, absolute, is_held))
+
+    def put_back(self) -> None:
+        """To where the scene was seen before the last `run`."""
+        self._engine.watch.put_back(self._sim)
 
     def save(self) -> dict[str, np.ndarray]:
         return copies_of(self._memory())
@@ -122,8 +128,9 @@ def _run(
     actions: np.ndarray,
     absolute: bool,
     reading_is_held: bool,
-) -> None:
+) -> bool:
     turns.give_up(engine.turn)
+    stability.note(engine.watch)
     arm, code_offset = arms[0], code_copies.enter(code)
     for action in actions:
         for substep in range(SUBSTEPS):
@@ -146,6 +153,7 @@ def _run(
             call_c(engine.step2 + code_offset, (engine.model, engine.data))
     update_seen(engine.seen_addresses, code_offset)
     turns.take(engine.turn)
+    return stability.has_warned(engine.watch)
 
 
 @kernel

@@ -1,32 +1,59 @@
 """Noticing that MuJoCo has found the state unstable, after which it starts over or goes on."""
 
-import mujoco
+from typing import NamedTuple
 
+import mujoco
+import numpy as np
+
+from manipgym.envs.kernels import call_c, inner_kernel
+from manipgym.envs.sim.library import function_address
 from manipgym.envs.sim.simulation import Simulation
+from manipgym.envs.vectors import copy
 
 UNSTABLE = "unstable"
 """As `info["end_reason"]`."""
 _BAD_VALUES = slice(
     int(mujoco.mjtWarning.mjWARN_BADQPOS), int(mujoco.mjtWarning.mjWARN_BADQACC) + 1
 )
+_TIME = int(mujoco.mjtState.mjSTATE_TIME)
 
 
-class Stability:
-    """If MuJoCo warns inside `with`, the scene is put where it last was seen, at rest."""
+class Watch(NamedTuple):
+    """A control kernel calls `note` before its physics and `has_warned` after."""
 
-    def __init__(self, sim: Simulation) -> None:
-        self._sim, self.is_lost = sim, False
-        self._seen_qpos = sim.seen.qpos
-        self._warnings = sim.data.warning.number[_BAD_VALUES]
+    get_state: int
+    model: int
+    data: int
+    warnings: np.ndarray
+    seen_qpos: np.ndarray
+    noted_qpos: np.ndarray
+    noted_time_s: np.ndarray
 
-    def __enter__(self) -> None:
-        self._time_s, self._positions = self._sim.data.time, self._seen_qpos.copy()
+    @classmethod
+    def of(cls, sim: Simulation) -> "Watch":
+        return cls(
+            *(function_address("mj_getState"), sim.model._address, sim.data._address),
+            *(sim.data.warning.number[_BAD_VALUES], sim.seen.qpos),
+            *(np.zeros(sim.model.nq), np.zeros(1)),
+        )
 
-    def __exit__(self, *error: object) -> None:
-        if any(self._warnings.tolist()):
-            sim, data, self.is_lost = self._sim, self._sim.data, True
-            mujoco.mj_resetData(sim.model, data)
-            data.time, sim.seen.qvel[:] = self._time_s, 0
-            data.qpos[:] = sim.seen.qpos[:] = sim.judged_qpos[:] = self._positions
-            mujoco.mj_fwdPosition(sim.model, data)
-            sim.update_seen()
+    def put_back(self, sim: Simulation) -> None:
+        """Put the scene where it last was seen, at rest."""
+        data = sim.data
+        mujoco.mj_resetData(sim.model, data)
+        data.time, sim.seen.qvel[:] = self.noted_time_s[0], 0
+        data.qpos[:] = sim.seen.qpos[:] = sim.judged_qpos[:] = self.noted_qpos
+        mujoco.mj_fwdPosition(sim.model, data)
+        sim.update_seen()
+
+
+@inner_kernel
+def note(watch: Watch) -> None:
+    copy(watch.seen_qpos, watch.noted_qpos)
+    time_s = np.int64(watch.noted_time_s.ctypes.data)
+    call_c(watch.get_state, (watch.model, watch.data, time_s, _TIME))
+
+
+@inner_kernel
+def has_warned(watch: Watch) -> bool:
+    return bool(watch.warnings.any())
