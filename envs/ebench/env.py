@@ -30,6 +30,8 @@ class EBenchEnv(ManipulationEnv):
         split: str = "train",
         **shared_keywords: Any,
     ) -> None:
+        if "image_orientation" in shared_keywords:
+            raise TypeError("EBench's images are always upright. Leave image_orientation out.")
         super().__init__(env_id, spec.SPEC, state.SPEC, "upright", **shared_keywords)
         self.split = choices.choose("split", split, SPLITS)
         self.tasks = selection.ebench_tasks(env_id, task_ids)

@@ -38,6 +38,11 @@ def test_the_default_spaces():
     assert make(GENERALIST, control_mode="joint").action_space.shape == (19,)
 
 
+def test_liberos_orientations_are_refused_with_the_cure():
+    with pytest.raises(TypeError, match="Leave image_orientation out"):
+        make(GENERALIST, image_orientation="raw")
+
+
 def test_a_relative_action_moves_one_hand_by_the_shared_scale():
     driver = Driver("relative")
     driver.send(40, right_position=(0.1, 0, 0.05))
