@@ -9,6 +9,7 @@ from gymnasium import spaces
 from manipgym.envs import turns
 from manipgym.envs.camera_matrices import CameraMatrices
 from manipgym.envs.episode import Episode
+from manipgym.envs.kernels import kernel
 from manipgym.envs.render.choice import RENDERERS, open_renderer, resolve_renderer
 from manipgym.envs.render.interface import MAX_DEPTH_M, Frame, Renderer, View
 from manipgym.envs.spec import CameraSpec
@@ -162,10 +163,20 @@ def _with_noise(image: np.ndarray, episode: Episode, camera: str) -> np.ndarray:
 
 def _oriented(picture: np.ndarray, orientation: str) -> np.ndarray:
     rows, columns = ORIENTATIONS[orientation]
-    if columns == 1:
-        return picture[::rows].copy()
-    # `take` moves whole pixels, which is several times quicker than copying a reversed view.
-    return picture[::rows].take(np.arange(picture.shape[1])[::columns], axis=1)
+    if columns == -1 and picture.dtype == np.uint8 and picture.shape[2:] == (3,):
+        turned = np.empty(picture.shape, np.uint8)
+        _reverse_pixels(picture.ravel(), turned.ravel())
+        return turned
+    return picture[::rows, ::columns].copy()
+
+
+@kernel
+def _reverse_pixels(source: np.ndarray, destination: np.ndarray) -> None:
+    """Many times quicker than NumPy, which copies three bytes at a time."""
+    for first in range(0, len(source), 3):
+        mirrored = len(source) - 3 - first
+        for channel in range(3):
+            destination[np.uint64(first + channel)] = source[np.uint64(mirrored + channel)]
 
 
 def checked_size(given: Size) -> tuple[int, int]:
