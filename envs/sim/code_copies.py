@@ -43,6 +43,12 @@ def new_copy() -> np.ndarray:
     return ORIGINAL
 
 
+def use_own() -> None:
+    """For the thread that steps envs in a worker process."""
+    if THIS_THREAD.code is ORIGINAL:
+        THIS_THREAD.code = new_copy()
+
+
 @inner_kernel
 def enter(code: np.ndarray) -> int:
     """Give it the callbacks that are set in MuJoCo. Returns what to add to functions' addresses."""
