@@ -1,7 +1,7 @@
 """The batches of a vector env: observations, their bounds, and infos."""
 
-import functools
 from collections.abc import Callable
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -34,28 +34,48 @@ def shrink_bounds(space: spaces.Space[Any], batch_axes: int = 0) -> None:
                     setattr(box, name, np.broadcast_to(bound.flat[0], bound.shape))
 
 
-def merged_infos(by_env: list[list[Info]], add_info: Callable[[Info, Info, int], Info]) -> Info:
-    """As Gymnasium's `add_info` merges them, but a column at a time if all are plain and alike."""
-    rows = [infos[0] for infos in by_env if len(infos) == 1]
-    layouts = {(*info, *map(type, info.values())) for info in rows}
-    merged: Info = {}
-    if len(rows) == len(by_env) and len(layouts) == 1 and (columns := _columns(*layouts)):
-        everywhere = np.array([True] * len(rows))
-        by_key = zip(*map(dict.values, rows), strict=True)
-        for (key, mask_key, dtype), values in zip(columns, by_key, strict=True):
-            merged[key], merged[mask_key] = np.array(values, dtype), everywhere.copy()
+class InfoMerger:
+    """As Gymnasium's `add_info`, but a column at a time if all infos are plain and alike."""
+
+    def __init__(self) -> None:
+        self._layout = _Layout({}, 0)
+
+    def merged(self, by_env: list[list[Info]], add_info: Callable[[Info, Info, int], Info]) -> Info:
+        if all(by_env):
+            infos = [*chain(*by_env)]
+            if columns := self._layout.columns_of(infos):
+                return columns
+            self._layout = _Layout(infos[0], len(by_env))
+        merged: Info = {}
+        for index, infos in enumerate(by_env):
+            for info in infos:
+                merged = add_info(merged, info, index)
         return merged
-    for index, infos in enumerate(by_env):
-        for info in infos:
-            merged = add_info(merged, info, index)
-    return merged
 
 
-@functools.lru_cache(maxsize=64)
-def _columns(layout: tuple[Any, ...]) -> list[tuple[str, str, np.dtype[Any]]]:
-    """From an info's keys and then its values' types. Empty unless all are plain."""
-    keys, types = layout[: len(layout) // 2], layout[len(layout) // 2 :]
-    if not all(kind in _COLUMN_TYPES for kind in types):
-        return []
-    pairs = zip(keys, types, strict=True)
-    return [(key, f"_{key}", np.dtype(_COLUMN_TYPES[kind])) for key, kind in pairs]
+class _Layout:
+    """The keys and types of one info. Nothing here loops in Python, as other threads wait."""
+
+    def __init__(self, info: Info, count: int) -> None:
+        types = [type(value) for value in info.values()]
+        if not _COLUMN_TYPES.keys() >= set(types):
+            info, types = {}, []
+        self._keys, self._mask_keys = list(info), [f"_{key}" for key in info]
+        self._all_keys, self._all_types = count * self._keys, count * types
+        self._dtypes = [np.dtype(_COLUMN_TYPES[kind]) for kind in types]
+        self._in_order = dict.fromkeys(chain(*zip(self._keys, self._mask_keys, strict=True)))
+        self._masks = np.ones((len(info), count), bool)
+
+    def columns_of(self, infos: list[Info]) -> Info:
+        """Empty unless there is one info for each env, and all have this layout."""
+        rows = [*map(dict.values, infos)]
+        if (
+            len(rows) != self._masks.shape[1]
+            or [*chain(*infos)] != self._all_keys
+            or [*map(type, chain(*rows))] != self._all_types
+        ):
+            return {}
+        merged, by_key = self._in_order.copy(), zip(*rows, strict=False)
+        merged.update(zip(self._keys, map(np.array, by_key, self._dtypes), strict=False))
+        merged.update(zip(self._mask_keys, self._masks.copy(), strict=False))
+        return merged

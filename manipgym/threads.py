@@ -1,6 +1,5 @@
 """Sharing a vector env's members among threads, for steps that may last only milliseconds."""
 
-import functools
 import os
 import threading
 import time
@@ -21,6 +20,7 @@ class Rounds:
 
     def __init__(self, count: int, threads: int) -> None:
         self._helpers, self._taken_s = threads - 1, [0.0] * count
+        self._order = list(range(count))
         self._ended_s, self._has_returned = 0.0, np.zeros(1, np.int64)
 
     def run(self, work: Callable[[int], None]) -> None:
@@ -28,22 +28,27 @@ class Rounds:
         had_returned, self._has_returned = self._has_returned, np.zeros(1, np.int64)
         # Helpers stay awake for a caller that comes straight back, and else leave it the cores.
         is_prompt = time.perf_counter() - self._ended_s < _PROMPT_S
-        job = _Round(work, self._taken_s, self._has_returned if is_prompt else None)
+        job = _Round(work, self._order, self._taken_s, self._has_returned if is_prompt else None)
         turns.TURN[0] = 1
-        _pool(os.getpid()).offer(job, self._helpers)
+        _POOL.offer(job, self._helpers)
         had_returned[0] = 1
         job.work_off()
+        # The slowest go first next time, so that the threads end together.
+        self._order = sorted(self._order, key=self._taken_s.__getitem__, reverse=True)
         job.wait()
         self._ended_s = time.perf_counter()
 
 
 class _Round:
     def __init__(
-        self, work: Callable[[int], None], taken_s: list[float], next_flag: np.ndarray | None
+        self,
+        work: Callable[[int], None],
+        order: list[int],
+        taken_s: list[float],
+        next_flag: np.ndarray | None,
     ) -> None:
         self._work, self._taken_s, self._next_flag = work, taken_s, next_flag
-        # Those that were slowest last time go first, so that the threads end together.
-        self._waiting = iter(sorted(range(len(taken_s)), key=taken_s.__getitem__, reverse=True))
+        self._waiting = iter(order)
         self._ended: list[int] = []
         self._errors: list[BaseException] = []
         self._end_flag = np.zeros(1, np.int64)
@@ -87,6 +92,9 @@ class _Pool:
     def __init__(self) -> None:
         self._queues: list[SimpleQueue[_Round]] = []
 
+    def forget_helpers(self) -> None:
+        self._queues.clear()
+
     def offer(self, job: _Round, helpers: int) -> None:
         while len(self._queues) < helpers:
             queue: SimpleQueue[_Round] = SimpleQueue()
@@ -104,7 +112,6 @@ def _serve(offers: SimpleQueue[_Round], code: np.ndarray) -> None:
         has_turn = offers.get().help(has_turn)
 
 
-@functools.cache
-def _pool(process: int) -> _Pool:
-    """A parent's threads do not survive a fork."""
-    return _Pool()
+_POOL = _Pool()
+if hasattr(os, "register_at_fork"):  # a parent's threads do not survive a fork
+    os.register_at_fork(after_in_child=_POOL.forget_helpers)

@@ -11,7 +11,7 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from gymnasium.vector.utils import create_empty_array, iterate
 
-from manipgym.batches import empty_like, merged_infos, put_row, shrink_bounds
+from manipgym.batches import InfoMerger, empty_like, put_row, shrink_bounds
 from manipgym.envs.base import base_of
 from manipgym.envs.snapshot import Snapshot, checked
 from manipgym.registry import choices
@@ -69,6 +69,7 @@ class ThreadVectorEnv(SyncVectorEnv):
             raise ValueError("make_vec needs arrays as observations. Use gym.make_vec for others.")
         threads = threads or _thread_count(self.envs[0], self.num_envs)
         self._rounds = Rounds(self.num_envs, min(threads, self.num_envs))
+        self._merger = InfoMerger()
         self._observations: Any = create_empty_array(space, self.num_envs)
         self._latest: list[Any] = [None] * self.num_envs
         self._has_ended = [False] * self.num_envs
@@ -143,21 +144,23 @@ class ThreadVectorEnv(SyncVectorEnv):
             super().close_extras(**keywords)
 
     def _for_each_env(self, what: str, given: Any) -> list[Any]:
-        if len(given) != self.num_envs:
-            raise ValueError(
-                f"Got {len(given)} {what} for {self.num_envs} envs. Give one for each."
-            )
+        self._check_count(what, len(given))
         return list(given)
 
-    def _checked_actions(self, actions: Any) -> list[Any]:
+    def _check_count(self, what: str, count: int) -> None:
+        if count != self.num_envs:
+            raise ValueError(f"Got {count} {what} for {self.num_envs} envs. Give one for each.")
+
+    def _checked_actions(self, actions: Any) -> Any:
         """All first, so that a bad one leaves every env as it was."""
-        if self.autoreset_mode == AutoresetMode.DISABLED and any(self._has_ended):
+        if any(self._has_ended) and self.autoreset_mode == AutoresetMode.DISABLED:
             raise gym.error.ResetNeeded("An episode has ended. Reset it, with options' reset_mask.")
         if isinstance(self.action_space, spaces.Box):
             actions = np.asarray(actions)
             if not all(map(math.isfinite, actions.ravel().tolist())):
                 raise ValueError(f"Actions are finite numbers of shape {self.action_space.shape}.")
-            return self._for_each_env("actions", actions)
+            self._check_count("actions", len(actions))
+            return actions
         return self._for_each_env("actions", list(iterate(self.action_space, actions)))
 
     def _run(self, work: Callable[[int], Turnout]) -> tuple[Any, dict[str, Any]]:
@@ -170,7 +173,7 @@ class ThreadVectorEnv(SyncVectorEnv):
             put_row(batch, i, self._latest[i])
 
         self._rounds.run(fill_row)
-        return batch, merged_infos(infos, self._add_info)
+        return batch, self._merger.merged(infos, self._add_info)
 
 
 def _thread_count(env: gym.Env[Any, Any], count: int) -> int:

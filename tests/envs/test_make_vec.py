@@ -75,7 +75,8 @@ def test_infos_of_any_kind_are_merged_as_gymnasium_does(kinds):
     )
     for envs in pair:
         envs.reset(seed=0)
-    assert_same(*(envs.step(np.outer(kinds, np.ones(7))) for envs in pair))
+    for chosen in (kinds, kinds, (0, 0), (0, 0), kinds):  # a layout is learnt, used and left
+        assert_same(*(envs.step(np.outer(chosen, np.ones(7))) for envs in pair))
 
 
 def test_envs_that_draw_and_do_not_divide_among_the_cores_all_run_at_once(monkeypatch):
