@@ -56,7 +56,7 @@ def step_times_ms(envs: gym.vector.VectorEnv) -> list[float]:
 
 
 def bare_gain(env: Any, pool: ThreadPoolExecutor) -> float:
-    """Of two threads in `mj_step`, which share nothing: what the machine gives at this moment."""
+    """Of two threads that only call `mj_step`: a sign of what the machine gives at this moment."""
     taken_s = []
     for run in (map, pool.map):
         states = [copy.copy(env.data) for _ in range(2)]
@@ -67,7 +67,7 @@ def bare_gain(env: Any, pool: ThreadPoolExecutor) -> float:
 
 
 def beside_gymnasium(case: Case) -> bool:
-    """Targets go by each step's quickest time, since a neighbour can only slow a core down."""
+    """Targets go by the median of the rounds' ratios. docs/performance.md says why."""
     kinds = [gym.make_vec(case.env_id, case.count, m, **case.keywords) for m in ("async", "sync")]
     kinds.append(manipgym.make_vec(case.env_id, case.count, **case.keywords))
     rounds, gains = [], []
@@ -77,14 +77,14 @@ def beside_gymnasium(case: Case) -> bool:
             gains.append(bare_gain(kinds[1].envs[0].unwrapped, pool))  # type: ignore[attr-defined]
     for envs in kinds:
         envs.close()
-    in_processes, in_turn, ours = np.min(rounds, axis=0).mean(axis=1)
-    typical = np.median(np.mean(rounds, axis=2), axis=0)
-    is_met = in_turn / ours >= LEAST_GAIN and in_processes >= ours
+    rounds_ms, quickest_ms = np.mean(rounds, axis=2), np.min(rounds, axis=0).mean(axis=1)
+    over_async, over_sync = np.median(rounds_ms[:, :2] / rounds_ms[:, 2:], axis=0)
+    is_met = over_sync >= LEAST_GAIN and over_async >= 1
     print(
         f"| `{case.env_id}` | {case.count} | {'no' if case.obs_type == 'state' else 'yes'} "
-        f"| {ours:.3g} | **{in_turn / ours:.2f}**{'' if is_met else ', missed'} "
-        f"| **{in_processes / ours:.2f}** | {typical[1] / typical[2]:.2f} "
-        f"| {typical[0] / typical[2]:.2f} | {np.median(gains):.2f} |",
+        f"| {np.median(rounds_ms[:, 2]):.3g} | **{over_sync:.2f}** "
+        f"| **{over_async:.2f}**{'' if is_met else ', missed'} | {np.median(gains):.2f} "
+        f"| {quickest_ms[1] / quickest_ms[2]:.2f} | {quickest_ms[0] / quickest_ms[2]:.2f} |",
         flush=True,
     )
     return bool(is_met)
@@ -133,7 +133,7 @@ def ratio_text(first: float, second: float) -> str:
 
 def main() -> int:
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
-    print("| Id | Envs | Cameras | ms | Sync | Async | Sync, median | Async, median | Bare |")
+    print("| Id | Envs | Cameras | ms | Sync | Async | Bare | Sync, quickest | Async, quickest |")
     print("|---|--:|---|--:|--:|--:|--:|--:|--:|")
     verdicts, rows = [beside_gymnasium(case) for case in CASES], []
     for case in (LIBERO, LIFT2):  # each in a new process, which has no freed memory to reuse
