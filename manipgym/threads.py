@@ -98,8 +98,8 @@ class _Pool:
     def offer(self, job: _Round, helpers: int) -> None:
         while len(self._queues) < helpers:
             queue: SimpleQueue[_Round] = SimpleQueue()
-            has_core = len(self._queues) < core_count()
-            code = code_copies.new_copy() if has_core else code_copies.ORIGINAL
+            is_worth_it = len(self._queues) < 2 * core_count()  # a copy takes 5 MB
+            code = code_copies.new_copy() if is_worth_it else code_copies.ORIGINAL
             threading.Thread(None, _serve, "manipgym-vector", [queue, code], daemon=True).start()
             self._queues.append(queue)
         for queue in self._queues[:helpers]:

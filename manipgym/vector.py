@@ -177,9 +177,11 @@ class ThreadVectorEnv(SyncVectorEnv):
 
 
 def _thread_count(env: gym.Env[Any, Any], count: int) -> int:
-    """Steps that draw are long enough for the system to spread left-over envs among the cores."""
+    """Steps that draw are long enough for the system to even out the cores' shares of them."""
     cores, draws = core_count(), getattr(env.unwrapped, "obs_type", "state") != "state"
-    return cores + count % cores if draws else cores
+    if not draws:
+        return cores
+    return count if count <= 2 * cores else cores + count % cores
 
 
 def _made_lean(maker: Callable[[], gym.Env[Any, Any]]) -> gym.Env[Any, Any]:

@@ -79,16 +79,17 @@ def test_infos_of_any_kind_are_merged_as_gymnasium_does(kinds):
         assert_same(*(envs.step(np.outer(chosen, np.ones(7))) for envs in pair))
 
 
-def test_envs_that_draw_and_do_not_divide_among_the_cores_all_run_at_once(monkeypatch):
+@pytest.mark.parametrize("count", [3, 4])
+def test_up_to_two_envs_a_core_all_draw_at_once(monkeypatch, count):
     monkeypatch.setattr("manipgym.vector.core_count", lambda: 2)
-    together = threading.Barrier(3, timeout=60)
+    together = threading.Barrier(count, timeout=60)
 
     def meeting(env):
         return gym.wrappers.TransformReward(env, lambda reward: together.wait())
 
-    envs = manipgym.make_vec("Libero-Goal-v0", 3, wrappers=[meeting], task_ids=7, **SMALL)
+    envs = manipgym.make_vec("Libero-Goal-v0", count, wrappers=[meeting], task_ids=7, **SMALL)
     envs.reset(seed=0)
-    assert sorted(envs.step(np.zeros((3, 7)))[1]) == [0, 1, 2]
+    assert sorted(envs.step(np.zeros((count, 7)))[1]) == list(range(count))
 
 
 def test_images_bounds_take_no_memory_and_still_work():
