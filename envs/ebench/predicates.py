@@ -51,7 +51,7 @@ class Judge:
     def _relation_holds(self, condition: goals.Condition, subject: Shape, target: Shape) -> bool:
         match condition:
             case goals.In():
-                return _may_relate(subject, target) and _is_in(subject.points(), target)
+                return _may_overlap(subject, target) and _is_in(subject.points(), target)
             case goals.On():
                 return _may_relate(subject, target) and _is_on(subject, target)
             case goals.InBox():
@@ -64,9 +64,8 @@ class Judge:
                     subject, target, condition.within_m
                 )
             case goals.Centred():
-                rise_m = subject.corners()[:, 2].max() - target.corners()[:, 2].max()
                 return _planar_m(subject, target) < condition.within_m and _in_range(
-                    rise_m, condition.top_above_m
+                    _top_m(subject) - _top_m(target), condition.top_above_m
                 )
             case goals.Inserted():
                 return _is_inserted(condition, subject, target)
@@ -99,6 +98,10 @@ def _planar_m(first: Shape, second: Shape) -> float:
     return math.dist(first.origin()[:2], second.origin()[:2])
 
 
+def _top_m(shape: Shape) -> float:
+    return float(shape.corners()[:, 2].max())
+
+
 def _bounds(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return points.min(axis=0), points.max(axis=0)
 
@@ -106,6 +109,14 @@ def _bounds(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _may_relate(first: Shape, second: Shape) -> bool:
     """A quick test that spares the slow ones: seen from above, their spheres nearly meet."""
     return math.dist(first.origin()[:2], second.origin()[:2]) < first.radius + second.radius + 0.01
+
+
+def _may_overlap(first: Shape, second: Shape) -> bool:
+    """Also that their boxes nearly meet, since an item with links has a wide sphere."""
+    if not _may_relate(first, second):
+        return False
+    (low, high), (other_low, other_high) = _bounds(first.corners()), _bounds(second.corners())
+    return bool(np.maximum(low - other_high, other_low - high).max() < 0.001)
 
 
 def _are_near(points: np.ndarray, others: np.ndarray) -> bool:
@@ -141,10 +152,11 @@ def _supports(below: np.ndarray, subject: Shape, points: np.ndarray) -> bool:
 
 
 def _is_inserted(condition: goals.Inserted, peg: Shape, socket: Shape) -> bool:
-    heights_m, mouth_m = peg.corners()[:, 2], socket.corners()[:, 2].max()
+    if _planar_m(peg, socket) >= condition.within_m:
+        return False
+    heights_m = peg.corners()[:, 2]
     return (
-        _in_range((mouth_m - heights_m.min()) / np.ptp(heights_m), condition.share)
-        and _planar_m(peg, socket) < condition.within_m
+        _in_range((_top_m(socket) - heights_m.min()) / np.ptp(heights_m), condition.share)
         and _tilt_deg(abs(peg.rotation[2, 2])) < condition.max_tilt_deg
     )
 
