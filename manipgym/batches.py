@@ -54,7 +54,7 @@ class InfoMerger:
 
 
 class _Layout:
-    """The keys and types of one info. Nothing here loops in Python, as other threads wait."""
+    """The keys and types of one info. Merging has no loop in Python, as other threads wait."""
 
     def __init__(self, info: Info, count: int) -> None:
         types = [type(value) for value in info.values()]

@@ -26,12 +26,6 @@ class Command(NamedTuple):
     base_is_relative: bool = True
 
 
-def joint_command(action: np.ndarray) -> Command:
-    """From an action of the control mode `"joint"`."""
-    arms = action[:-3].reshape(len(SIDES), -1)
-    return Command(arms[:, :6], arms[:, 6:], action[-3:])
-
-
 class Controller:
     def __init__(self, measured: np.ndarray, control_hz: int) -> None:
         """`measured` is a live view of the robot's joints."""
@@ -41,6 +35,14 @@ class Controller:
         record["chained_poses"] = kinematics.forward(np.zeros(6))
         self.targets, self.ik_failed = record["targets"][0], record["ik_failed"][0].view(bool)
         self._sides = self.targets[BASE.stop :].reshape(len(SIDES), -1)  # an arm, its fingers
+
+    def act(self, action: np.ndarray, control_mode: str) -> None:
+        if control_mode == "joint":
+            arms = action[:-3].reshape(len(SIDES), -1)
+            self.obey(Command(arms[:, :6], arms[:, 6:], action[-3:]))
+        else:
+            action = action.reshape(targeting.ACTION_SIZE)  # the kernel checks no bounds
+            targeting.follow_action(self.record, self._measured, action, control_mode == "absolute")
 
     def obey(self, command: Command) -> None:
         arms, are_relative = command.arms, command.arms_are_relative

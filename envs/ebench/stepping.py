@@ -6,7 +6,7 @@ import numpy as np
 
 from manipgym.envs import turns
 from manipgym.envs.ebench import endings, robot, targeting
-from manipgym.envs.ebench.control import Command, Controller, joint_command
+from manipgym.envs.ebench.control import Command, Controller
 from manipgym.envs.kernels import fixed_kernel
 from manipgym.envs.sim import code_copies, drive_loop, stability
 from manipgym.envs.sim.simulation import Simulation
@@ -41,7 +41,10 @@ class Stepper:
         parts, code = self._parts, code_copies.THIS_THREAD.code
         if isinstance(action, Command) or control_mode == "joint":
             parts.earlier_targets[:] = self._controller.targets
-            self._controller.obey(action if isinstance(action, Command) else joint_command(action))
+            if isinstance(action, Command):
+                self._controller.obey(action)
+            else:
+                self._controller.act(action, control_mode)
             outcome = _step(parts, code, _NO_ACTION, False, 1)
         else:  # the kernel checks neither types nor bounds
             action = np.ascontiguousarray(action, float).reshape(targeting.ACTION_SIZE)

@@ -40,7 +40,7 @@ _NEAR_M, _NEAR_RAD = 0.01, 0.1
 _FAR_BEYOND_RANGE = 1e4
 
 
-@inner_kernel
+@kernel
 def follow_action(
     controllers: np.ndarray, measured: np.ndarray, action: np.ndarray, is_absolute: bool
 ) -> None:
