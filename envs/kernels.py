@@ -83,6 +83,11 @@ def inline_kernel(function: Callable[..., Any]) -> Any:
     return numba.njit(**options, **_OPTIONS)(function)
 
 
+def pasted_kernel(function: Callable[..., Any]) -> Any:
+    """For one that calls large kernels, which compiling it by itself would optimise once more."""
+    return numba.njit(inline="always", **_OPTIONS)(function)
+
+
 @intrinsic
 def pointer(_: Any, address: Any, element: Any) -> Any:
     """`pointer(address, np.float32)[i]` indexes memory that the caller keeps alive."""
@@ -160,6 +165,18 @@ def exchange(_: Any, address: Any, value: Any) -> Any:
         return builder.atomic_rmw("xchg", place, arguments[1], "seq_cst")
 
     return types.int64(address, types.int64), generate
+
+
+@intrinsic
+def next_ticket(_: Any, address: Any) -> Any:
+    """Count an int64 up and return what it was, so that no two threads get the same number."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        word = ir.IntType(64)
+        place = builder.inttoptr(arguments[0], word.as_pointer())
+        return builder.atomic_rmw("add", place, word(1), "seq_cst")
+
+    return types.int64(address), generate
 
 
 @intrinsic

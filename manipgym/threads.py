@@ -5,10 +5,11 @@ import threading
 import time
 from collections.abc import Callable
 from queue import SimpleQueue
+from typing import Any
 
 import numpy as np
 
-from manipgym.envs import turns
+from manipgym.envs import helping, turns
 from manipgym.envs.sim import code_copies
 from manipgym.tools.workers import core_count
 
@@ -16,10 +17,14 @@ _PROMPT_S = 0.0005
 
 
 class Rounds:
-    """Calls a function for each index, on this thread and on helpers."""
+    """Calls a function for each index, on this thread and on helpers.
 
-    def __init__(self, count: int, threads: int) -> None:
+    If the calls draw, a thread that finds no index left joins in the others' drawing.
+    """
+
+    def __init__(self, count: int, threads: int, draws: bool = False) -> None:
         self._helpers, self._taken_s = threads - 1, [0.0] * count
+        self._kind = _DrawingRound if draws and self._helpers else _Round
         self._order = list(range(count))
         self._ended_s, self._has_returned = 0.0, np.zeros(1, np.int64)
 
@@ -28,7 +33,8 @@ class Rounds:
         had_returned, self._has_returned = self._has_returned, np.zeros(1, np.int64)
         # Helpers stay awake for a caller that comes straight back, and else leave it the cores.
         is_prompt = time.perf_counter() - self._ended_s < _PROMPT_S
-        job = _Round(work, self._order, self._taken_s, self._has_returned if is_prompt else None)
+        next_flag = self._has_returned if is_prompt else None
+        job = self._kind(work, self._order, self._taken_s, next_flag)
         turns.TURN[0] = 1
         _POOL.offer(job, self._helpers)
         had_returned[0] = 1
@@ -52,7 +58,7 @@ class _Round:
         self._ended: list[int] = []
         self._errors: list[BaseException] = []
         self._end_flag = np.zeros(1, np.int64)
-        self._end: SimpleQueue[None] = SimpleQueue()
+        self._end_signal: SimpleQueue[None] = SimpleQueue()
 
     def work_off(self) -> None:
         for index in self._waiting:
@@ -65,13 +71,16 @@ class _Round:
             self._taken_s[index] = time.perf_counter() - began_s
             self._ended.append(index)
             if len(self._ended) == len(self._taken_s):
-                self._end_flag[0] = 1
-                self._end.put(None)
+                self._end()
+
+    def _end(self) -> None:
+        self._end_flag[0] = 1
+        self._end_signal.put(None)
 
     def wait(self) -> None:
         if not self._end_flag[0]:
             turns.give_up_until(turns.TURN, self._end_flag)
-            self._end.get()
+            self._end_signal.get()
         if self._errors:
             raise self._errors[0]
 
@@ -84,6 +93,27 @@ class _Round:
             turns.give_up(turns.TURN)
             return False
         return bool(turns.give_up_until(turns.TURN, self._next_flag))
+
+
+class _DrawingRound(_Round):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._requests: SimpleQueue[helping.Request | None] = SimpleQueue()
+
+    def work_off(self) -> None:
+        outer, helping.THIS_THREAD.requests = helping.THIS_THREAD.requests, self._requests
+        try:
+            super().work_off()
+            turns.give_up(turns.TURN)
+            while request := self._requests.get():
+                request.join_in()
+        finally:
+            self._requests.put(None)  # lets the next thread go, also after Ctrl-C
+            helping.THIS_THREAD.requests = outer
+
+    def _end(self) -> None:
+        super()._end()
+        self._requests.put(None)
 
 
 class _Pool:

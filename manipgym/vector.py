@@ -67,8 +67,9 @@ class ThreadVectorEnv(SyncVectorEnv):
         boxes = space.values() if isinstance(space, spaces.Dict) else [space]
         if any(box.shape is None for box in boxes):
             raise ValueError("make_vec needs arrays as observations. Use gym.make_vec for others.")
-        threads = threads or _thread_count(self.envs[0], self.num_envs)
-        self._rounds = Rounds(self.num_envs, min(threads, self.num_envs))
+        draws = getattr(self.envs[0].unwrapped, "obs_type", "state") != "state"
+        threads = threads or _thread_count(self.num_envs, draws)
+        self._rounds = Rounds(self.num_envs, min(threads, self.num_envs), draws)
         self._merger = InfoMerger()
         self._observations: Any = create_empty_array(space, self.num_envs)
         self._latest: list[Any] = [None] * self.num_envs
@@ -176,12 +177,10 @@ class ThreadVectorEnv(SyncVectorEnv):
         return batch, self._merger.merged(infos, self._add_info)
 
 
-def _thread_count(env: gym.Env[Any, Any], count: int) -> int:
-    """Steps that draw are long enough for the system to even out the cores' shares of them."""
-    cores, draws = core_count(), getattr(env.unwrapped, "obs_type", "state") != "state"
-    if not draws:
-        return cores
-    return count if count <= 2 * cores else cores + count % cores
+def _thread_count(count: int, draws: bool) -> int:
+    """Steps that draw are long enough for the system to share the cores with the envs left over."""
+    cores = core_count()
+    return cores + count % cores if draws else cores
 
 
 def _made_lean(maker: Callable[[], gym.Env[Any, Any]]) -> gym.Env[Any, Any]:

@@ -32,7 +32,10 @@ def focal_lengths_px(model: mujoco.MjModel, view: View) -> tuple[float, float]:
 
 
 class Frame(NamedTuple):
-    """Bottom row first, as from OpenGL. Depth and segmentation see through translucent things."""
+    """Bottom row first, as from OpenGL. Depth and segmentation see through translucent things.
+
+    The arrays are only to be read: the renderer may build the next frame from them.
+    """
 
     image: np.ndarray
     depth: np.ndarray | None

@@ -11,6 +11,7 @@ import pytest
 from gymnasium.vector import AutoresetMode
 
 import manipgym
+from manipgym.envs.render.cpu import renderer
 from manipgym.wrappers import ActionChunk, EBenchInterface
 
 IDS = {
@@ -79,9 +80,9 @@ def test_infos_of_any_kind_are_merged_as_gymnasium_does(kinds):
         assert_same(*(envs.step(np.outer(chosen, np.ones(7))) for envs in pair))
 
 
-@pytest.mark.parametrize("count", [3, 4])
-def test_up_to_two_envs_a_core_all_draw_at_once(monkeypatch, count):
+def test_an_env_left_over_draws_beside_the_others(monkeypatch):
     monkeypatch.setattr("manipgym.vector.core_count", lambda: 2)
+    count = 3
     together = threading.Barrier(count, timeout=60)
 
     def meeting(env):
@@ -90,6 +91,18 @@ def test_up_to_two_envs_a_core_all_draw_at_once(monkeypatch, count):
     envs = manipgym.make_vec("Libero-Goal-v0", count, wrappers=[meeting], task_ids=7, **SMALL)
     envs.reset(seed=0)
     assert sorted(envs.step(np.zeros((count, 7)))[1]) == list(range(count))
+
+
+def test_pictures_that_several_threads_have_drawn_are_those_of_one(monkeypatch):
+    keywords = {"image_size": 200, "depth": True, "segmentation": True, "renderer": "cpu"}
+    ours = manipgym.make_vec("Libero-Spatial-v0", 3, threads=3, **keywords)
+    theirs = gym.make_vec("Libero-Spatial-v0", 3, "sync", **keywords)
+    assert_same(ours.reset(seed=0), theirs.reset(seed=0))
+    draw, meeting = renderer.draw_bands, threading.Barrier(3, timeout=60)
+    only_one = np.array([False, True, False])
+    expected = theirs.reset(seed=1, options={"reset_mask": only_one})
+    monkeypatch.setattr(renderer, "draw_bands", lambda *given: (meeting.wait(), draw(*given)))
+    assert_same(ours.reset(seed=1, options={"reset_mask": only_one}), expected)
 
 
 def test_images_bounds_take_no_memory_and_still_work():

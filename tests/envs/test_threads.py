@@ -6,13 +6,14 @@ import time
 import numpy as np
 import pytest
 
-from manipgym.envs import turns
+from manipgym.envs import helping, turns
 from manipgym.threads import Rounds
 
 
+@pytest.mark.parametrize("draws", [False, True])
 @pytest.mark.parametrize("threads", [1, 2, 5])
-def test_every_index_is_done_once_by_the_end_of_a_round(threads):
-    rounds, counts = Rounds(7, threads), [0] * 7
+def test_every_index_is_done_once_by_the_end_of_a_round(threads, draws):
+    rounds, counts = Rounds(7, threads, draws), [0] * 7
     pauses_s = np.random.default_rng(0).choice([0, 0, 0, 1e-4, 1e-3], (200, 8))
 
     def work(index):
@@ -40,9 +41,48 @@ def test_spare_helpers_stay_asleep():
     assert len(workers) == 2
 
 
+def test_idle_threads_join_in_and_are_waited_for():
+    meeting, done, seen = threading.Barrier(3, timeout=60), [], []
+
+    def work(index):
+        def piece():
+            meeting.wait()
+            time.sleep(0.1 * (threading.get_ident() != owner))
+            done.append(threading.get_ident())
+
+        owner = threading.get_ident()
+        if index == 0:
+            helping.with_help(piece)
+            seen.extend(done)
+
+    Rounds(3, 3, draws=True).run(work)
+    assert len(set(seen)) == 3
+
+
+def test_an_interrupt_while_helping_costs_no_thread():
+    rounds, meeting = Rounds(3, 3, draws=True), threading.Barrier(3, timeout=60)
+
+    def piece():
+        meeting.wait()
+        if threading.current_thread() is threading.main_thread():
+            raise KeyboardInterrupt
+
+    def work(_):
+        meeting.wait()
+        if threading.current_thread() is not threading.main_thread() and next(first, False):
+            helping.with_help(piece)
+
+    first = iter([True])
+    with pytest.raises(KeyboardInterrupt):
+        rounds.run(work)
+    rounds.run(lambda _: meeting.wait())
+    assert not meeting.broken
+
+
+@pytest.mark.parametrize("draws", [False, True])
 @pytest.mark.parametrize("error", [ValueError, KeyboardInterrupt])
-def test_an_error_waits_for_what_has_begun_and_stops_the_rest(error):
-    rounds, meeting, done = Rounds(6, 2), threading.Barrier(2, timeout=60), []
+def test_an_error_waits_for_what_has_begun_and_stops_the_rest(error, draws):
+    rounds, meeting, done = Rounds(6, 2, draws), threading.Barrier(2, timeout=60), []
 
     def work(index):
         meeting.wait()

@@ -2,13 +2,13 @@
 
 import copy
 import functools
-import gc
 
 import mujoco
 import numpy as np
 import pytest
 
-from manipgym.envs.render.cpu import renderer
+from manipgym.envs.cameras import MAX_IMAGE_SIDE
+from manipgym.envs.render.cpu import planning, renderer
 from manipgym.envs.render.interface import View
 from support.envs import make, recordings, run_python
 
@@ -74,18 +74,36 @@ def test_a_mirror_reflects_only_to_an_eye_that_sees_its_face(height_m, looks_dow
     assert (images[0] != images[1]).any() == reflects
 
 
-def test_moving_cameras_share_buffers_until_the_last_env_closes():
-    size = (23, 29)  # that no other test's env has
-    ids = "Libero-Goal-v0", "EBench-Pen-v0"
-    alone = [make(env_id, image_size=size).reset(seed=0)[0] for env_id in ids]
-    gc.collect()
-    envs = [make(env_id, image_size=size) for env_id in ids]
-    for env, expected in [*zip(envs, alone, strict=True)] * 2:
-        np.testing.assert_equal(env.reset(seed=0)[0], expected)
-    assert len(renderer._shared_cameras[size]) == 1
-    for env in envs:
-        env.close()
-    assert size not in renderer._shared_cameras
+def own_stage(env_id):
+    env = make(env_id, obs_type="state").unwrapped
+    env.reset(seed=0)
+    return env.episode.scene, copy.copy(env.model), copy.copy(env.data)
+
+
+@pytest.mark.parametrize("shadows", [False, True])
+def test_any_one_body_that_moves_takes_its_reflection_and_shadow_along(shadows):
+    scene, model, data = own_stage("Libero-Spatial-v0")
+    model.light_castshadow, model.vis.quality.shadowsize = shadows, 512
+    model.mat_reflectance[model.mat_reflectance > 0] = 0.6
+    model.geom_rgba[model.geom_bodyid == model.body("plate_1_main").id] = 1, 0, 0, 0.5
+    arguments = scene, model, data, [View("agentview", 96, 80, True, True)]
+    used = renderer.CpuRenderer()
+    frames, copies = [], []
+    for body in range(model.nbody):
+        data.geom_xpos[model.geom_bodyid == body] += 0.03, 0.05, 0.1 * (body % 2)
+        frames += used.draw(*arguments)
+        copies += renderer.CpuRenderer().draw(*arguments)
+    np.testing.assert_equal(frames, copies)  # so no later frame was drawn into an earlier one
+    assert len({frame.image.tobytes() for frame in frames}) > 10
+
+
+@pytest.mark.parametrize("size", [(61, 83), (5, MAX_IMAGE_SIDE), (MAX_IMAGE_SIDE, 1)])
+@pytest.mark.parametrize("env_id", ["Libero-Spatial-v0", "EBench-PutGlassInGlassbox-v0"])
+def test_bands_leave_no_seams(monkeypatch, env_id, size):
+    env = make(env_id, image_size=size, depth=True, segmentation=True).unwrapped
+    expected = env.reset(seed=0)[0]
+    monkeypatch.setattr(planning, "_MOST_BAND_ROWS", 2)
+    np.testing.assert_equal(copy.deepcopy(env).observe(), expected)
 
 
 def test_depth_and_labels_are_what_a_ray_hits():

@@ -9,7 +9,7 @@ from mujoco import mjtGeom
 from manipgym.assets.cache import Arrays, release_pages
 from manipgym.envs.kernels import kernel
 from manipgym.envs.render.cpu.meshes import load_mesh
-from manipgym.envs.render.cpu.mirror import Mirror
+from manipgym.envs.render.cpu.mirror import NO_MIRROR, Mirror
 from manipgym.envs.render.cpu.primitives import primitive
 from manipgym.envs.render.cpu.records import CUBE, ITEM, MAX_ITEMS, TEXTURE
 from manipgym.envs.render.cpu.textures import load_texture, texture_record
@@ -105,7 +105,7 @@ class Items:
             else:
                 _generate_coordinates(record, shape, model, is_mesh=mesh is not None)
 
-    def _first_mirror(self, shapes: list[_Shape], model: mujoco.MjModel) -> Mirror | None:
+    def _first_mirror(self, shapes: list[_Shape], model: mujoco.MjModel) -> Mirror:
         """MuJoCo reflects in one face only: the top of the first shiny box or plane."""
         for item in self.opaque:
             shape = shapes[item]
@@ -114,10 +114,9 @@ class Items:
             reflectance = model.mat_reflectance[shape.material] if shape.material >= 0 else 0
             if (is_plane or is_box) and reflectance > 0:
                 extent = np.where(shape.size[:2] > 0, shape.size[:2], np.inf)
-                return Mirror(
-                    int(item), np.append(extent, is_box * shape.size[2]), float(reflectance)
-                )
-        return None
+                half_size, others = np.append(extent, is_box * shape.size[2]), self.opaque != item
+                return Mirror(int(item), half_size, float(reflectance), self.opaque[others])
+        return NO_MIRROR
 
 
 @kernel

@@ -5,9 +5,9 @@ from operator import attrgetter
 import mujoco
 import numpy as np
 
-from manipgym.envs.kernels import kernel
-from manipgym.envs.render.cpu.canvas import new_eye
-from manipgym.envs.render.cpu.records import LIGHT, MAX_LIGHTS, copied
+from manipgym.envs.kernels import inner_kernel
+from manipgym.envs.render.cpu.eyes import new_eye
+from manipgym.envs.render.cpu.records import LIGHT, MAX_LIGHTS, Record
 from manipgym.envs.vectors import rotate, store, transform, vector
 
 _MAX_SHADOW_ANGLE_DEG = 160
@@ -64,19 +64,14 @@ def _read_lights(model: mujoco.MjModel, data: mujoco.MjData) -> np.ndarray:
     return records
 
 
-def seen_from(eye: np.ndarray, lights: np.ndarray) -> np.ndarray:
-    """The lights in eye space."""
-    moved = copied(lights)
-    _move_into(eye, moved)
-    return moved
-
-
-@kernel
-def _move_into(eyes: np.ndarray, lights: np.ndarray) -> None:
+@inner_kernel
+def see_lights(lights: np.ndarray, camera: Record, eye: Record, seen: np.ndarray) -> None:
+    """Put them in the space of `eye`, which is the camera's own or its image in a mirror."""
     for i in range(len(lights)):
-        light, from_world = lights[i], eyes[0].from_world
-        store(light.position, transform(from_world, vector(light.position)))
-        store(light.direction, rotate(from_world, vector(light.direction)))
+        seen[i] = lights[i]
+        direction = vector(lights[i].direction) if i else vector(camera.from_world[2])
+        store(seen[i].position, transform(eye.from_world, vector(lights[i].position)))
+        store(seen[i].direction, rotate(eye.from_world, direction))
 
 
 def _shadow_eye(model: mujoco.MjModel, light: np.void) -> np.ndarray:

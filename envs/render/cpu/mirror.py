@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from manipgym.envs.kernels import inline_kernel, kernel
+from manipgym.envs.kernels import inline_kernel, inner_kernel, pointer
 from manipgym.envs.render.cpu.records import (
     ID_MASK,
     SAMPLE_OFFSETS_X,
@@ -23,27 +23,21 @@ class Mirror(NamedTuple):
     item: int
     half_size: np.ndarray
     reflectance: float
+    reflected: np.ndarray
+    """The items that show in it."""
 
 
-@kernel
+NO_MIRROR = Mirror(0, np.zeros(3), 0.0, np.zeros(0, np.int64))
+
+
+@inner_kernel
 def open_mirror(
-    items: np.ndarray,
-    item: int,
-    half_size: np.ndarray,
-    eyes: np.ndarray,
-    area: Rectangle,
-    samples: np.ndarray,
-    layer: np.ndarray,
+    mirror: Mirror, item: Record, eye: Record, area: Rectangle, layer: int
 ) -> Rectangle:
-    """Let `layer` take triangles only where the face shows in `area`, and return where that is.
-
-    The eye is replaced by its reflection.
-    """
-    eye = eyes[0]
-    pose = item_pose_in(eye, items[item])
-    across, along, normal = _axis(pose, 0), _axis(pose, 1), _axis(pose, 2)
-    centre = add(_axis(pose, 3), scale(normal, half_size[2]))
-    offset = -dot(normal, centre)
+    """Let `layer` take triangles only where the face shows in `area`, and return where that is."""
+    pose, half_size = item_pose_in(eye, item), mirror.half_size
+    across, along = _axis(pose, 0), _axis(pose, 1)
+    centre, normal, offset = _plane(mirror, pose)
     if offset <= 0:  # the eye is behind the face
         return 0, 0, 0, 0
     # A ray d meets the face at d * offset / (-normal . d).
@@ -52,8 +46,15 @@ def open_mirror(
         scale(add(scale(along, offset), scale(normal, dot(along, centre))), 1 / half_size[1]),
         scale(normal, -1.0),
     )
-    _reflect(eye, normal, offset)
-    return _open_face(item, face, eye, area, samples, layer)
+    return _open_face(mirror.item, face, eye, area, layer)
+
+
+@inline_kernel
+def _plane(mirror: Mirror, pose: Record) -> tuple[Vector, Vector, float]:
+    """The face's centre and normal in eye space. Its points p have normal . p + offset = 0."""
+    normal = _axis(pose, 2)
+    centre = add(_axis(pose, 3), scale(normal, mirror.half_size[2]))
+    return centre, normal, -dot(normal, centre)
 
 
 @inline_kernel
@@ -61,9 +62,9 @@ def _axis(pose: Record, index: int) -> Vector:
     return pose[0][index], pose[1][index], pose[2][index]
 
 
-@inline_kernel
-def _reflect(eye: Record, normal: Vector, offset: float) -> None:
-    """In the plane of the points p with normal . p + offset = 0, in eye space."""
+@inner_kernel
+def reflect_eye(mirror: Mirror, item: Record, eye: Record) -> None:
+    _, normal, offset = _plane(mirror, item_pose_in(eye, item))
     for index in range(4):
         axis = column(eye.from_world, index)
         height = dot(normal, axis) + (offset if index == 3 else 0.0)
@@ -78,20 +79,20 @@ def _open_face(
     face: tuple[Vector, Vector, Vector],
     eye: Record,
     area: Rectangle,
-    samples: np.ndarray,
-    layer: np.ndarray,
+    layer: int,
 ) -> Rectangle:
     """`face` maps a ray to a point (x / z, y / z) that lies within +-1 if the ray hits the face."""
     middle, focal = (0.5 * eye.width, 0.5 * eye.height), (eye.focal[0], eye.focal[1])
     left, bottom, right, top = eye.width, eye.height, 0, 0
     for row in range(SAMPLES * area[1], SAMPLES * area[3]):
         shift, up = SAMPLE_OFFSETS_X[row & 3], ((row + 0.5) / SAMPLES - middle[1]) / focal[1]
-        first, end = area[2], area[0]
+        samples = pointer(eye.samples + 8 * row * eye.width, np.int64)
+        opened, first, end = pointer(layer + 8 * row * eye.width, np.int64), area[2], area[0]
         for x in range(area[0], area[2]):
             ray = (x + shift - middle[0]) / focal[0], up, 1.0
-            shows = (samples[row, np.uint64(x)] & ID_MASK) >> TRIANGLE_BITS == item + 1
+            shows = (samples[x] & ID_MASK) >> TRIANGLE_BITS == item + 1
             shows &= max(abs(dot(face[0], ray)), abs(dot(face[1], ray))) <= dot(face[2], ray)
-            layer[row, np.uint64(x)] = 0 if shows else _BLOCKED
+            opened[x] = 0 if shows else _BLOCKED
             first, end = min(first, x if shows else area[2]), max(end, x + 1 if shows else area[0])
         if first < end:
             left, right = min(left, first), max(right, end)

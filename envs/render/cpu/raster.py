@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from manipgym.envs.kernels import inline_kernel, inner_kernel, kernel, record_at
+from manipgym.envs.kernels import inline_kernel, inner_kernel, record_at
 from manipgym.envs.lanes import (
     WIDTH,
     Lanes,
@@ -57,12 +57,11 @@ RASTER_SCRATCH = np.dtype(
 )
 
 
-@kernel
+@inner_kernel
 def rasterise(
-    items: np.ndarray, chosen: np.ndarray, eyes: np.ndarray, area: Rectangle, scratches: np.ndarray
+    items: np.ndarray, chosen: np.ndarray, eye: Record, area: Rectangle, scratch: Record
 ) -> None:
     """Draw the `chosen` items into the part of the eye's buffer that `area` covers."""
-    eye, scratch = eyes[0], scratches[0]
     _set_planes(eye, area, scratch.frustum)
     _set_planes(eye, (-eye.width, -eye.height, 2 * eye.width, 2 * eye.height), scratch.guard)
     for index in chosen:
@@ -73,23 +72,18 @@ def rasterise(
             _draw_item(eye, area, item, pose, index + 1 << TRIANGLE_BITS, scratch)
 
 
-@kernel
-def cover(
-    items: np.ndarray, chosen: np.ndarray, eyes: np.ndarray, scratches: np.ndarray
-) -> Rectangle:
-    """A rectangle that holds all that is in view of the `chosen` items. It may be empty."""
-    eye, planes = eyes[0], scratches[0].frustum
+@inner_kernel
+def cover(item: Record, eye: Record, scratch: Record) -> Rectangle:
+    """A rectangle that holds all that is in view of an item. It may be empty."""
+    planes, pose = scratch.frustum, item_pose_in(eye, item)
     _set_planes(eye, (0, 0, eye.width, eye.height), planes)
     across = up = spread(np.inf, np.float32), spread(-np.inf, np.float32)
-    for index in chosen:
-        item = items[index]
-        pose = item_pose_in(eye, item)
-        for block in range(item.bounds_count):
-            bounds = record_at(item.bounds, block, BOUNDS)
-            centre, radius = transform(pose, load_vector(bounds.centre)), load(bounds.radius)
-            is_in_view = _depth_inside(planes, centre) > -radius
-            across = _widened(across, _projected_range(eye, 0, centre, radius), is_in_view)
-            up = _widened(up, _projected_range(eye, 1, centre, radius), is_in_view)
+    for block in range(item.bounds_count):
+        bounds = record_at(item.bounds, block, BOUNDS)
+        centre, radius = transform(pose, load_vector(bounds.centre)), load(bounds.radius)
+        is_in_view = _depth_inside(planes, centre) > -radius
+        across = _widened(across, _projected_range(eye, 0, centre, radius), is_in_view)
+        up = _widened(up, _projected_range(eye, 1, centre, radius), is_in_view)
     (left, right), (bottom, top) = _pixels(across, eye.width), _pixels(up, eye.height)
     return left, bottom, right, top
 

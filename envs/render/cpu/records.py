@@ -1,5 +1,6 @@
 """The structures that the renderer's kernels work on."""
 
+import mmap
 from typing import Any
 
 import numpy as np
@@ -115,6 +116,11 @@ Rectangle = tuple[int, int, int, int]
 def copied(records: np.ndarray) -> np.ndarray:
     """NumPy's own copy goes field by field, which is slow."""
     return np.frombuffer(bytearray(records.tobytes()), records.dtype)
+
+
+def paged_zeros(count: int, kind: np.dtype) -> np.ndarray:
+    """They begin at a cache line, and unlike NumPy's huge pages take memory only where written."""
+    return np.frombuffer(mmap.mmap(-1, count * kind.itemsize, access=mmap.ACCESS_COPY), kind)
 
 
 @inline_kernel

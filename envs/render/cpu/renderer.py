@@ -1,26 +1,30 @@
 """The CPU renderer."""
 
-import contextlib
-import weakref
-from collections import deque
-from collections.abc import Iterator, Sequence
+import threading
+from collections.abc import Sequence
 
 import mujoco
 import numpy as np
 
 from manipgym.envs.heap import release_freed_memory
-from manipgym.envs.render.cpu.camera import Camera
-from manipgym.envs.render.cpu.canvas import Canvas, new_eye
+from manipgym.envs.helping import with_help
+from manipgym.envs.render.cpu import planning
+from manipgym.envs.render.cpu.bands import WORKSPACE, Moment, Picture, draw_bands
+from manipgym.envs.render.cpu.eyes import new_eye
 from manipgym.envs.render.cpu.items import Items, looks_of
 from manipgym.envs.render.cpu.lights import Lighting, clip_distances_m
-from manipgym.envs.render.cpu.records import EYE, copied
+from manipgym.envs.render.cpu.records import EYE, copied, paged_zeros
+from manipgym.envs.render.cpu.shadow_map import ShadowMap
 from manipgym.envs.render.interface import Frame, View, focal_lengths_px
 from manipgym.envs.scene.scene import Scene
 
-# By size: as many as have drawn at once, for as long as some renderer has such a view.
-_shared_cameras: "weakref.WeakValueDictionary[tuple[int, int], deque[Camera]]" = (
-    weakref.WeakValueDictionary()
-)
+
+class _ThisThread(threading.local):
+    def __init__(self) -> None:
+        self.workspaces = paged_zeros(1, WORKSPACE)
+
+
+_THIS_THREAD = _ThisThread()
 
 
 class CpuRenderer:
@@ -28,62 +32,76 @@ class CpuRenderer:
 
     def __init__(self) -> None:
         self._items: Items | None = None
-        self._cameras: dict[View, deque[Camera]] = {}
         self._lighting: Lighting | None = None
-        self._shadow_maps: dict[bytes, Canvas] = {}
+        self._shadow_maps: dict[bytes, ShadowMap] = {}
+        self._latest: dict[View, tuple[Picture, Moment]] = {}
 
     def draw(
         self, scene: Scene, model: mujoco.MjModel, data: mujoco.MjData, views: Sequence[View]
     ) -> list[Frame]:
-        items = self._items
-        if items is None or items.scene is not scene:
-            items = self._read_items(scene, model)
-            release_freed_memory()
-        elif items.looks != looks_of(model):
-            items = self._read_items(scene, model)
+        items, lighting = self._current_items(scene, model), self._current_lighting(model, data)
         items.move_to(data)
-        if self._lighting is None or not self._lighting.is_current(model, data):
-            self._lighting = Lighting(model, data)
-        lights, shadows = self._lighting.records, self._cast_shadows(model, items, self._lighting)
+        records, shadows = copied(items.records), self._cast_shadows(items, lighting)
+        moment = Moment(
+            records,
+            items.opaque,
+            items.labels,
+            items.skies,
+            items.mirror,
+            lighting.records,
+            shadows,
+        )
+        pictures = [
+            self._plan(view, _camera_eye(model, data, view), items, moment) for view in views
+        ]
+
+        def draw_all() -> None:
+            for picture in pictures:
+                draw_bands(moment, picture, _THIS_THREAD.workspaces)
+
+        with_help(draw_all)
         frames = []
-        for view in views:
-            eye = _camera_eye(model, data, view)
-            lights["direction"][0] = eye["from_world"][0, 2, :3]
-            with self._camera_for(model, view) as camera:
-                image = camera.draw(eye, items, lights, shadows)
-                depth = camera.depth_m() if view.depth else None
-                labels = camera.segmentation(items) if view.segmentation else None
-            frames.append(Frame(image, depth, labels))
+        for view, picture in zip(views, pictures, strict=True):
+            if not len(shadows):  # they fall anywhere, so no part of the picture could be kept
+                self._latest[view] = picture, moment
+            depth = picture.depth if view.depth else None
+            frames.append(
+                Frame(picture.image, depth, picture.labels if view.segmentation else None)
+            )
         return frames
 
-    def _read_items(self, scene: Scene, model: mujoco.MjModel) -> Items:
-        self._items, self._shadow_maps = Items(scene, model, self._items), {}
-        return self._items
+    def _current_items(self, scene: Scene, model: mujoco.MjModel) -> Items:
+        items = self._items
+        if items is None or items.scene is not scene or items.looks != looks_of(model):
+            is_new_scene = items is None or items.scene is not scene
+            self._shadow_maps, self._latest = {}, {}
+            self._items = items = Items(scene, model, items)
+            if is_new_scene:
+                release_freed_memory()
+        return items
 
-    @contextlib.contextmanager
-    def _camera_for(self, model: mujoco.MjModel, view: View) -> Iterator[Camera]:
-        """A camera that moves gains nothing from its last frame, so it borrows its buffers."""
-        if view not in self._cameras:
-            moves = model.body_weldid[model.cam_bodyid[model.camera(view.camera).id]]
-            size = view.height, view.width
-            self._cameras[view] = _shared_cameras.setdefault(size, deque()) if moves else deque()
-        spares = self._cameras[view]
-        try:
-            camera = spares.pop()
-        except IndexError:
-            camera = Camera(view.height, view.width)
-        yield camera
-        spares.append(camera)
+    def _current_lighting(self, model: mujoco.MjModel, data: mujoco.MjData) -> Lighting:
+        if self._lighting is None or not self._lighting.is_current(model, data):
+            self._latest = {}
+            self._lighting = Lighting(model, data)
+        return self._lighting
 
-    def _cast_shadows(self, model: mujoco.MjModel, items: Items, lighting: Lighting) -> np.ndarray:
-        eyes = [copied(eye) for eye in lighting.shadow_eyes]
-        keys, side = [eye.tobytes() for eye in eyes], model.vis.quality.shadowsize
-        self._shadow_maps = {
-            key: self._shadow_maps.get(key) or Canvas(side, side, for_light=True) for key in keys
+    def _cast_shadows(self, items: Items, lighting: Lighting) -> np.ndarray:
+        eyes, maps = {eye.tobytes(): eye for eye in lighting.shadow_eyes}, self._shadow_maps
+        self._shadow_maps = maps = {
+            key: maps.get(key) or ShadowMap(eye, items) for key, eye in eyes.items()
         }
-        for key, eye in zip(keys, eyes, strict=True):
-            self._shadow_maps[key].update(eye, items, items.shadow_casters)
-        return np.array([eye[0] for eye in eyes], EYE)
+        for shadow_map in maps.values():
+            shadow_map.follow_items()
+        in_order = (maps[eye.tobytes()].eye.tobytes() for eye in lighting.shadow_eyes)
+        return np.frombuffer(bytearray().join(in_order), EYE)
+
+    def _plan(self, view: View, eye: np.ndarray, items: Items, moment: Moment) -> Picture:
+        picture = planning.new_picture(view, eye, _blend_order(eye, items))
+        latest = self._latest.get(view)
+        if latest and latest[0].eyes.tobytes() == eye.tobytes():
+            planning.keep_unchanged(picture, moment, *latest, _THIS_THREAD.workspaces)
+        return picture
 
 
 def _camera_eye(model: mujoco.MjModel, data: mujoco.MjData, view: View) -> np.ndarray:
@@ -94,3 +112,14 @@ def _camera_eye(model: mujoco.MjModel, data: mujoco.MjData, view: View) -> np.nd
     return new_eye(
         data.cam_xpos[camera], axes, focal, view.height, view.width, clip_distances_m(model)
     )
+
+
+def _blend_order(eye: np.ndarray, items: Items) -> np.ndarray:
+    """Translucent items from near to far and back, as MuJoCo draws them."""
+    chosen, from_world = items.translucent, eye["from_world"][0]
+    if not len(chosen):
+        return chosen
+    offsets = items.records["pose"][chosen, :, 3] + from_world[:, 3] @ from_world[:, :3]
+    distances = np.linalg.norm(offsets, axis=1) - items.records["radius"][chosen]
+    order = chosen[np.argsort(distances, kind="stable")]
+    return np.concatenate([order, order[::-1]])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from manipgym.envs.kernels import inline_kernel, inner_kernel, kernel, pointer, prefetch
+from manipgym.envs.kernels import inline_kernel, inner_kernel, pointer, prefetch
 from manipgym.envs.lanes import (
     WIDTH,
     Lanes,
@@ -65,27 +65,26 @@ class _Pass(NamedTuple):
     shadows: np.ndarray
     brightness: float
     scratch: Record
-    colours: np.int64
+    colours: int
     """An address."""
 
 
-@kernel
+@inner_kernel
 def shade(
     items: np.ndarray,
-    eyes: np.ndarray,
+    eye: Record,
     area: Rectangle,
     lights: np.ndarray,
     shadows: np.ndarray,
     brightness: float,
-    scratches: np.ndarray,
-    colours: np.ndarray,
+    scratch: Record,
+    colours: int,
 ) -> None:
     """Paint the samples in `area` that show an item. Translucent items blend with `colours`.
 
     `lights` are in eye space.
     """
-    scratch, address = scratches[0], np.int64(colours.ctypes.data)
-    work = _Pass(items, eyes[0], lights, shadows, brightness, scratch, address)
+    work = _Pass(items, eye, lights, shadows, brightness, scratch, colours)
     scratch.kept[:] = 0
     scratch.queued[: len(items)] = 0
     for y in range(area[1], area[3]):

@@ -1,0 +1,74 @@
+"""Rectangles of a picture, one for each band of its rows: which have to be drawn again."""
+
+import numpy as np
+
+from manipgym.envs.kernels import inline_kernel, inner_kernel, pointer
+from manipgym.envs.render.cpu.raster import cover
+from manipgym.envs.render.cpu.records import Record, Rectangle
+
+
+@inline_kernel
+def has_pixels(area: Rectangle) -> bool:
+    return area[0] < area[2] and area[1] < area[3]
+
+
+@inline_kernel
+def overlap(a: Rectangle, b: Rectangle) -> Rectangle:
+    return max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])
+
+
+@inline_kernel
+def whole(eye: Record) -> Rectangle:
+    return np.int64(0), np.int64(0), eye.width, eye.height
+
+
+@inline_kernel
+def area_of(band: np.ndarray) -> Rectangle:
+    return band[0], band[1], band[2], band[3]
+
+
+@inner_kernel
+def include(bands: np.ndarray, band_rows: int, area: Rectangle) -> None:
+    """Grow the bands' rectangles, which begin as zeros, until together they hold `area`."""
+    if not has_pixels(area):
+        return
+    for index in range(area[1] // band_rows, (area[3] - 1) // band_rows + 1):
+        band = bands[index]
+        part = overlap(area, (area[0], index * band_rows, area[2], (index + 1) * band_rows))
+        old = area_of(band) if has_pixels(area_of(band)) else part
+        band[0], band[1] = min(old[0], part[0]), min(old[1], part[1])
+        band[2], band[3] = max(old[2], part[2]), max(old[3], part[3])
+
+
+@inner_kernel
+def include_moved(
+    bands: np.ndarray,
+    band_rows: int,
+    tables: tuple[np.ndarray, np.ndarray],
+    eye: Record,
+    within: Rectangle,
+    scratch: Record,
+) -> None:
+    """Include where items were and where they are, if their poses differ in the two tables."""
+    for index in range(len(tables[0])):
+        if _differ(tables[0][index].pose, tables[1][index].pose):
+            for items in tables:
+                include(bands, band_rows, overlap(cover(items[index], eye, scratch), within))
+
+
+@inline_kernel
+def _differ(first: np.ndarray, second: np.ndarray) -> bool:
+    differ = False
+    for row in range(3):
+        for column in range(4):
+            differ |= first[row, column] != second[row, column]
+    return differ
+
+
+@inner_kernel
+def clear(address: int, row_words: int, area: Rectangle) -> None:
+    """In a table of 32-bit words. `area` counts those, not pixels."""
+    for row in range(area[1], area[3]):
+        words = pointer(address + 4 * (row * row_words + area[0]), np.int32)
+        for i in range(area[2] - area[0]):
+            words[i] = 0

@@ -1,0 +1,171 @@
+"""Kernels that take a band of a picture through every pass, in buffers that fit a core's cache.
+
+The passes are opaque items, the mirror, and translucent items. A buffer is handed on as the address
+at which the picture's first row would lie.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from manipgym.envs.kernels import fixed_kernel, next_ticket, pasted_kernel, pointer
+from manipgym.envs.lanes import WIDTH
+from manipgym.envs.render.cpu import compositing
+from manipgym.envs.render.cpu.areas import area_of, clear, has_pixels, overlap
+from manipgym.envs.render.cpu.lights import see_lights
+from manipgym.envs.render.cpu.mirror import Mirror, open_mirror, reflect_eye
+from manipgym.envs.render.cpu.raster import RASTER_SCRATCH, cover, rasterise
+from manipgym.envs.render.cpu.records import (
+    EYE,
+    ID_MASK,
+    LIGHT,
+    MAX_LIGHTS,
+    SAMPLES,
+    Record,
+    Rectangle,
+)
+from manipgym.envs.render.cpu.shading import SHADING_SCRATCH, shade
+
+BAND_PIXELS = 12288
+_ROOM = SAMPLES * BAND_PIXELS + WIDTH  # kernels take whole lanes up to a row's end
+WORKSPACE = np.dtype(
+    [
+        ("samples", "i8", _ROOM),
+        ("layer", "i8", _ROOM),
+        ("colours", "i4", _ROOM),
+        ("reflection", "i4", _ROOM),
+        ("shading", SHADING_SCRATCH),
+        ("raster", RASTER_SCRATCH),
+        ("eyes", EYE, 2),  # of the samples and of the layer
+        ("lights", LIGHT, MAX_LIGHTS),
+    ],
+    align=True,
+)
+
+
+class Moment(NamedTuple):
+    """What there is to see, for any camera."""
+
+    items: np.ndarray
+    opaque: np.ndarray
+    labels: np.ndarray
+    skies: np.ndarray
+    mirror: Mirror
+    lights: np.ndarray
+    shadows: np.ndarray
+
+
+class Picture(NamedTuple):
+    """`depth` and `labels` are empty unless they are wanted."""
+
+    eyes: np.ndarray
+    image: np.ndarray
+    depth: np.ndarray
+    labels: np.ndarray
+    blend_order: np.ndarray
+    bands: np.ndarray
+    bands_taken: np.ndarray
+
+
+class _Band(NamedTuple):
+    area: Rectangle
+    eye: Record
+    layer_eye: Record
+    lights: np.ndarray
+    colours: int
+    workspace: Record
+
+
+@fixed_kernel
+def draw_bands(moment: Moment, picture: Picture, workspaces: np.ndarray) -> None:
+    """Those that no other thread has taken. Each thread brings its own workspace."""
+    while True:
+        index = next_ticket(picture.bands_taken.ctypes.data)
+        if index >= len(picture.bands):
+            return
+        area = area_of(picture.bands[index])
+        if has_pixels(area):
+            band = _begin(moment, picture, area, workspaces[0])
+            _draw_opaque(moment, band)
+            if moment.mirror.reflectance > 0:
+                _add_reflection(moment, band)
+            for turn in range(len(picture.blend_order)):
+                _blend(moment, band, picture.blend_order[turn : turn + 1])
+            compositing.resolve(band.eye, area, band.colours, picture.image)
+            if picture.depth.size:
+                compositing.read_depth(band.eye, area, picture.depth)
+            if picture.labels.size:
+                compositing.read_labels(band.eye, area, moment.labels, picture.labels)
+
+
+@pasted_kernel
+def _begin(moment: Moment, picture: Picture, area: Rectangle, workspace: Record) -> _Band:
+    workspace.eyes[0] = picture.eyes[0]
+    eye, lights = workspace.eyes[0], workspace.lights[: len(moment.lights)]
+    eye.samples = _origin(workspace.samples, eye, area)
+    colours = _origin(workspace.colours, eye, area)
+    return _Band(area, eye, workspace.eyes[1], lights, colours, workspace)
+
+
+@pasted_kernel
+def _origin(buffer: np.ndarray, eye: Record, area: Rectangle) -> int:
+    return np.int64(buffer.ctypes.data) - buffer.itemsize * SAMPLES * eye.width * area[1]
+
+
+@pasted_kernel
+def _draw_opaque(moment: Moment, band: _Band) -> None:
+    area, eye, scratch = band.area, band.eye, band.workspace.shading
+    words = 2 * area[0], SAMPLES * area[1], 2 * area[2], SAMPLES * area[3]
+    clear(eye.samples, 2 * eye.width, words)
+    rasterise(moment.items, moment.opaque, eye, area, band.workspace.raster)
+    see_lights(moment.lights, eye, eye, band.lights)
+    shade(moment.items, eye, area, band.lights, moment.shadows, 1.0, scratch, band.colours)
+    compositing.paint_sky(moment.skies, eye, area, band.colours)
+
+
+@pasted_kernel
+def _reset_layer_eye(band: _Band) -> None:
+    band.workspace.eyes[1] = band.eye
+    band.layer_eye.samples = _origin(band.workspace.layer, band.eye, band.area)
+
+
+@pasted_kernel
+def _add_reflection(moment: Moment, band: _Band) -> None:
+    mirror, eye, workspace = moment.mirror, band.layer_eye, band.workspace
+    item = moment.items[mirror.item]
+    _reset_layer_eye(band)
+    area = overlap(band.area, cover(item, eye, workspace.raster))
+    area = open_mirror(mirror, item, band.eye, area, eye.samples)
+    if has_pixels(area):
+        reflect_eye(mirror, item, eye)
+        rasterise(moment.items, mirror.reflected, eye, area, workspace.raster)
+        colours, shadows = _origin(workspace.reflection, eye, band.area), moment.shadows[:0]
+        words = SAMPLES * area[0], area[1], SAMPLES * area[2], area[3]
+        clear(colours, SAMPLES * eye.width, words)
+        see_lights(moment.lights, band.eye, eye, band.lights)
+        brightness, scratch = mirror.reflectance, workspace.shading
+        shade(moment.items, eye, area, band.lights, shadows, brightness, scratch, colours)
+        compositing.add_colours(eye, area, colours, band.colours)
+
+
+@pasted_kernel
+def _blend(moment: Moment, band: _Band, one: np.ndarray) -> None:
+    eye, workspace = band.layer_eye, band.workspace
+    area = overlap(band.area, cover(moment.items[one[0]], band.eye, workspace.raster))
+    if has_pixels(area):
+        _reset_layer_eye(band)
+        _copy_nearness(band.eye, area, eye)
+        rasterise(moment.items, one, eye, area, workspace.raster)
+        see_lights(moment.lights, eye, eye, band.lights)
+        shadows, scratch = moment.shadows[:0], workspace.shading
+        shade(moment.items, eye, area, band.lights, shadows, 1.0, scratch, band.colours)
+
+
+@pasted_kernel
+def _copy_nearness(source: Record, area: Rectangle, destination: Record) -> None:
+    for row in range(SAMPLES * area[1], SAMPLES * area[3]):
+        offset = 8 * (row * source.width + area[0])
+        samples = pointer(source.samples + offset, np.int64)
+        layer = pointer(destination.samples + offset, np.int64)
+        for i in range(area[2] - area[0]):
+            layer[i] = samples[i] & ~ID_MASK

@@ -1,0 +1,63 @@
+"""Setting a picture up: its arrays, and which parts of the camera's last one it cannot keep."""
+
+import numpy as np
+
+from manipgym.envs.kernels import fixed_kernel
+from manipgym.envs.render.cpu.areas import include, include_moved, whole
+from manipgym.envs.render.cpu.bands import BAND_PIXELS, Moment, Picture
+from manipgym.envs.render.cpu.mirror import Mirror, reflect_eye
+from manipgym.envs.render.cpu.raster import cover
+from manipgym.envs.render.interface import View
+
+_MOST_BAND_ROWS = 32  # so that a small picture also has bands to share among threads
+_NO_DEPTH, _NO_LABELS = np.empty((0, 0), np.float32), np.empty((0, 0), np.uint8)
+
+
+def new_picture(view: View, eye: np.ndarray, blend_order: np.ndarray) -> Picture:
+    """With all of it still to be drawn."""
+    size, rows = (view.height, view.width), _band_rows(view.width)
+    bands = np.zeros((-(-view.height // rows), 4), np.int64)
+    _include_all(bands, rows, eye)
+    image = np.empty((*size, 3), np.uint8)
+    depth = np.empty(size, np.float32) if view.depth else _NO_DEPTH
+    labels = np.empty(size, np.uint8) if view.segmentation else _NO_LABELS
+    return Picture(eye, image, depth, labels, blend_order, bands, np.zeros(1, np.int64))
+
+
+def keep_unchanged(
+    picture: Picture, now: Moment, earlier: Picture, then: Moment, workspaces: np.ndarray
+) -> None:
+    """The earlier picture has to be from the same eye, with the same lights and no shadows."""
+    picture.image[:], picture.depth[:] = earlier.image, earlier.depth
+    picture.labels[:], rows = earlier.labels, _band_rows(picture.image.shape[1])
+    tables = then.items, now.items
+    _include_changes(picture.bands, rows, picture.eyes, tables, now.mirror, workspaces)
+
+
+def _band_rows(width: int) -> int:
+    return min(BAND_PIXELS // width, _MOST_BAND_ROWS)
+
+
+@fixed_kernel
+def _include_all(bands: np.ndarray, rows: int, eyes: np.ndarray) -> None:
+    include(bands, rows, whole(eyes[0]))
+
+
+@fixed_kernel
+def _include_changes(
+    bands: np.ndarray,
+    rows: int,
+    eyes: np.ndarray,
+    tables: tuple[np.ndarray, np.ndarray],
+    mirror: Mirror,
+    workspaces: np.ndarray,
+) -> None:
+    workspace = workspaces[0]
+    bands[:], workspace.eyes[0] = 0, eyes[0]
+    eye, scratch = workspace.eyes[0], workspace.raster
+    include_moved(bands, rows, tables, eye, whole(eye), scratch)
+    if mirror.reflectance > 0:
+        item = tables[1][mirror.item]
+        face = cover(item, eye, scratch)
+        reflect_eye(mirror, item, eye)
+        include_moved(bands, rows, tables, eye, face, scratch)

@@ -1,0 +1,56 @@
+"""What a light sees, redrawn only where something has moved."""
+
+import numpy as np
+
+from manipgym.envs.kernels import kernel
+from manipgym.envs.lanes import WIDTH
+from manipgym.envs.render.cpu.areas import area_of, clear, has_pixels, include_moved, whole
+from manipgym.envs.render.cpu.items import Items
+from manipgym.envs.render.cpu.raster import RASTER_SCRATCH, rasterise
+from manipgym.envs.render.cpu.records import copied, paged_zeros
+
+_BAND_ROWS = 128
+
+
+class ShadowMap:
+    def __init__(self, eye: np.ndarray, items: Items) -> None:
+        side = int(eye["width"][0])
+        self._nearness = paged_zeros(side * side + WIDTH, np.dtype(np.float32))
+        self.eye = copied(eye)
+        self.eye["samples"] = self._nearness.ctypes.data
+        self._bands = np.zeros((-(-side // _BAND_ROWS), 4), np.int64)
+        self._scratch = np.zeros(1, RASTER_SCRATCH)
+        self._items, self._drawn = items, copied(items.records)
+        self._update(is_blank=True)
+
+    def follow_items(self) -> None:
+        """Then it holds what a new map would, bit for bit."""
+        self._update(is_blank=False)
+
+    def _update(self, is_blank: bool) -> None:
+        records, casters = self._items.records, self._items.shadow_casters
+        _redraw(self._drawn, records, casters, is_blank, self.eye, self._bands, self._scratch)
+
+
+@kernel
+def _redraw(
+    drawn: np.ndarray,
+    items: np.ndarray,
+    casters: np.ndarray,
+    is_blank: bool,
+    eyes: np.ndarray,
+    bands: np.ndarray,
+    scratches: np.ndarray,
+) -> None:
+    eye, scratch = eyes[0], scratches[0]
+    if is_blank:  # clearing it would make all its pages take memory
+        rasterise(items, casters, eye, whole(eye), scratch)
+        return
+    bands[:] = 0
+    include_moved(bands, _BAND_ROWS, (drawn, items), eye, whole(eye), scratch)
+    for band in bands:
+        if has_pixels(area_of(band)):
+            clear(eye.samples, eye.width, area_of(band))
+            rasterise(items, casters, eye, area_of(band), scratch)
+    for index in range(len(items)):
+        drawn[index] = items[index]
