@@ -25,6 +25,11 @@ class Command(NamedTuple):
     arms_are_relative: bool = False
     base_is_relative: bool = True
 
+    @classmethod
+    def of_joint_action(cls, action: np.ndarray) -> "Command":
+        arms = action[:-3].reshape(len(SIDES), -1)
+        return cls(arms[:, :6], arms[:, 6:], action[-3:])
+
 
 class Controller:
     def __init__(self, measured: np.ndarray, control_hz: int) -> None:
@@ -35,14 +40,6 @@ class Controller:
         record["chained_poses"] = kinematics.forward(np.zeros(6))
         self.targets, self.ik_failed = record["targets"][0], record["ik_failed"][0].view(bool)
         self._sides = self.targets[BASE.stop :].reshape(len(SIDES), -1)  # an arm, its fingers
-
-    def act(self, action: np.ndarray, control_mode: str) -> None:
-        if control_mode == "joint":
-            arms = action[:-3].reshape(len(SIDES), -1)
-            self.obey(Command(arms[:, :6], arms[:, 6:], action[-3:]))
-        else:
-            action = action.reshape(targeting.ACTION_SIZE)  # the kernel checks no bounds
-            targeting.follow_action(self.record, self._measured, action, control_mode == "absolute")
 
     def obey(self, command: Command) -> None:
         arms, are_relative = command.arms, command.arms_are_relative

@@ -39,12 +39,11 @@ class Stepper:
     def step(self, action: np.ndarray | Command, control_mode: str) -> str:
         """Returns why the episode ends with no score, or nothing."""
         parts, code = self._parts, code_copies.THIS_THREAD.code
-        if isinstance(action, Command) or control_mode == "joint":
+        if control_mode == "joint" and not isinstance(action, Command):
+            action = Command.of_joint_action(action)
+        if isinstance(action, Command):
             parts.earlier_targets[:] = self._controller.targets
-            if isinstance(action, Command):
-                self._controller.obey(action)
-            else:
-                self._controller.act(action, control_mode)
+            self._controller.obey(action)
             outcome = _step(parts, code, _NO_ACTION, False, 1)
         else:  # the kernel checks neither types nor bounds
             action = np.ascontiguousarray(action, float).reshape(targeting.ACTION_SIZE)

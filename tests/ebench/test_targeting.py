@@ -7,7 +7,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from manipgym.envs import rotations
-from manipgym.envs.ebench import kinematics, robot
+from manipgym.envs.ebench import kinematics, robot, targeting
 from manipgym.envs.ebench.control import Command, Controller
 from support.envs import run_python
 
@@ -15,9 +15,11 @@ DIGEST_OF_TARGETS = """
 import hashlib
 import numpy as np
 from manipgym.envs.ebench.control import Controller
-digest, controller = hashlib.sha256(), Controller(np.full(19, 0.5), 30)
+from manipgym.envs.ebench.targeting import follow_action
+joints = np.full(19, 0.5)
+digest, controller = hashlib.sha256(), Controller(joints, 30)
 for step, action in enumerate(np.random.default_rng(0).uniform(-0.4, 0.4, (400, 17))):
-    controller.act(action, "absolute" if step % 4 == 0 else "relative")
+    follow_action(controller.record, joints, action, step % 4 == 0)
     for values in controller.save().values():
         digest.update(values)
 print(digest.hexdigest())
@@ -28,6 +30,11 @@ def bent_controller():
     controller = Controller(np.zeros(robot.DRIVE_COUNT), 30)
     controller.targets[robot.ARM_INDICES] = np.linspace(0.4, 1.0, 12)
     return controller
+
+
+def act(controller, action, mode):
+    joints = np.zeros(robot.DRIVE_COUNT)
+    targeting.follow_action(controller.record, joints, action, mode == "absolute")
 
 
 def hand_poses(controller):
@@ -48,7 +55,7 @@ def test_a_relative_action_turns_each_hand_in_place_about_the_arms_axes():
     expected = hand_poses(controller)
     expected[:, :3, 3] += 0.05 * arms[:, :3]
     expected[:, :3, :3] = Rotation.from_rotvec(0.5 * arms[:, 3:6]).as_matrix() @ expected[:, :3, :3]
-    controller.act(np.append(arms, np.zeros(3)), "relative")
+    act(controller, np.append(arms, np.zeros(3)), "relative")
     np.testing.assert_allclose(hand_poses(controller), expected, atol=1e-12)
 
 
@@ -65,7 +72,7 @@ def test_relative_poses_are_chained_on_the_left():
 @pytest.mark.parametrize("mode", ["relative", "absolute"])
 def test_the_largest_numbers_leave_targets_finite(mode):
     controller = bent_controller()
-    controller.act(np.finfo(float).max * (-1.0) ** np.arange(17), mode)
+    act(controller, np.finfo(float).max * (-1.0) ** np.arange(17), mode)
     assert np.abs(controller.targets).max() <= 1e4
 
 

@@ -9,9 +9,8 @@ import numpy as np
 import pytest
 
 from manipgym.envs.sim import code_copies
-from support.envs import make
+from support.envs import FAMILY_IDS, make
 
-IDS = {"libero": "Libero-Goal-v0", "ebench": "EBench-SoapToDish-v0"}
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="copies are made on Linux only")
 
 
@@ -35,7 +34,7 @@ def test_a_copy_gives_the_same_bits_while_callbacks_come_and_go(family):
     def push(model, data):
         data.qfrc_applied[0] = 5
 
-    env, copy, states = make(IDS[family], obs_type="state"), code_copies.new_copy(), []
+    env, copy, states = make(FAMILY_IDS[family], obs_type="state"), code_copies.new_copy(), []
     assert copy[0] != 0
     for control in (None, push, None):
         states.append(state_after_steps(env, copy, control))

@@ -3,9 +3,7 @@
 import numpy as np
 import pytest
 
-from support.envs import make
-
-IDS = {"libero": "Libero-Goal-v0", "ebench": "EBench-SoapToDish-v0"}
+from support.envs import FAMILY_IDS, make
 
 
 @pytest.fixture(autouse=True)
@@ -14,7 +12,7 @@ def away_from_the_checkout(tmp_path, monkeypatch):
 
 
 def test_an_unstable_state_ends_the_episode_where_it_stood(family):
-    env = make(IDS[family], obs_type="pixels_agent_pos", image_size=8).unwrapped
+    env = make(FAMILY_IDS[family], obs_type="pixels_agent_pos", image_size=8).unwrapped
     env.reset(seed=0)
     sound, action = env.snapshot(), np.full(env.action_space.shape, 0.2)
     before, *_ = env.step(action)
@@ -37,7 +35,7 @@ def test_an_unstable_state_ends_the_episode_where_it_stood(family):
 @pytest.mark.parametrize("control_mode", ["relative", "absolute"])
 def test_extreme_actions(family, control_mode):
     env, generator = (
-        make(IDS[family], obs_type="state", control_mode=control_mode),
+        make(FAMILY_IDS[family], obs_type="state", control_mode=control_mode),
         np.random.default_rng(0),
     )
     for size in (1, 1e3, 1e300):

@@ -17,6 +17,7 @@ VARIANT_IDS = {e.suite: i for i, e in LIBERO_IDS.items() if e.perturbed and not 
 BASE_IDS = {e.suite: i for i, e in LIBERO_IDS.items() if not e.perturbed}
 SUITE_IDS = BASE_IDS | VARIANT_IDS
 """The ids whose `task_id` is upstream's index, by upstream's suite name."""
+FAMILY_IDS = {"libero": "Libero-Goal-v0", "ebench": "EBench-SoapToDish-v0"}
 
 
 def make(env_id, **keywords):
