@@ -17,6 +17,7 @@ from manipgym.assets.settings import cache_folder
 # Without fast-math, results do not depend on how a loop was vectorised. Kernels never allocate,
 # so reference counting (`_nrt`) is off, which makes passing arrays between them free.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
+_UNWRAPPED = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
 def _source_digest() -> str:
@@ -73,14 +74,13 @@ def _surviving_damage(dispatcher: Any) -> Any:
 
 
 def inner_kernel(function: Callable[..., Any]) -> Any:
-    """Compile a function that only kernels call."""
-    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    """Compile a function that only kernels call. Unless told, numba inlines it as its caller is."""
+    return numba.njit(forceinline=False, **_UNWRAPPED, **_OPTIONS)(function)
 
 
 def inline_kernel(function: Callable[..., Any]) -> Any:
     """Compile a small function into each kernel that calls it."""
-    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return numba.njit(**options, **_OPTIONS)(function)
+    return numba.njit(forceinline=True, **_UNWRAPPED, **_OPTIONS)(function)
 
 
 def pasted_kernel(function: Callable[..., Any]) -> Any:
