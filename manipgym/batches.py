@@ -1,14 +1,15 @@
 """The batches of a vector env: observations, their bounds, and infos."""
 
 from collections.abc import Callable
-from itertools import chain
+from itertools import chain, compress, count
+from operator import is_not
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
 Info = dict[str, Any]
-_COLUMN_TYPES = {bool: bool, int: int, float: float, str: object, type(None): object}
+_IMMUTABLE_TYPES = {bool, int, float, str, type(None)}
 
 
 def empty_like(batch: Any) -> Any:
@@ -35,47 +36,45 @@ def shrink_bounds(space: spaces.Space[Any], batch_axes: int = 0) -> None:
 
 
 class InfoMerger:
-    """As Gymnasium's `add_info`, but a column at a time if all infos are plain and alike."""
+    """As Gymnasium's `add_info`, which is slow. Few values change, so it amends the last result."""
 
     def __init__(self) -> None:
-        self._layout = _Layout({}, 0)
+        self._keys: list[list[str]] = []
+        self._values: list[Any] = []
+        self._places: list[tuple[str, int]] = []
+        """Each value's column and row."""
+        self._columns: Info = {}
+        self._spare: Info = {}
+
+    def copy_ahead(self) -> None:
+        """The part of the next merge that needs none of its infos."""
+        columns = self._columns
+        self._spare = dict(zip(columns, map(np.ndarray.copy, columns.values()), strict=False))
 
     def merged(self, by_env: list[list[Info]], add_info: Callable[[Info, Info, int], Info]) -> Info:
-        if all(by_env):
-            infos = [*chain(*by_env)]
-            if columns := self._layout.columns_of(infos):
-                return columns
-            self._layout = _Layout(infos[0], len(by_env))
+        infos = [*chain(*by_env)]
+        is_one_each = len(infos) == len(by_env) and all(by_env)
+        keys, values = [*map(list, infos)], [*chain(*map(dict.values, infos))]
+        if is_one_each and keys == self._keys and (amended := self._amended(values)):
+            return amended
         merged: Info = {}
-        for index, infos in enumerate(by_env):
-            for info in infos:
+        for index, own in enumerate(by_env):
+            for info in own:
                 merged = add_info(merged, info, index)
+        if is_one_each and _IMMUTABLE_TYPES.issuperset(map(type, values)):
+            self._places = [(key, row) for row, info in enumerate(infos) for key in info]
+            self._columns = {key: column.copy() for key, column in merged.items()}
+            self._keys, self._values, self._spare = keys, values, {}
         return merged
 
-
-class _Layout:
-    """The keys and types of one info. Merging has no loop in Python, as other threads wait."""
-
-    def __init__(self, info: Info, count: int) -> None:
-        types = [type(value) for value in info.values()]
-        if not _COLUMN_TYPES.keys() >= set(types):
-            info, types = {}, []
-        self._keys, self._mask_keys = list(info), [f"_{key}" for key in info]
-        self._all_keys, self._all_types = count * self._keys, count * types
-        self._dtypes = [np.dtype(_COLUMN_TYPES[kind]) for kind in types]
-        self._in_order = dict.fromkeys(chain(*zip(self._keys, self._mask_keys, strict=True)))
-        self._masks = np.ones((len(info), count), bool)
-
-    def columns_of(self, infos: list[Info]) -> Info:
-        """Empty unless there is one info for each env, and all have this layout."""
-        rows = [*map(dict.values, infos)]
-        if (
-            len(rows) != self._masks.shape[1]
-            or [*chain(*infos)] != self._all_keys
-            or [*map(type, chain(*rows))] != self._all_types
-        ):
-            return {}
-        merged, by_key = self._in_order.copy(), zip(*rows, strict=False)
-        merged.update(zip(self._keys, map(np.array, by_key, self._dtypes), strict=False))
-        merged.update(zip(self._mask_keys, self._masks.copy(), strict=False))
-        return merged
+    def _amended(self, values: list[Any]) -> Info:
+        """Empty if a value has changed its type."""
+        if not self._spare:
+            self.copy_ahead()
+        amended, self._spare, known = self._spare, {}, self._values
+        for index in compress(count(), map(is_not, values, known)):
+            if type(value := values[index]) is not type(known[index]):
+                return {}
+            key, row = self._places[index]
+            amended[key][row] = self._columns[key][row] = known[index] = value
+        return amended

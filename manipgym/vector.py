@@ -1,6 +1,7 @@
 """A vector env on threads. Physics and drawing release the GIL, and scenes' assets are shared."""
 
 import functools
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -168,8 +169,11 @@ class ThreadVectorEnv(SyncVectorEnv):
         """The thread that works on an env also writes its rows of the batch."""
         batch = empty_like(self._observations) if self.copy else self._observations
         infos: list[list[Any]] = [[]] * self.num_envs
+        calls = itertools.count()
 
         def fill_row(i: int) -> None:
+            if next(calls) == 1:  # a helper's first, whose next Python would have to wait anyway
+                self._merger.copy_ahead()
             self._latest[i], infos[i] = work(i)
             put_row(batch, i, self._latest[i])
 

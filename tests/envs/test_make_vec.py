@@ -11,6 +11,7 @@ import pytest
 from gymnasium.vector import AutoresetMode
 
 import manipgym
+from manipgym.batches import InfoMerger
 from manipgym.envs.render.cpu import renderer
 from manipgym.wrappers import ActionChunk, EBenchInterface
 
@@ -78,6 +79,33 @@ def test_infos_of_any_kind_are_merged_as_gymnasium_does(kinds):
         envs.reset(seed=0)
     for chosen in (kinds, kinds, (0, 0), (0, 0), kinds):  # a layout is learnt, used and left
         assert_same(*(envs.step(np.outer(chosen, np.ones(7))) for envs in pair))
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_merged_infos_follow_changes_and_belong_to_the_caller(count):
+    generator, merger, theirs = np.random.default_rng(0), InfoMerger(), gym.vector.VectorEnv()
+    theirs.num_envs, reused = count, np.zeros(2)
+    choices = {"a": [0, 7, True, 2.5, -0.0], "b": ["x", "y", None], "c": [0.5, 0.5, 1.5, reused]}
+    infos = [{"a": 0, "b": "x"} for _ in range(count)]
+    for _ in range(2000):
+        info, key = infos[generator.integers(count)], str(generator.choice([*"aabbc"]))
+        if generator.random() < 0.2:
+            info.pop(key, None)
+        else:
+            info[key] = choices[key][generator.integers(len(choices[key]))]
+        if isinstance(info.get("c"), np.ndarray) and count > 1:  # Gymnasium refuses a mixture
+            del info["c"]
+        reused += 1
+        by_env, expected = [[each] * (generator.random() < 0.97) for each in infos], {}
+        for row, own in enumerate(by_env):
+            for each in own:
+                expected = theirs._add_info(expected, each, row)
+        if generator.random() < 0.5:
+            merger.copy_ahead()
+        merged = merger.merged(by_env, theirs._add_info)
+        assert_same(merged, expected)
+        for column in merged.values():
+            column[:] = 0
 
 
 def test_an_env_left_over_draws_beside_the_others(monkeypatch):
