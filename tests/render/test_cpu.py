@@ -74,23 +74,19 @@ def test_a_mirror_reflects_only_to_an_eye_that_sees_its_face(height_m, looks_dow
     assert (images[0] != images[1]).any() == reflects
 
 
-def own_stage(env_id):
-    env = make(env_id, obs_type="state").unwrapped
-    env.reset(seed=0)
-    return env.episode.scene, copy.copy(env.model), copy.copy(env.data)
-
-
 @pytest.mark.parametrize("shadows", [False, True])
 def test_any_one_body_that_moves_takes_its_reflection_and_shadow_along(shadows):
-    scene, model, data = own_stage("Libero-Spatial-v0")
+    env = make("Libero-Spatial-v0", obs_type="state").unwrapped
+    env.reset(seed=0)
+    scene, model, data = env.episode.scene, copy.copy(env.model), copy.copy(env.data)
     model.light_castshadow, model.vis.quality.shadowsize = shadows, 512
     model.mat_reflectance[model.mat_reflectance > 0] = 0.6
     model.geom_rgba[model.geom_bodyid == model.body("plate_1_main").id] = 1, 0, 0, 0.5
     arguments = scene, model, data, [View("agentview", 96, 80, True, True)]
     used = renderer.CpuRenderer()
     frames, copies = [], []
-    for body in range(model.nbody):
-        data.geom_xpos[model.geom_bodyid == body] += 0.03, 0.05, 0.1 * (body % 2)
+    for body in reversed(range(model.nbody)):  # the table last, lest it bury the others
+        data.geom_xpos[model.geom_bodyid == body] += 0.03, 0.05, 0.1
         frames += used.draw(*arguments)
         copies += renderer.CpuRenderer().draw(*arguments)
     np.testing.assert_equal(frames, copies)  # so no later frame was drawn into an earlier one
