@@ -74,7 +74,8 @@ def _surviving_damage(dispatcher: Any) -> Any:
 
 
 def inner_kernel(function: Callable[..., Any]) -> Any:
-    """Compile a function that only kernels call. Unless told, numba inlines it as its caller is."""
+    """Compile a function that only kernels call."""
+    # Left unsaid, `forceinline` is inherited from the first caller.
     return numba.njit(forceinline=False, **_UNWRAPPED, **_OPTIONS)(function)
 
 

@@ -1,4 +1,4 @@
-"""Rectangles of a picture, one for each band of its rows: which have to be drawn again."""
+"""Rectangles of a picture, and for each band of its rows the one that has to be drawn again."""
 
 import numpy as np
 

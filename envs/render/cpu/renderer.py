@@ -41,34 +41,20 @@ class CpuRenderer:
     ) -> list[Frame]:
         items, lighting = self._current_items(scene, model), self._current_lighting(model, data)
         items.move_to(data)
-        records, shadows = copied(items.records), self._cast_shadows(items, lighting)
-        moment = Moment(
-            records,
-            items.opaque,
-            items.labels,
-            items.skies,
-            items.mirror,
-            lighting.records,
-            shadows,
-        )
-        pictures = [
-            self._plan(view, _camera_eye(model, data, view), items, moment) for view in views
-        ]
+        shadows = self._cast_shadows(items, lighting)
+        looks = items.opaque, items.labels, items.skies, items.mirror
+        moment = Moment(copied(items.records), *looks, lighting.records, shadows)
+        eyes = {view: _camera_eye(model, data, view) for view in views}
+        pictures = {view: self._plan(view, eye, items, moment) for view, eye in eyes.items()}
 
         def draw_all() -> None:
-            for picture in pictures:
+            for picture in pictures.values():
                 draw_bands(moment, picture, _THIS_THREAD.workspaces)
 
         with_help(draw_all)
-        frames = []
-        for view, picture in zip(views, pictures, strict=True):
-            if not len(shadows):  # they fall anywhere, so no part of the picture could be kept
-                self._latest[view] = picture, moment
-            depth = picture.depth if view.depth else None
-            frames.append(
-                Frame(picture.image, depth, picture.labels if view.segmentation else None)
-            )
-        return frames
+        if not len(shadows):  # they fall anywhere, so no part of a picture could be kept
+            self._latest |= {view: (picture, moment) for view, picture in pictures.items()}
+        return [_frame(view, pictures[view]) for view in views]
 
     def _current_items(self, scene: Scene, model: mujoco.MjModel) -> Items:
         items = self._items
@@ -112,6 +98,11 @@ def _camera_eye(model: mujoco.MjModel, data: mujoco.MjData, view: View) -> np.nd
     return new_eye(
         data.cam_xpos[camera], axes, focal, view.height, view.width, clip_distances_m(model)
     )
+
+
+def _frame(view: View, picture: Picture) -> Frame:
+    depth = picture.depth if view.depth else None
+    return Frame(picture.image, depth, picture.labels if view.segmentation else None)
 
 
 def _blend_order(eye: np.ndarray, items: Items) -> np.ndarray:
