@@ -1,7 +1,6 @@
 """Building a task's scene: the room, the robot and the items."""
 
 import dataclasses
-import functools
 from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
@@ -12,6 +11,7 @@ from manipgym.envs.ebench.geoms import CONTACT, HARD_SOLIMP, Geoms
 from manipgym.envs.ebench.room import add_room, surface_paint
 from manipgym.envs.scene.mjcf import Document, numbers
 from manipgym.envs.scene.scene import Scene
+from manipgym.envs.sharing import made_once
 from manipgym.registry.ebench.task import EBenchTask, Item
 
 PHYSICS_HZ = 240
@@ -62,7 +62,7 @@ def _build(task: EBenchTask, instance: int, background: int) -> Scene:
     return Scene(document, {"robot": robot.ROOT_BODY} | labelled, backdrop)
 
 
-_build_once = functools.lru_cache(maxsize=32)(_build)
+_build_once = made_once(most_kept=32)(_build)
 
 
 @dataclasses.dataclass

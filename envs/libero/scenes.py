@@ -1,6 +1,5 @@
 """Building a task's scene: its room, the robot, and the objects that its problem lists."""
 
-import functools
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,6 +11,7 @@ from manipgym.envs.libero import distractors, panda
 from manipgym.envs.libero.room import FLOOR_MATERIAL, WALL_MATERIAL, Room
 from manipgym.envs.scene import mjcf
 from manipgym.envs.scene.scene import Scene
+from manipgym.envs.sharing import made_once
 from manipgym.registry.arenas import ARENAS, Arena
 from manipgym.registry.libero_tasks import LiberoTask
 from manipgym.registry.objects import OBJECT_KINDS
@@ -102,7 +102,7 @@ def _build(recipe: _Recipe) -> LiberoScene:
     return LiberoScene(world, footprints, recipe.room.arena)
 
 
-_build_once = functools.lru_cache(maxsize=12)(_build)  # a suite has ten base tasks; 3 MB each
+_build_once = made_once(most_kept=12)(_build)  # a suite has ten base tasks; 3 MB each
 
 
 def _object_model(name: str, kind: str, distractor_source: Pack | str | None) -> mjcf.Document:

@@ -1,6 +1,5 @@
 """Meshes and textures as MuJoCo decodes them, one at a time, through the shared cache."""
 
-import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from xml.etree import ElementTree
@@ -11,6 +10,7 @@ import numpy as np
 
 from manipgym.assets.blob import Blob, sha256
 from manipgym.assets.cache import Arrays, mapped_arrays
+from manipgym.envs.sharing import made_once
 
 MUJOCO_CACHE_BYTES = 8 << 20
 
@@ -69,7 +69,7 @@ def _decode(asset: Asset, decoder: Decoder, layout: str, store: bool) -> Arrays:
     return mapped_arrays(f"{layout}-{identity}", lambda: decoder(asset.compile()), store=store)
 
 
-_decode_common = functools.lru_cache(maxsize=1024)(_decode)
+_decode_common = made_once(most_kept=1024)(_decode)
 
 
 def mesh_box(asset: Asset) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 
 from manipgym.assets.blob import Blob
 from manipgym.envs.scene.scene import Scene, SomeScene
+from manipgym.envs.sharing import made_once
 from manipgym.envs.visual import stand_ins
 from manipgym.registry.composition import Composition
 
@@ -38,7 +39,7 @@ def _relight(model: mujoco.MjModel, light: int) -> None:
     model.light_castshadow[1:] = False
 
 
-@functools.lru_cache(maxsize=8)
+@made_once(most_kept=8)
 def _redecorated(scene: SomeScene, background: int) -> SomeScene:
     generator = stand_ins.generator_for("background", str(background))
     return scene.retextured(

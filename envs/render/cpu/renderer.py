@@ -84,7 +84,7 @@ class CpuRenderer:
 
     def _plan(self, view: View, eye: np.ndarray, items: Items, moment: Moment) -> Picture:
         picture = planning.new_picture(view, eye, _blend_order(eye, items))
-        latest = self._latest.get(view)
+        latest = self._latest.pop(view, None)  # so its memory can serve the next picture
         if latest and latest[0].eyes.tobytes() == eye.tobytes():
             planning.keep_unchanged(picture, moment, *latest, _THIS_THREAD.workspaces)
         return picture
