@@ -1,14 +1,13 @@
 """What threads ask for at once is made once."""
 
 import multiprocessing
-import subprocess
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from manipgym.envs.sharing import made_once
+from support.envs import run_python
 
 
 def test_threads_wait_for_one_key_and_make_different_keys_side_by_side():
@@ -66,4 +65,4 @@ envs = manipgym.make_vec("{env_id}", 3, threads=3, obs_type="state")
 envs.reset(seed=[0, 0, 0])
 print(len({{env.unwrapped.episode.scene for env in envs.envs}}))
 """
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "1\n"
+    assert run_python(script) == "1"
