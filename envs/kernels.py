@@ -1,17 +1,21 @@
 """Compiling kernels with numba, and the raw memory access that they share."""
 
 import contextlib
-import hashlib
+import functools
+import inspect
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numba
+import xxhash
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+import manipgym
 from manipgym.assets.settings import cache_folder
 
 # Without fast-math, results do not depend on how a loop was vectorised. Kernels never allocate,
@@ -20,18 +24,35 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
 _UNWRAPPED = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
-def _source_digest() -> str:
-    """numba notices changes to a kernel's own file only, not to the kernels that it calls."""
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    return hashlib.sha256(b"".join(s for s in sources if b"kernel" in s)).hexdigest()[:16]
+_PACKAGE = Path(manipgym.__file__).parent
+_IMPORT = re.compile(rb"from manipgym\.([\w.]+) import (\([^)]*|.*)")
 
 
-_CACHE_FOLDER = cache_folder() / "kernels" / _source_digest()
+@functools.cache
+def _imported_by(source: Path) -> set[Path]:
+    """Our own modules only. A name that is imported from a package may be a module too."""
+    found: set[Path] = set()
+    for module, names in _IMPORT.findall(source.read_bytes()):
+        parent = _PACKAGE.joinpath(*module.decode().split("."))
+        found |= {parent / f"{name}.py" for name in re.findall(r"\w+", names.decode())}
+        found |= {parent.with_suffix(".py"), parent / "__init__.py"}
+    return set(filter(Path.is_file, found))
+
+
+@functools.cache
+def _cache_folder_of(source: Path) -> Path:
+    """numba notices changes to a kernel's own file, but not to kernels and constants it imports."""
+    sources = {source}
+    while more := set().union(*map(_imported_by, sources)) - sources:
+        sources |= more
+    digest = xxhash.xxh3_64_hexdigest(b"".join(map(Path.read_bytes, sorted(sources))))
+    return cache_folder() / "kernels" / digest
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls, and keep its machine code in the cache."""
-    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE_FOLDER)
+    our_folder = _cache_folder_of(Path(inspect.getfile(function)))
+    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(our_folder)
     try:
         return _surviving_damage(numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # numba found no writable folder
