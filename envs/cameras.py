@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from manipgym.envs import turns
 from manipgym.envs.camera_matrices import CameraMatrices
 from manipgym.envs.episode import Episode
 from manipgym.envs.kernels import kernel
@@ -148,7 +147,6 @@ class Cameras:
         ]
 
     def _draw_clean(self, episode: Episode, views: list[View]) -> list[Frame]:
-        turns.give_up(turns.TURN)  # drawing is too long to spin for
         if self._renderer is None:
             self._renderer = open_renderer(self.renderer_name)
         return self._renderer.draw(episode.scene, episode.sim.model, episode.sim.seen, views)

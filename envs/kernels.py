@@ -176,38 +176,3 @@ def prefetch(_: Any, address: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(types.int64), generate
-
-
-@intrinsic
-def exchange(_: Any, address: Any, value: Any) -> Any:
-    """Put an int64 in memory and return the one that was there, as one step for all threads."""
-
-    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        place = builder.inttoptr(arguments[0], ir.IntType(64).as_pointer())
-        return builder.atomic_rmw("xchg", place, arguments[1], "seq_cst")
-
-    return types.int64(address, types.int64), generate
-
-
-@intrinsic
-def next_ticket(_: Any, address: Any) -> Any:
-    """Count an int64 up and return what it was, so that no two threads get the same number."""
-
-    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        word = ir.IntType(64)
-        place = builder.inttoptr(arguments[0], word.as_pointer())
-        return builder.atomic_rmw("add", place, word(1), "seq_cst")
-
-    return types.int64(address), generate
-
-
-@intrinsic
-def peek(_: Any, address: Any) -> Any:
-    """An int64 that other threads write. The fence also paces a loop that waits."""
-
-    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        builder.fence("seq_cst")
-        place = builder.inttoptr(arguments[0], ir.IntType(64).as_pointer())
-        return builder.load_atomic(place, "acquire", 8)
-
-    return types.int64(address), generate

@@ -1,7 +1,6 @@
 """A vector env on threads. Physics and drawing release the GIL, and scenes' assets are shared."""
 
 import functools
-import itertools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -12,17 +11,17 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from gymnasium.vector.utils import create_empty_array, iterate
 
-from manipgym.batches import InfoMerger, empty_like, put_row, shrink_bounds
+from manipgym.batches import empty_like, put_row, shrink_bounds
 from manipgym.envs.base import base_of
 from manipgym.envs.snapshot import Snapshot, checked
 from manipgym.registry import choices
 from manipgym.registry.ids import canonical_id
-from manipgym.threads import Rounds
+from manipgym.threads import ParallelFor
 from manipgym.tools.workers import MAX_WORKERS, core_count
 from manipgym.wrappers.action_chunk import ActionChunk
 
 Options = dict[str, Any]
-Turnout = tuple[Any, list[dict[str, Any]]]
+Result = tuple[Any, list[dict[str, Any]]]
 """An env's observation, and its infos in the order of merging."""
 Wrap = Callable[[gym.Env[Any, Any]], gym.Env[Any, Any]]
 
@@ -70,8 +69,7 @@ class ThreadVectorEnv(SyncVectorEnv):
             raise ValueError("make_vec needs arrays as observations. Use gym.make_vec for others.")
         draws = getattr(self.envs[0].unwrapped, "obs_type", "state") != "state"
         threads = threads or _thread_count(self.num_envs, draws)
-        self._rounds = Rounds(self.num_envs, min(threads, self.num_envs), draws)
-        self._merger = InfoMerger()
+        self._parallel = ParallelFor(self.num_envs, min(threads, self.num_envs))
         self._observations: Any = create_empty_array(space, self.num_envs)
         self._latest: list[Any] = [None] * self.num_envs
         self._has_ended = [False] * self.num_envs
@@ -100,7 +98,7 @@ class ThreadVectorEnv(SyncVectorEnv):
         ):
             raise gym.error.ResetNeeded("Reset all the envs before using reset_mask.")
 
-        def reset_one(i: int) -> Turnout:
+        def reset_one(i: int) -> Result:
             if not mask[i]:
                 return self._latest[i], []
             observation, info = self.envs[i].reset(seed=seeds[i], options=each[i])
@@ -114,7 +112,7 @@ class ThreadVectorEnv(SyncVectorEnv):
         rewards = np.zeros(self.num_envs)
         terminated, truncated = np.zeros(self.num_envs, bool), np.zeros(self.num_envs, bool)
 
-        def step_one(i: int) -> Turnout:
+        def step_one(i: int) -> Result:
             env, infos = self.envs[i], []
             if not self._has_ended[i]:
                 observation, rewards[i], is_terminated, is_truncated, info = env.step(each[i])
@@ -165,20 +163,21 @@ class ThreadVectorEnv(SyncVectorEnv):
             return actions
         return self._for_each_env("actions", list(iterate(self.action_space, actions)))
 
-    def _run(self, work: Callable[[int], Turnout]) -> tuple[Any, dict[str, Any]]:
+    def _run(self, work: Callable[[int], Result]) -> tuple[Any, dict[str, Any]]:
         """The thread that works on an env also writes its rows of the batch."""
         batch = empty_like(self._observations) if self.copy else self._observations
         infos: list[list[Any]] = [[]] * self.num_envs
-        calls = itertools.count()
 
         def fill_row(i: int) -> None:
-            if next(calls) == 1:  # a helper's first, whose next Python would have to wait anyway
-                self._merger.copy_ahead()
             self._latest[i], infos[i] = work(i)
             put_row(batch, i, self._latest[i])
 
-        self._rounds.run(fill_row)
-        return batch, self._merger.merged(infos, self._add_info)
+        self._parallel.run(fill_row)
+        merged: dict[str, Any] = {}
+        for i, own in enumerate(infos):
+            for info in own:
+                merged = self._add_info(merged, info, i)
+        return batch, merged
 
 
 def _thread_count(count: int, draws: bool) -> int:

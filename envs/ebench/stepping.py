@@ -1,14 +1,13 @@
-"""lift2's control step in one kernel, since threads run Python only one at a time."""
+"""lift2's control step as one kernel: its controller, physics and checks."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from manipgym.envs import turns
 from manipgym.envs.ebench import endings, robot, targeting
 from manipgym.envs.ebench.control import Command, Controller
 from manipgym.envs.kernels import fixed_kernel
-from manipgym.envs.sim import code_copies, drive_loop, stability
+from manipgym.envs.sim import drive_loop, stability
 from manipgym.envs.sim.simulation import Simulation
 from manipgym.envs.vectors import copy
 
@@ -22,7 +21,6 @@ class _Parts(NamedTuple):
     controllers: np.ndarray
     earlier_targets: np.ndarray
     earlier_joints: np.ndarray
-    turn: np.ndarray
 
 
 class Stepper:
@@ -30,24 +28,24 @@ class Stepper:
         self._sim, self._controller = sim, controller  # `sim` owns the memory at the addresses
         engine, watch = drive_loop.Engine.of(sim, substeps, robot.BASE), stability.Watch.of(sim)
         earlier = np.zeros((2, robot.DRIVE_COUNT))
-        self._parts = _Parts(engine, watch, controller.record, earlier[0], earlier[1], turns.TURN)
+        self._parts = _Parts(engine, watch, controller.record, earlier[0], earlier[1])
 
     def settle(self, steps: int) -> None:
         self._parts.earlier_targets[:] = self._controller.targets
-        _step(self._parts, code_copies.THIS_THREAD.code, _NO_ACTION, False, steps)
+        _step(self._parts, _NO_ACTION, False, steps)
 
     def step(self, action: np.ndarray | Command, control_mode: str) -> str:
         """Returns why the episode ends with no score, or nothing."""
-        parts, code = self._parts, code_copies.THIS_THREAD.code
+        parts = self._parts
         if control_mode == "joint" and not isinstance(action, Command):
             action = Command.of_joint_action(action)
         if isinstance(action, Command):
             parts.earlier_targets[:] = self._controller.targets
             self._controller.obey(action)
-            outcome = _step(parts, code, _NO_ACTION, False, 1)
+            outcome = _step(parts, _NO_ACTION, False, 1)
         else:  # the kernel checks neither types nor bounds
             action = np.ascontiguousarray(action, float).reshape(targeting.ACTION_SIZE)
-            outcome = _step(parts, code, action, control_mode == "absolute", 1)
+            outcome = _step(parts, action, control_mode == "absolute", 1)
         if outcome == _SOUND:
             return ""
         if outcome == _UNSTABLE:
@@ -57,20 +55,15 @@ class Stepper:
 
 
 @fixed_kernel
-def _step(
-    parts: _Parts, code: np.ndarray, action: np.ndarray, is_absolute: bool, steps: int
-) -> int:
+def _step(parts: _Parts, action: np.ndarray, is_absolute: bool, steps: int) -> int:
     """With an empty action, the caller has set both the earlier and the new targets."""
-    turns.give_up(parts.turn)
     joints, targets = parts.engine.qpos[: robot.DRIVE_COUNT], parts.controllers[0].targets
     copy(joints, parts.earlier_joints)
     stability.note(parts.watch)
     if len(action):
         copy(targets, parts.earlier_targets)
         targeting.follow_action(parts.controllers, joints, action, is_absolute)
-    drive_loop.run(parts.engine, code, parts.earlier_targets, targets, steps)
-    outcome = _SOUND if endings.is_sound(joints, parts.earlier_joints) else _INVALID
+    drive_loop.run(parts.engine, parts.earlier_targets, targets, steps)
     if stability.has_warned(parts.watch):
-        outcome = _UNSTABLE
-    turns.take(parts.turn)
-    return outcome
+        return _UNSTABLE
+    return _SOUND if endings.is_sound(joints, parts.earlier_joints) else _INVALID

@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 import mujoco
 import numpy as np
 
-from manipgym.envs import turns
 from manipgym.envs.kernels import call_c, inner_kernel, kernel
-from manipgym.envs.sim import code_copies, osc, stability
+from manipgym.envs.sim import osc, stability
 from manipgym.envs.sim.library import function_address
 from manipgym.envs.sim.osc import JOINTS
 from manipgym.envs.sim.simulation import Simulation, update_seen
@@ -44,7 +43,6 @@ class _Engine(NamedTuple):
     judged_qpos: np.ndarray
     seen_addresses: np.ndarray
     watch: stability.Watch
-    turn: np.ndarray
 
 
 class ArmLoop:
@@ -78,7 +76,6 @@ class ArmLoop:
             judged_qpos=sim.judged_qpos,
             seen_addresses=sim.seen_addresses,
             watch=stability.Watch.of(sim),
-            turn=turns.TURN,
         )
 
     def build_at(self, home_joints: np.ndarray) -> None:
@@ -100,9 +97,8 @@ class ArmLoop:
 
     def run(self, actions: np.ndarray, *, absolute: bool = False) -> bool:
         """One control step for each row of `actions`. Returns whether MuJoCo has warned."""
-        code, gripper = code_copies.THIS_THREAD.code, self.gripper_command
         is_held, self._reading_is_held = self._reading_is_held, False
-        return bool(_run(self._engine, code, self._arm, gripper, actions, absolute, is_held))
+        return bool(_run(self._engine, self._arm, self.gripper_command, actions, absolute, is_held))
 
     def put_back(self) -> None:
         """To where the scene was seen before the last `run`."""
@@ -122,21 +118,19 @@ class ArmLoop:
 @kernel
 def _run(
     engine: _Engine,
-    code: np.ndarray,
     arms: np.ndarray,
     gripper: np.ndarray,
     actions: np.ndarray,
     absolute: bool,
     reading_is_held: bool,
 ) -> bool:
-    turns.give_up(engine.turn)
     stability.note(engine.watch)
-    arm, code_offset = arms[0], code_copies.enter(code)
+    arm = arms[0]
     for action in actions:
         for substep in range(SUBSTEPS):
-            call_c(engine.step1 + code_offset, (engine.model, engine.data))
+            call_c(engine.step1, (engine.model, engine.data))
             if not reading_is_held:
-                _read(engine, code_offset, arm)
+                _read(engine, arm)
             reading_is_held = False
             if substep == 0 and absolute:
                 osc.aim_absolute(arm, action)
@@ -150,24 +144,21 @@ def _run(
                 copy(engine.qvel, engine.seen_qvel)
             if substep == SUBSTEPS - 1:
                 copy(engine.qpos, engine.judged_qpos)
-            call_c(engine.step2 + code_offset, (engine.model, engine.data))
-    update_seen(engine.seen_addresses, code_offset)
-    turns.take(engine.turn)
+            call_c(engine.step2, (engine.model, engine.data))
+    update_seen(engine.seen_addresses)
     return stability.has_warned(engine.watch)
 
 
 @kernel
 def _read_first(engine: _Engine, arms: np.ndarray) -> None:
-    _read(engine, 0, arms[0])
+    _read(engine, arms[0])
 
 
 @inner_kernel
-def _read(engine: _Engine, code_offset: int, arm: Any) -> None:
+def _read(engine: _Engine, arm: Any) -> None:
     jacobian = engine.site_jacobian
     rows = (np.int64(jacobian.ctypes.data), np.int64(jacobian[3:].ctypes.data))
-    call_c(
-        engine.jac_site + code_offset, (engine.model, engine.data, rows[0], rows[1], engine.site)
-    )
+    call_c(engine.jac_site, (engine.model, engine.data, rows[0], rows[1], engine.site))
     for row in range(6):
         copy(jacobian[row], arm.jacobian[row])
     for row in range(3):

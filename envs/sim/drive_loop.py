@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from manipgym.envs.kernels import call_c, inner_kernel
-from manipgym.envs.sim import code_copies
 from manipgym.envs.sim.library import function_address
 from manipgym.envs.sim.simulation import Simulation, update_seen
 from manipgym.envs.vectors import copy
@@ -45,20 +44,17 @@ class Engine(NamedTuple):
 
 
 @inner_kernel
-def run(
-    engine: Engine, code: np.ndarray, before: np.ndarray, targets: np.ndarray, steps: int
-) -> None:
+def run(engine: Engine, before: np.ndarray, targets: np.ndarray, steps: int) -> None:
     """Targets are approached evenly over the substeps, so that steps cause no jolts."""
     controls, speeds, substeps = engine.ctrl, engine.qvel, steps * engine.substeps
-    code_offset = code_copies.enter(code)
     for substep in range(substeps):
         for drive in range(len(controls)):
             progress = substep / substeps + engine.lead_steps[drive]
             controls[drive] = before[drive] + progress * (targets[drive] - before[drive])
-        call_c(engine.step + code_offset, (engine.model, engine.data))
+        call_c(engine.step, (engine.model, engine.data))
         for dof in range(len(targets), len(speeds)):
             speeds[dof] = min(max(speeds[dof], -_MAX_LOOSE_SPEED), _MAX_LOOSE_SPEED)
     copy(engine.qpos, engine.seen_qpos)
     copy(engine.qpos, engine.judged_qpos)
     copy(speeds, engine.seen_qvel)
-    update_seen(engine.seen_addresses, code_offset)
+    update_seen(engine.seen_addresses)

@@ -6,9 +6,9 @@ from pathlib import Path
 import mujoco
 
 _FOLDER = Path(mujoco.__file__).parent
-PATH = next(path for name in ("libmujoco*", "mujoco.dll") for path in _FOLDER.glob(name))
-LIBRARY = ctypes.CDLL(str(PATH))
+_PATH = next(path for name in ("libmujoco*", "mujoco.dll") for path in _FOLDER.glob(name))
+_LIBRARY = ctypes.CDLL(str(_PATH))
 
 
-def function_address(name: str, library: ctypes.CDLL = LIBRARY) -> int:
-    return ctypes.cast(getattr(library, name), ctypes.c_void_p).value or 0
+def function_address(name: str) -> int:
+    return ctypes.cast(getattr(_LIBRARY, name), ctypes.c_void_p).value or 0

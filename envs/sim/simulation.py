@@ -40,7 +40,7 @@ class Simulation:
 
     def update_seen(self) -> None:
         """Work out the poses and velocities of `seen` from its joints. Control loops do too."""
-        update_seen(self.seen_addresses, 0)
+        update_seen(self.seen_addresses)
 
     def save(self) -> dict[str, np.ndarray]:
         state = np.empty(mujoco.mj_stateSize(self.model, _STATE))
@@ -60,6 +60,6 @@ class Simulation:
 
 
 @kernel
-def update_seen(addresses: np.ndarray, code_offset: int) -> None:
+def update_seen(addresses: np.ndarray) -> None:
     for function in addresses[2:]:
-        call_c(function + code_offset, (addresses[0], addresses[1]))
+        call_c(function, (addresses[0], addresses[1]))

@@ -11,7 +11,6 @@ import numpy as np
 import manipgym
 from manipgym.envs import mujoco
 from manipgym.envs.base import ManipulationEnv, base_of
-from manipgym.envs.sim import code_copies
 from manipgym.evaluation.folder import Record
 from manipgym.evaluation.plan import Job, chance
 from manipgym.evaluation.protocols import PROTOCOLS
@@ -83,7 +82,6 @@ class Player:
     def __init__(self, settings: dict[str, Any], built_in: str | None) -> None:
         if not versions().items() <= settings.items():
             raise ValueError(f"A worker has {versions()}. Install the same ones on every node.")
-        code_copies.use_own()
         self._settings, self._built_in = settings, built_in
         self._protocol = PROTOCOLS.get(settings.get("protocol", ""))
         self._place: tuple[str, str] | None = None

@@ -11,8 +11,6 @@ import pytest
 from gymnasium.vector import AutoresetMode
 
 import manipgym
-from manipgym.batches import InfoMerger
-from manipgym.envs.render.cpu import renderer
 from manipgym.wrappers import ActionChunk, EBenchInterface
 
 IDS = {
@@ -77,35 +75,8 @@ def test_infos_of_any_kind_are_merged_as_gymnasium_does(kinds):
     )
     for envs in pair:
         envs.reset(seed=0)
-    for chosen in (kinds, kinds, (0, 0), (0, 0), kinds):  # a layout is learnt, used and left
+    for chosen in (kinds, (0, 0), kinds):
         assert_same(*(envs.step(np.outer(chosen, np.ones(7))) for envs in pair))
-
-
-@pytest.mark.parametrize("count", [1, 3])
-def test_merged_infos_follow_changes_and_belong_to_the_caller(count):
-    generator, merger, theirs = np.random.default_rng(0), InfoMerger(), gym.vector.VectorEnv()
-    theirs.num_envs, reused = count, np.zeros(2)
-    choices = {"a": [0, 7, True, 2.5, -0.0], "b": ["x", "y", None], "c": [0.5, 0.5, 1.5, reused]}
-    infos = [{"a": 0, "b": "x"} for _ in range(count)]
-    for _ in range(2000):
-        info, key = infos[generator.integers(count)], str(generator.choice([*"aabbc"]))
-        if generator.random() < 0.2:
-            info.pop(key, None)
-        else:
-            info[key] = choices[key][generator.integers(len(choices[key]))]
-        if isinstance(info.get("c"), np.ndarray) and count > 1:  # Gymnasium refuses a mixture
-            del info["c"]
-        reused += 1
-        by_env, expected = [[each] * (generator.random() < 0.97) for each in infos], {}
-        for row, own in enumerate(by_env):
-            for each in own:
-                expected = theirs._add_info(expected, each, row)
-        if generator.random() < 0.5:
-            merger.copy_ahead()
-        merged = merger.merged(by_env, theirs._add_info)
-        assert_same(merged, expected)
-        for column in merged.values():
-            column[:] = 0
 
 
 def test_an_env_left_over_draws_beside_the_others(monkeypatch):
@@ -119,18 +90,6 @@ def test_an_env_left_over_draws_beside_the_others(monkeypatch):
     envs = manipgym.make_vec("Libero-Goal-v0", count, wrappers=[meeting], task_ids=7, **SMALL)
     envs.reset(seed=0)
     assert sorted(envs.step(np.zeros((count, 7)))[1]) == list(range(count))
-
-
-def test_pictures_that_several_threads_have_drawn_are_those_of_one(monkeypatch):
-    keywords = {"image_size": 200, "depth": True, "segmentation": True, "renderer": "cpu"}
-    ours = manipgym.make_vec("Libero-Spatial-v0", 3, threads=3, **keywords)
-    theirs = gym.make_vec("Libero-Spatial-v0", 3, "sync", **keywords)
-    assert_same(ours.reset(seed=0), theirs.reset(seed=0))
-    draw, meeting = renderer.draw_bands, threading.Barrier(3, timeout=60)
-    only_one = np.array([False, True, False])
-    expected = theirs.reset(seed=1, options={"reset_mask": only_one})
-    monkeypatch.setattr(renderer, "draw_bands", lambda *given: (meeting.wait(), draw(*given)))
-    assert_same(ours.reset(seed=1, options={"reset_mask": only_one}), expected)
 
 
 def test_images_bounds_take_no_memory_and_still_work():

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from manipgym.envs.kernels import fixed_kernel, next_ticket, pasted_kernel, pointer
+from manipgym.envs.kernels import fixed_kernel, pasted_kernel, pointer
 from manipgym.envs.lanes import WIDTH
 from manipgym.envs.render.cpu import compositing
 from manipgym.envs.render.cpu.areas import area_of, clear, has_pixels, overlap
@@ -64,7 +64,6 @@ class Picture(NamedTuple):
     labels: np.ndarray
     blend_order: np.ndarray
     bands: np.ndarray
-    bands_taken: np.ndarray
 
 
 class _Band(NamedTuple):
@@ -78,11 +77,7 @@ class _Band(NamedTuple):
 
 @fixed_kernel
 def draw_bands(moment: Moment, picture: Picture, workspaces: np.ndarray) -> None:
-    """Those that no other thread has taken. Each thread brings its own workspace."""
-    while True:
-        index = next_ticket(picture.bands_taken.ctypes.data)
-        if index >= len(picture.bands):
-            return
+    for index in range(len(picture.bands)):
         area = area_of(picture.bands[index])
         if has_pixels(area):
             band = _begin(moment, picture, area, workspaces[0])

@@ -9,7 +9,7 @@ from manipgym.envs.render.cpu.mirror import Mirror, reflect_eye
 from manipgym.envs.render.cpu.raster import cover
 from manipgym.envs.render.interface import View
 
-_MOST_BAND_ROWS = 32  # so that a small picture also has bands to share among threads
+_MOST_BAND_ROWS = 32  # lower bands follow what has moved more closely
 _NO_DEPTH, _NO_LABELS = np.empty((0, 0), np.float32), np.empty((0, 0), np.uint8)
 
 
@@ -21,7 +21,7 @@ def new_picture(view: View, eye: np.ndarray, blend_order: np.ndarray) -> Picture
     image = np.empty((*size, 3), np.uint8)
     depth = np.empty(size, np.float32) if view.depth else _NO_DEPTH
     labels = np.empty(size, np.uint8) if view.segmentation else _NO_LABELS
-    return Picture(eye, image, depth, labels, blend_order, bands, np.zeros(1, np.int64))
+    return Picture(eye, image, depth, labels, blend_order, bands)
 
 
 def keep_unchanged(

@@ -7,7 +7,6 @@ import mujoco
 import numpy as np
 
 from manipgym.envs.heap import release_freed_memory
-from manipgym.envs.helping import with_help
 from manipgym.envs.render.cpu import planning
 from manipgym.envs.render.cpu.bands import WORKSPACE, Moment, Picture, draw_bands
 from manipgym.envs.render.cpu.eyes import new_eye
@@ -46,12 +45,8 @@ class CpuRenderer:
         moment = Moment(copied(items.records), *looks, lighting.records, shadows)
         eyes = {view: _camera_eye(model, data, view) for view in views}
         pictures = {view: self._plan(view, eye, items, moment) for view, eye in eyes.items()}
-
-        def draw_all() -> None:
-            for picture in pictures.values():
-                draw_bands(moment, picture, _THIS_THREAD.workspaces)
-
-        with_help(draw_all)
+        for picture in pictures.values():
+            draw_bands(moment, picture, _THIS_THREAD.workspaces)
         if not len(shadows):  # they fall anywhere, so no part of a picture could be kept
             self._latest |= {view: (picture, moment) for view, picture in pictures.items()}
         return [_frame(view, pictures[view]) for view in views]
