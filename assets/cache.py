@@ -6,7 +6,6 @@ import mmap
 import os
 import shutil
 import tempfile
-import uuid
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -14,6 +13,7 @@ import filelock
 import numpy as np
 import xxhash
 
+from manipgym._util.files import write_atomically
 from manipgym.assets.settings import DataError, cache_folder
 
 Arrays = dict[str, np.ndarray]
@@ -21,21 +21,6 @@ Arrays = dict[str, np.ndarray]
 _SEAL_BYTES = 8
 _CHUNK_BYTES = 1 << 18
 _MAPPED_FROM_BYTES = 1 << 20
-
-
-def write_atomically(path: Path, *parts: bytes | memoryview, durably: bool = False) -> None:
-    """`durably` is for what could not be made again after a power cut."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{uuid.uuid4().hex}.partial")
-    try:
-        with partial.open("wb") as file:
-            file.writelines(parts)
-            if durably:
-                file.flush()
-                os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def write_sealed(path: Path, content: bytes | memoryview) -> None:

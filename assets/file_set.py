@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from manipgym._util.files import write_atomically
 from manipgym.assets import cache
 from manipgym.assets.blob import Blob, sha256
 from manipgym.assets.origins import Origin, Reader, Url, Wheels, fetch
@@ -55,7 +56,7 @@ class FileSet:
             content = read(relative)
             if sha256(content) != self.digests[relative]:
                 raise DataError(f"its {relative} does not match our digest")
-            cache.write_atomically(cache_folder() / self.name / relative, content)
+            write_atomically(cache_folder() / self.name / relative, content)
 
 
 def _shipped_digests(name: str) -> dict[str, str]:

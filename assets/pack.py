@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
+from manipgym._util.files import write_atomically
 from manipgym.assets import cache
 from manipgym.assets.blob import Blob, sha256
 from manipgym.assets.origins import progress_bar
@@ -113,9 +114,7 @@ class _RemotePack(_ArchivePack):
             _require_official_source()
             with cache.exclusive_staging(NAME):
                 if self._cached(relative) is None:
-                    cache.write_atomically(
-                        cache_folder() / NAME / relative, super()._read(relative)
-                    )
+                    write_atomically(cache_folder() / NAME / relative, super()._read(relative))
         except DataError as error:
             raise DataError(
                 f"Cannot fetch {relative} from the pack: {error}. Try again, or run "

@@ -7,8 +7,8 @@ import sys
 import gymnasium as gym
 
 import manipgym
-from manipgym.policies import play
-from manipgym.registry.choices import integers
+from manipgym._util.choices import integers
+from manipgym.policies.host import play
 
 SUITES = ("Spatial", "Object", "Goal", "Long")
 TASKS_NEEDED, SHARE_NEEDED = 36, 0.8

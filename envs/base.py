@@ -12,15 +12,20 @@ import mujoco
 import numpy as np
 from gymnasium import spaces
 
-from manipgym.envs.camera_matrices import CameraMatrices
-from manipgym.envs.cameras import Cameras, Size
+from manipgym._util import choices
 from manipgym.envs.episode import Episode
+from manipgym.envs.perturb.perturbations import (
+    VISUAL,
+    PerturbationRequest,
+    Perturbations,
+    read_request,
+)
+from manipgym.envs.render.camera_matrices import CameraMatrices
+from manipgym.envs.render.cameras import Cameras, Size
 from manipgym.envs.sim.simulation import copy_settings
 from manipgym.envs.snapshot import Snapshot, checked
 from manipgym.envs.spec import RobotSpec, VectorSpec
 from manipgym.envs.starts import STORE_OPTION, Draws, Start, StartStore, perturbed, sole_snapshot
-from manipgym.registry import choices
-from manipgym.registry.composition import VISUAL, Composition, Wish, read_request
 
 Observation = dict[str, np.ndarray] | np.ndarray
 
@@ -28,7 +33,7 @@ OBS_TYPES = ("pixels_agent_pos", "pixels", "state")
 Outcome = tuple[Observation, float, bool, bool, dict[str, Any]]
 
 
-class Witness(Protocol):
+class StepHook(Protocol):
     """Is shown the env's own actions and observations, whatever wrappers make of them."""
 
     def after_reset(self, observation: Observation) -> None: ...
@@ -64,7 +69,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         reward_type: str = "sparse",
         terminate_on_success: bool = True,
         hard_reset: bool = False,
-        perturb: Wish | None = None,
+        perturb: PerturbationRequest | None = None,
     ) -> None:
         self.env_id = env_id
         self._perturb = read_request(perturb, self.dimensions)
@@ -83,7 +88,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         )
         self._running: Episode | None = None
         self._is_observed = True
-        self._witnesses: tuple[Witness, ...] = ()
+        self._hooks: tuple[StepHook, ...] = ()
 
         self.metadata = dict(self.metadata)  # vector envs write into it
         self.agent_pos_spec = robot_spec.agent_pos
@@ -97,7 +102,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
 
     @abstractmethod
     def _choose_number(
-        self, task: Any, options: Mapping[str, Any], draws: Draws, composition: Composition
+        self, task: Any, options: Mapping[str, Any], draws: Draws, perturbations: Perturbations
     ) -> int: ...
 
     @abstractmethod
@@ -127,8 +132,8 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
             if stream and stream_state:
                 stream.bit_generator.state = stream_state
             raise
-        for witness in self._witnesses:
-            witness.after_reset(observation)
+        for hook in self._hooks:
+            hook.after_reset(observation)
         return observation, self._info(self.episode)
 
     def _begin(self, given: Mapping[str, Any], draws: Draws) -> Observation:
@@ -149,8 +154,8 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         self._running = episode
         if self._hard_reset:
             self.rig.release()
-        episode.sim.update_seen()
-        if observation is None and (self._is_observed or self._witnesses):
+        episode.sim.update_observed()
+        if observation is None and (self._is_observed or self._hooks):
             return self._observation_of(episode)
         return observation  # type: ignore[return-value]
 
@@ -159,10 +164,10 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         request = (
             read_request(given["perturb"], self.dimensions) if "perturb" in given else self._perturb
         )
-        composition = Composition().overlaid(request, seed)
+        perturbations = Perturbations().overlaid(request, seed)
         task = self._choose_task(given, draws.task_fraction)
-        number = self._choose_number(task, given, draws._replace(episode_seed=seed), composition)
-        return Start(task, number, seed, composition)
+        number = self._choose_number(task, given, draws._replace(episode_seed=seed), perturbations)
+        return Start(task, number, seed, perturbations)
 
     def _requested_snapshot(self, given: Mapping[str, Any]) -> Snapshot:
         request = read_request(given.get("perturb"), self.dimensions)
@@ -170,18 +175,18 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
 
     def step(self, action: np.ndarray) -> Outcome:
         episode, action = self.episode, self._checked_action(action)
-        for witness in self._witnesses:
-            witness.before_step()
+        for hook in self._hooks:
+            hook.before_step()
         earlier_progress = episode.progress() if self.reward_type == "dense" else 0.0
         episode.advance(action, self.control_mode)
         info = self._info(episode)
         reward = info["is_success"] + (info.get("progress", 0.0) - earlier_progress)
         terminated = episode.has_failed or (info["is_success"] and self._terminate_on_success)
-        is_seen = self._is_observed or self._witnesses
-        observation: Any = self._observation_of(episode) if is_seen else None
+        is_observed = self._is_observed or self._hooks
+        observation: Any = self._observation_of(episode) if is_observed else None
         outcome = observation, reward, terminated, episode.is_out_of_time, info
-        for witness in self._witnesses:
-            witness.after_step(action, outcome)
+        for hook in self._hooks:
+            hook.after_step(action, outcome)
         return outcome
 
     def _info(self, episode: Episode) -> dict[str, Any]:
@@ -200,12 +205,12 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
             self._is_observed = earlier
 
     @contextlib.contextmanager
-    def witnessed_by(self, witness: Witness) -> Iterator[None]:
-        earlier, self._witnesses = self._witnesses, (*self._witnesses, witness)
+    def with_hook(self, hook: StepHook) -> Iterator[None]:
+        earlier, self._hooks = self._hooks, (*self._hooks, hook)
         try:
             yield
         finally:
-            self._witnesses = earlier
+            self._hooks = earlier
 
     def keywords(self) -> dict[str, Any]:
         """Plain data for `gym.make(env_id)`, with which a snapshot has the same future."""
@@ -219,7 +224,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
 
     def observe(self) -> Observation:
         """The observation that the last `reset`, `step` or `restore` led to, in new arrays."""
-        self.episode.sim.update_seen()
+        self.episode.sim.update_observed()
         return self._observation_of(self.episode)
 
     def _observation_of(self, episode: Episode) -> Observation:
@@ -235,7 +240,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         if self.render_mode is None:
             gym.logger.warn("render() needs gym.make(..., render_mode='rgb_array').")
             return None
-        self.episode.sim.update_seen()
+        self.episode.sim.update_observed()
         return self.rig.picture_for_people(self.episode)
 
     def upright(self, picture: np.ndarray) -> np.ndarray:
@@ -301,7 +306,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
     def __getstate__(self) -> dict[str, Any]:
         """Compiled loops hold raw addresses, so a copy takes the episode as a snapshot."""
         running = self.snapshot() if self._running else None
-        return self.__dict__ | {"_running": running, "_witnesses": (), "_is_observed": True}
+        return self.__dict__ | {"_running": running, "_hooks": (), "_is_observed": True}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state, _running=None)

@@ -8,11 +8,11 @@ import mujoco
 import numpy as np
 
 import manipgym
+from manipgym.envs.perturb.perturbations import Perturbations
 from manipgym.envs.scene.scene import Scene
 from manipgym.envs.sim.simulation import Simulation
 from manipgym.envs.snapshot import Snapshot
-from manipgym.registry.composition import Composition
-from manipgym.registry.perturbations import SensorNoise
+from manipgym.registry.libero.variants import SensorNoise
 
 
 class Episode(ABC):
@@ -23,13 +23,13 @@ class Episode(ABC):
     sim: Simulation
     seed: int
     step: int
-    composition: Composition
+    perturbations: Perturbations
     noise: dict[str, SensorNoise]
     """By camera."""
 
     @functools.cached_property
     def perturb_text(self) -> str:
-        return str(self.composition)
+        return str(self.perturbations)
 
     @property
     def has_failed(self) -> bool:
@@ -43,7 +43,7 @@ class Episode(ABC):
 
     @abstractmethod
     def advance(self, action: np.ndarray, control_mode: str) -> None:
-        """Take one control step and count it. This leaves `sim.seen` up to date."""
+        """Take one control step and count it. This leaves `sim.observed_data` up to date."""
 
     @abstractmethod
     def info(self) -> dict[str, Any]:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from manipgym.envs.perturb.perturbations import ParsedRequest, Perturbations
 from manipgym.envs.snapshot import Snapshot, checked
-from manipgym.registry.composition import Composition, Request
 
 STORE_OPTION = "manipgym_start_store"
 """The option of `reset` under which a wrapper hands its `StartStore` down to the env."""
@@ -35,7 +35,7 @@ class Start(NamedTuple):
     number: int
     """LIBERO's start state, or EBench's episode."""
     episode_seed: int
-    composition: Composition
+    perturbations: Perturbations
 
 
 def sole_snapshot(options: Mapping[str, Any]) -> Snapshot:
@@ -50,15 +50,15 @@ def sole_snapshot(options: Mapping[str, Any]) -> Snapshot:
     return snapshot
 
 
-def perturbed(snapshot: Snapshot, request: Request) -> Snapshot:
+def perturbed(snapshot: Snapshot, request: ParsedRequest) -> Snapshot:
     """The same moment, with another look or wording."""
-    earlier = Composition.from_info(snapshot.info)
-    composition = earlier.overlaid(request, int(snapshot.info["episode_seed"]))
-    if (composition.robot, composition.layout) != (earlier.robot, earlier.layout):
+    earlier = Perturbations.from_info(snapshot.info)
+    perturbations = earlier.overlaid(request, int(snapshot.info["episode_seed"]))
+    if (perturbations.robot, perturbations.layout) != (earlier.robot, earlier.layout):
         raise ValueError(
             "A saved moment keeps its robot and layout. Leave those two out of perturb."
         )
-    return dataclasses.replace(snapshot, info=snapshot.info | {"perturb": str(composition)})
+    return dataclasses.replace(snapshot, info=snapshot.info | {"perturb": str(perturbations)})
 
 
 class Kept(NamedTuple):

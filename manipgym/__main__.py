@@ -1,6 +1,6 @@
 import sys
 
-from manipgym.cli import main
+from manipgym.commands import main
 
 if __name__ == "__main__":
     sys.exit(main())

@@ -4,7 +4,7 @@ import hashlib
 import itertools
 from typing import Any, NamedTuple
 
-from manipgym.registry import choices
+from manipgym._util import choices
 from manipgym.registry.selection import tasks
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import gymnasium as gym
 
-from manipgym.registry.choices import choose
+from manipgym._util.choices import choose
 
 CATEGORIES = {
     "camera": "Camera Viewpoints",

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from manipgym._util import choices
 from manipgym.assets.file_set import DIFFICULTY_FILE, DIFFICULTY_URL
 from manipgym.assets.settings import DataError
-from manipgym.registry import choices
 from manipgym.registry.ids import CATEGORIES, LIBERO_IDS, canonical_id
-from manipgym.registry.libero_tasks import LiberoTask, difficulty_is_known, tasks_of
+from manipgym.registry.libero.tasks import LiberoTask, difficulty_is_known, tasks_of
 
 if TYPE_CHECKING:
     from manipgym.registry.ebench.task import EBenchTask

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 import manipgym
-from manipgym.tools.sheets import captioned
+from manipgym.reports.sheets import captioned
 
 # A suite, and which of the dimension's variants.
 SHOWN = {

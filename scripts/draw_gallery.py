@@ -8,9 +8,9 @@ import numpy as np
 from PIL import Image
 
 import manipgym
-from manipgym.envs.rotations import quaternion_of
+from manipgym.envs.jit.rotations import quaternion_of
 from manipgym.registry.ebench.goals import Condition
-from manipgym.tools.sheets import captioned
+from manipgym.reports.sheets import captioned
 
 ENV_ID = "EBench-Generalist-v0"
 HEADING = """# Gallery of the EBench proxy
@@ -39,7 +39,7 @@ def close_up(env: gym.Env) -> np.ndarray:
     )
     right = np.cross((0, 0, 1), backwards)
     right /= np.linalg.norm(right)
-    camera, robot = episode.sim.model.camera("overlook"), episode.sim.seen.body("lift2")
+    camera, robot = episode.sim.model.camera("overlook"), episode.sim.observed_data.body("lift2")
     distance_m = 0.16 + 1.2 * np.ptp(shape.corners(), axis=0).max()
     camera.pos = shape.origin() + distance_m * backwards - robot.xpos
     camera.quat = quaternion_of(np.column_stack([right, np.cross(backwards, right), backwards]))

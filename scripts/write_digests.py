@@ -9,8 +9,8 @@ import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
-from manipgym.registry import arenas
-from manipgym.registry.objects import OBJECT_KINDS
+from manipgym.registry.libero import arenas
+from manipgym.registry.libero.objects import OBJECT_KINDS
 
 ROBOT_MODELS = ("robots/panda/robot.xml", "grippers/panda_gripper.xml", "mounts/rethink_mount.xml")
 RESTYLED_TEXTURES = ("texplane", "tex-wall")

@@ -9,8 +9,8 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.vector.utils import batch_space
 
+from manipgym._util import choices
 from manipgym.envs.base import base_of
-from manipgym.registry import choices
 from manipgym.wrappers.soft_reset import SoftReset
 from manipgym.wrappers.translator import Translator
 

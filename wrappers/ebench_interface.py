@@ -9,14 +9,13 @@ import numpy as np
 from gymnasium import spaces
 from PIL import Image
 
+from manipgym._util import choices
 from manipgym.assets.models import lift2
-from manipgym.envs import rotations
-from manipgym.envs.ebench import kinematics, robot
+from manipgym.envs.ebench import action_dicts, kinematics, robot
 from manipgym.envs.ebench.control import Command
 from manipgym.envs.ebench.env import EBenchEnv
-from manipgym.registry import choices
+from manipgym.envs.jit import rotations
 from manipgym.registry.ebench.task import EBenchTask
-from manipgym.wrappers import ebench_actions
 from manipgym.wrappers.translator import Translator
 
 Observation = dict[str, Any]
@@ -60,10 +59,10 @@ class EBenchInterface(Translator, gym.utils.RecordConstructorArgs):
         keys = getattr(env.observation_space, "spaces", ())
         self._cameras = [name for name in _LIVE_SIZES if f"image_{name}" in keys]
         self.observation_space = self._space_of_observations()
-        self.action_space = ebench_actions.action_space()
+        self.action_space = action_dicts.action_space()
 
     def action(self, action: Any) -> Command:
-        return ebench_actions.read_action(action)
+        return action_dicts.read_action(action)
 
     def observation(self, observation: Any) -> Observation:
         episode = self._base.episode

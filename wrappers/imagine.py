@@ -8,11 +8,11 @@ import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
+from manipgym._util import choices
 from manipgym.envs.base import ManipulationEnv, Outcome, base_of
-from manipgym.registry import choices
-from manipgym.wrappers.prediction.context import Context, Moment, context_seed
-from manipgym.wrappers.prediction.predictor import Predictor
-from manipgym.wrappers.witnessing import Bookmark
+from manipgym.envs.hooks import Bookmark
+from manipgym.world_models.context import Context, Moment, context_seed
+from manipgym.world_models.predictor import Predictor
 
 Images = dict[str, np.ndarray]
 
@@ -70,12 +70,12 @@ class Imagine(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        with self._base.witnessed_by(self._dream):
+        with self._base.with_hook(self._dream):
             observation, info = self.env.reset(seed=seed, options=options)
         return self._imagined(observation), info | self._dream.info
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
-        with self._base.witnessed_by(self._dream):
+        with self._base.with_hook(self._dream):
             observation, reward, terminated, truncated, info = self.env.step(action)
         return self._imagined(observation), reward, terminated, truncated, info | self._dream.info
 

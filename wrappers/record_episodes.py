@@ -8,9 +8,9 @@ from typing import Any, SupportsFloat
 
 import gymnasium as gym
 
+from manipgym._util import choices
+from manipgym.datasets.episode_buffer import EpisodeBuffer
 from manipgym.envs.base import ManipulationEnv, Observation, Outcome, base_of
-from manipgym.registry import choices
-from manipgym.wrappers.dataset.take import Take
 
 
 class RecordEpisodes(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
@@ -46,11 +46,11 @@ class RecordEpisodes(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructo
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        with self._base.witnessed_by(self._recorder):
+        with self._base.with_hook(self._recorder):
             return self.env.reset(seed=seed, options=options)
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
-        with self._base.witnessed_by(self._recorder):
+        with self._base.with_hook(self._recorder):
             observation, reward, terminated, truncated, info = self.env.step(action)
         if terminated or truncated:
             self._recorder.end(terminated, truncated)
@@ -73,48 +73,48 @@ class _Recorder:
     ) -> None:
         self._env, self._root = env, root
         self._successes_only, self._lossless = successes_only, lossless
-        self._take: Take | None = None
+        self._buffer: EpisodeBuffer | None = None
 
     def after_reset(self, observation: Observation) -> None:
         self.end()
-        self._take = Take(self._env, observation, self._root, self._lossless)
+        self._buffer = EpisodeBuffer(self._env, observation, self._root, self._lossless)
 
     def before_step(self) -> None:
-        if self._take and not self._take.is_continued():
+        if self._buffer and not self._buffer.is_continued():
             self.after_reset(self._env.observe())
 
     def after_step(self, action: Any, outcome: Outcome) -> None:
-        if self._take:
-            with self._dropping_take_on_error():
-                self._take.add(action, outcome)
+        if self._buffer:
+            with self._dropping_buffer_on_error():
+                self._buffer.add(action, outcome)
 
     def end(self, terminated: bool = False, truncated: bool = True) -> None:
-        if take := self._take:
-            with self._dropping_take_on_error():
-                if take.length and (take.has_succeeded or not self._successes_only):
-                    take.keep(terminated, truncated)
-            self._drop_take()
+        if buffer := self._buffer:
+            with self._dropping_buffer_on_error():
+                if buffer.length and (buffer.has_succeeded or not self._successes_only):
+                    buffer.keep(terminated, truncated)
+            self._drop_buffer()
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy records from its next reset."""
-        return self.__dict__ | {"_take": None}
+        return self.__dict__ | {"_buffer": None}
 
     @contextlib.contextmanager
-    def _dropping_take_on_error(self) -> Iterator[None]:
+    def _dropping_buffer_on_error(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:
-            self._drop_take()
+            self._drop_buffer()
             raise OSError(
                 error.errno,
                 f"Cannot record into {self._root}: {error.strerror}. The episode in progress is "
                 "lost, and the earlier ones are whole. Put that right, and reset.",
             ) from error
         except BaseException:
-            self._drop_take()
+            self._drop_buffer()
             raise
 
-    def _drop_take(self) -> None:
-        take, self._take = self._take, None
-        if take:
-            take.close()
+    def _drop_buffer(self) -> None:
+        buffer, self._buffer = self._buffer, None
+        if buffer:
+            buffer.close()

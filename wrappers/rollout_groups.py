@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import VectorEnv, VectorWrapper
 
-from manipgym.registry import choices
+from manipgym._util import choices
 
 
 class RolloutGroups(VectorWrapper):

@@ -5,10 +5,10 @@ from typing import Any
 
 import gymnasium as gym
 
+from manipgym._util import choices
 from manipgym.envs.base import base_of
 from manipgym.envs.snapshot import Snapshot, checked
 from manipgym.envs.starts import STORE_OPTION, StartStore
-from manipgym.registry import choices
 
 
 class SoftReset(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):

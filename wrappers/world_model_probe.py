@@ -8,14 +8,14 @@ from typing import Any, SupportsFloat
 import gymnasium as gym
 import numpy as np
 
+from manipgym._util import choices
 from manipgym.envs.base import ManipulationEnv, Observation, Outcome, base_of
+from manipgym.envs.hooks import Bookmark
 from manipgym.envs.snapshot import Snapshot
-from manipgym.registry import choices
-from manipgym.wrappers.prediction.context import Context, Moment
-from manipgym.wrappers.prediction.predictor import MAX_HORIZON, Predictor
-from manipgym.wrappers.prediction.scoring import Score, score
-from manipgym.wrappers.prediction.windows import Window, film_context, film_future, past_of
-from manipgym.wrappers.witnessing import Bookmark
+from manipgym.world_models.context import Context, Moment
+from manipgym.world_models.predictor import MAX_HORIZON, Predictor
+from manipgym.world_models.scoring import Score, score
+from manipgym.world_models.windows import Window, film_context, film_future, past_of
 
 Callback = Callable[[Score], object]
 
@@ -53,11 +53,11 @@ class WorldModelProbe(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstruct
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        with self._base.witnessed_by(self._log):
+        with self._base.with_hook(self._log):
             return self.env.reset(seed=seed, options=options)
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
-        with self._base.witnessed_by(self._log):
+        with self._base.with_hook(self._log):
             result = self.env.step(action)
         if result[2] or result[3]:
             self._log.close_window()

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from manipgym.envs import rotations
 from manipgym.envs.ebench import kinematics, targeting
 from manipgym.envs.ebench.robot import ARMS, BASE, FINGERS, SIDES
 from manipgym.envs.ebench.targeting import BASE_STEP, BASE_UNITS
+from manipgym.envs.jit import rotations
 from manipgym.envs.snapshot import copies_of, refill
 from manipgym.envs.spec import MAX_STEP_M, MAX_TURN_RAD
 

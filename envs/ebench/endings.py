@@ -6,7 +6,7 @@ import numpy as np
 
 from manipgym.envs.ebench.robot import ARM_INDICES, DRIVE_COUNT, FINGER_INDICES
 from manipgym.envs.ebench.spec import BASE_RANGE_M, BASE_RANGE_RAD, JOINT_RANGE_RAD
-from manipgym.envs.kernels import inner_kernel
+from manipgym.envs.jit.kernels import inner_kernel
 
 # The group's name, its joints, their range, and the most that they may move in a step.
 _GROUPS = (

@@ -3,15 +3,16 @@
 from collections.abc import Mapping
 from typing import Any
 
+from manipgym._util import choices
 from manipgym.envs.base import ManipulationEnv
 from manipgym.envs.ebench import spec, state
 from manipgym.envs.ebench.control import Command
 from manipgym.envs.ebench.episode import EBenchEpisode
 from manipgym.envs.episode import Episode
+from manipgym.envs.perturb.perturbations import Perturbations
 from manipgym.envs.snapshot import Snapshot
 from manipgym.envs.starts import Draws, Start
-from manipgym.registry import choices, selection
-from manipgym.registry.composition import Composition
+from manipgym.registry import selection
 from manipgym.registry.ebench.splits import SPLITS, episode_count
 from manipgym.registry.ebench.task import EBenchTask
 from manipgym.registry.selection import Numbers
@@ -44,7 +45,7 @@ class EBenchEnv(ManipulationEnv):
 
     def _start(self, start: Start) -> Episode:
         episode = EBenchEpisode(
-            start.task, self.split, start.number, start.composition, rebuild=self._hard_reset
+            start.task, self.split, start.number, start.perturbations, rebuild=self._hard_reset
         )
         episode.start(start.episode_seed)
         self.metadata["render_fps"] = start.task.control_hz
@@ -54,10 +55,10 @@ class EBenchEnv(ManipulationEnv):
         info = snapshot.info
         task = selection.snapshot_task(self.tasks, str(info["task"]))
         number = int(info.get("episode", info["episode_seed"]))
-        identity = task, str(info["split"]), number, Composition.from_info(info)
+        identity = task, str(info["split"]), number, Perturbations.from_info(info)
         if (
             not isinstance(running, EBenchEpisode)
-            or (running.task, running.split, running.number, running.composition) != identity
+            or (running.task, running.split, running.number, running.perturbations) != identity
         ):
             running = EBenchEpisode(*identity, rebuild=self._hard_reset)
         running.load(snapshot)
@@ -65,7 +66,11 @@ class EBenchEnv(ManipulationEnv):
         return running
 
     def _choose_number(
-        self, task: EBenchTask, options: Mapping[str, Any], draws: Draws, composition: Composition
+        self,
+        task: EBenchTask,
+        options: Mapping[str, Any],
+        draws: Draws,
+        perturbations: Perturbations,
     ) -> int:
         given = options.get("episode")
         if self.split == "train":

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from manipgym.assets.models.lift2 import CHASSIS_CAMERAS, FINGER_TRAVEL_M
-from manipgym.envs import rotations
 from manipgym.envs.ebench import kinematics, robot
 from manipgym.envs.ebench.control import Command, Controller
 from manipgym.envs.ebench.instances import scale_of
@@ -21,11 +20,12 @@ from manipgym.envs.ebench.state import StateObserver
 from manipgym.envs.ebench.stepping import Stepper
 from manipgym.envs.ebench.viewpoints import shift_cameras
 from manipgym.envs.episode import Episode
+from manipgym.envs.jit import rotations
+from manipgym.envs.perturb.appearance import redecorated, restyle
+from manipgym.envs.perturb.perturbations import Perturbations
 from manipgym.envs.sim.simulation import Simulation
 from manipgym.envs.snapshot import Snapshot, copies_of, refill
 from manipgym.envs.spec import within_limits
-from manipgym.envs.visual.composed import redecorated, restyle
-from manipgym.registry.composition import Composition
 from manipgym.registry.ebench.splits import setting_of
 from manipgym.registry.ebench.task import EBenchTask
 
@@ -40,29 +40,37 @@ class EBenchEpisode(Episode):
     task: EBenchTask
 
     def __init__(
-        self, task: EBenchTask, split: str, number: int, composition: Composition, *, rebuild: bool
+        self,
+        task: EBenchTask,
+        split: str,
+        number: int,
+        perturbations: Perturbations,
+        *,
+        rebuild: bool,
     ) -> None:
         """`number` is the episode's or, for `train`, its seed."""
-        self.task, self.split, self.number, self.composition = task, split, number, composition
+        self.task, self.split, self.number, self.perturbations = task, split, number, perturbations
         self.setting = setting_of(task, split, number)
         scene = scene_for(task, self.setting.instance, self.setting.background, rebuild=rebuild)
-        self.scene = redecorated(scene, composition)
-        self.noise = dict.fromkeys(CHASSIS_CAMERAS, composition.noise) if composition.noise else {}
+        self.scene = redecorated(scene, perturbations)
+        self.noise = (
+            dict.fromkeys(CHASSIS_CAMERAS, perturbations.noise) if perturbations.noise else {}
+        )
         self.sim = Simulation(self.scene)
-        restyle(self.sim.model, self.scene, composition)
-        if composition.camera:
-            shift_cameras(self.sim.model, composition.camera)
+        restyle(self.sim.model, self.scene, perturbations)
+        if perturbations.camera:
+            shift_cameras(self.sim.model, perturbations.camera)
         self.joints = self.sim.data.qpos[: robot.DRIVE_COUNT]
         self.controller = Controller(self.joints, task.control_hz)
         self.shapes = {
             item.name: Shape(
-                item, scale_of(item, self.setting.instance), self.sim.model, self.sim.seen
+                item, scale_of(item, self.setting.instance), self.sim.model, self.sim.observed_data
             )
             for item in task.items
             if item.name
         }
         self.score = Score(task.stages)
-        self._judge = Judge(self.shapes, self.sim.model, self.sim.seen)
+        self._judge = Judge(self.shapes, self.sim.model, self.sim.observed_data)
         self._stepper = Stepper(self.sim, self.controller, PHYSICS_HZ // task.control_hz)
         self._invalid_state = ""
 
@@ -92,7 +100,7 @@ class EBenchEpisode(Episode):
     def advance(self, action: np.ndarray | Command, control_mode: str) -> None:
         self.step += 1
         if self.has_failed:  # the robot is out of control, so the scene stays as it ended
-            self.sim.update_seen()
+            self.sim.update_observed()
             return
         self._invalid_state = self._stepper.step(action, control_mode)
         if not self._invalid_state:
@@ -168,7 +176,7 @@ class EBenchEpisode(Episode):
         refill(self._memory(), arrays)
         for part in (self.sim, self.controller, self.score):
             part.load(arrays)
-        self.sim.update_seen()
+        self.sim.update_observed()
 
     def _memory(self) -> dict[str, np.ndarray]:
         return {

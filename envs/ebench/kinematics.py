@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from manipgym.assets.models.lift2 import ARM
-from manipgym.envs.kernels import inner_kernel, kernel
+from manipgym.envs.jit.kernels import inner_kernel, kernel
 
 POSITION_TOLERANCE_M = 0.005
 # EBench's limits are unknown. These keep an arm clear of itself, and hold every recorded pose.

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from manipgym.envs import shaping
 from manipgym.envs.ebench import robot
 from manipgym.envs.ebench.scenes import link_name
 from manipgym.envs.ebench.scoring import Score
 from manipgym.envs.ebench.shapes import Shape
+from manipgym.envs.sim import shaping
 from manipgym.envs.sim.simulation import Simulation
 from manipgym.registry.ebench import goals
 from manipgym.registry.ebench.task import EBenchTask
@@ -23,7 +23,7 @@ class StageProgress:
 
     def __init__(self, task: EBenchTask, sim: Simulation, shapes: Mapping[str, Shape]) -> None:
         self._task, self._sim, self._shapes = task, sim, shapes
-        self._hands = [sim.seen.body(robot.hand_body(side)) for side in robot.SIDES]
+        self._hands = [sim.observed_data.body(robot.hand_body(side)) for side in robot.SIDES]
         self.fingers = shaping.Fingers(sim.model, [robot.finger_bodies(s) for s in robot.SIDES])
         self._links = {(i.name, link.name): link for i in task.items for link in i.prop.links}
 
@@ -66,11 +66,11 @@ class StageProgress:
 
     def _working(self, condition: goals.JointsIn, grips: list[np.ndarray]) -> shaping.Progress:
         """For the joint that has furthest to go."""
-        seen, shares = self._sim.seen, {}
+        observed, shares = self._sim.observed_data, {}
         for link, (low, high) in condition.ranges:
-            value = seen.joint(link_name(condition.subject, link)).qpos[0]
+            value = observed.joint(link_name(condition.subject, link)).qpos[0]
             limits = self._links[condition.subject, link].limits
             shares[link] = max(low - value, value - high) / (limits[1] - limits[0])
         link = max(shares, key=shares.__getitem__)
-        middle = seen.body(link_name(condition.subject, link)).xipos
+        middle = observed.body(link_name(condition.subject, link)).xipos
         return shaping.working(min(math.dist(grip, middle) for grip in grips), shares[link])

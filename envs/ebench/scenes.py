@@ -5,13 +5,13 @@ from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
 
+from manipgym._util.locked_cache import locked_cache
 from manipgym.assets.models.prop import SURFACE, Link, Paint, Parts
 from manipgym.envs.ebench import instances, robot
 from manipgym.envs.ebench.geoms import CONTACT, HARD_SOLIMP, Geoms
 from manipgym.envs.ebench.room import add_room, surface_paint
 from manipgym.envs.scene.mjcf import Document, numbers
 from manipgym.envs.scene.scene import Scene
-from manipgym.envs.sharing import made_once
 from manipgym.registry.ebench.task import EBenchTask, Item
 
 PHYSICS_HZ = 240
@@ -62,7 +62,7 @@ def _build(task: EBenchTask, instance: int, background: int) -> Scene:
     return Scene(document, {"robot": robot.ROOT_BODY} | labelled, backdrop)
 
 
-_build_once = made_once(most_kept=32)(_build)
+_build_once = locked_cache(most_kept=32)(_build)
 
 
 @dataclasses.dataclass

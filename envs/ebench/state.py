@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from manipgym.envs import state_fields
 from manipgym.envs.ebench import robot
 from manipgym.envs.ebench.robot import GRIP_X_M
 from manipgym.envs.ebench.scoring import MAX_SUB_GOALS, Score
-from manipgym.envs.kernels import fixed_kernel
+from manipgym.envs.jit.kernels import fixed_kernel
+from manipgym.envs.jit.vectors import add, copy, scale, store, vector
+from manipgym.envs.sim import state_fields
 from manipgym.envs.sim.simulation import Simulation
-from manipgym.envs.vectors import add, copy, scale, store, vector
 from manipgym.registry.ebench.goals import Not
 from manipgym.registry.ebench.task import EBenchTask
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from manipgym.envs.ebench import endings, robot, targeting
 from manipgym.envs.ebench.control import Command, Controller
-from manipgym.envs.kernels import fixed_kernel
+from manipgym.envs.jit.kernels import fixed_kernel
+from manipgym.envs.jit.vectors import copy
 from manipgym.envs.sim import drive_loop, stability
 from manipgym.envs.sim.simulation import Simulation
-from manipgym.envs.vectors import copy
 
 _NO_ACTION = np.zeros(0)
 _SOUND, _INVALID, _UNSTABLE = range(3)

@@ -6,13 +6,23 @@ from typing import Any
 import numpy as np
 
 from manipgym.assets.models.lift2 import FINGER_TRAVEL_M
-from manipgym.envs import pose_kernels
 from manipgym.envs.ebench import kinematics
 from manipgym.envs.ebench.robot import ARMS, DRIVE_COUNT, SIDES
 from manipgym.envs.ebench.spec import MAX_BASE_STEP_M, MAX_BASE_TURN_DEG
-from manipgym.envs.kernels import inline_kernel, inner_kernel, kernel
+from manipgym.envs.jit import pose_kernels
+from manipgym.envs.jit.kernels import inline_kernel, inner_kernel, kernel
+from manipgym.envs.jit.vectors import (
+    Vector,
+    add,
+    column,
+    dot,
+    length,
+    scale,
+    store,
+    subtract,
+    vector,
+)
 from manipgym.envs.spec import MAX_STEP_M, MAX_TURN_RAD
-from manipgym.envs.vectors import Vector, add, column, dot, length, scale, store, subtract, vector
 
 SQUEEZING_M = -0.01
 """The finger target of a closed gripper: past the stop, so that thin things are held too."""

@@ -5,9 +5,9 @@ import dataclasses
 import mujoco
 import numpy as np
 
-from manipgym.envs import rotations
-from manipgym.envs.visual.camera import shifted_pose
-from manipgym.registry.perturbations import CameraShift
+from manipgym.envs.jit import rotations
+from manipgym.envs.perturb.camera import shifted_pose
+from manipgym.registry.libero.variants import CameraShift
 
 # LIBERO's camera faces backwards along x, and these forwards, so we work half a turn round.
 _HALF_TURN = np.diag([-1.0, -1.0, 1.0])

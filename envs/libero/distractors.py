@@ -1,7 +1,7 @@
 """Our own bottles, cans and boxes, for when the pack's distractors cannot be had."""
 
+from manipgym.envs.perturb import stand_ins
 from manipgym.envs.scene import mjcf
-from manipgym.envs.visual import stand_ins
 
 # The stored start states hold the pack's objects this far up, and let them fall.
 _DROP_M = 0.25

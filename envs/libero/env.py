@@ -4,18 +4,19 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from manipgym._util import choices
 from manipgym.envs.base import ManipulationEnv
 from manipgym.envs.episode import Episode
 from manipgym.envs.libero import panda, state
-from manipgym.envs.libero.composing import composed, siblings
 from manipgym.envs.libero.episode import SAMPLED, LiberoEpisode
 from manipgym.envs.libero.pack_policy import PackPolicy
+from manipgym.envs.libero.perturbing import composed, siblings
+from manipgym.envs.perturb.perturbations import DIMENSIONS, Perturbations
 from manipgym.envs.snapshot import Snapshot
 from manipgym.envs.starts import Draws, Start
-from manipgym.registry import choices, selection
-from manipgym.registry.composition import DIMENSIONS, Composition
-from manipgym.registry.libero_tasks import LiberoTask
-from manipgym.registry.own_task import own_task, read_bddl
+from manipgym.registry import selection
+from manipgym.registry.libero.own_task import own_task, read_bddl
+from manipgym.registry.libero.tasks import LiberoTask
 from manipgym.registry.selection import Numbers
 
 _STORED_START_STATES = range(50)
@@ -64,7 +65,7 @@ class LiberoEnv(ManipulationEnv):
         """Some faults, such as a site that a model lacks, show only in the built scene."""
         task = own_task(text, source)
         try:
-            self._start(Start(task, SAMPLED, 0, Composition())).progress()
+            self._start(Start(task, SAMPLED, 0, Perturbations())).progress()
         except KeyError as error:
             raise ValueError(
                 f"Cannot use the problem {source}: a region is no part of its target, or something "
@@ -85,18 +86,18 @@ class LiberoEnv(ManipulationEnv):
         return self.tasks[int(fraction * len(self.tasks))]
 
     def _start(self, start: Start) -> Episode:
-        episode = self._new_episode(start.task, start.composition)
+        episode = self._new_episode(start.task, start.perturbations)
         episode.start(start.episode_seed, start.number)
         return episode
 
     def _resume(self, snapshot: Snapshot, running: Episode | None) -> Episode:
-        name, composition = str(snapshot.info["task"]), Composition.from_info(snapshot.info)
+        name, perturbations = str(snapshot.info["task"]), Perturbations.from_info(snapshot.info)
         episode = running
         if not (
             isinstance(episode, LiberoEpisode)
-            and (episode.task.name, episode.composition) == (name, composition)
+            and (episode.task.name, episode.perturbations) == (name, perturbations)
         ):
-            episode = self._new_episode(selection.snapshot_task(self.tasks, name), composition)
+            episode = self._new_episode(selection.snapshot_task(self.tasks, name), perturbations)
         if episode.exact_assets != snapshot.info["exact_assets"]:
             needed = "official" if snapshot.info["exact_assets"] else "stand-in"
             raise ValueError(f"The snapshot was taken with other assets. Use pack={needed!r}.")
@@ -118,22 +119,26 @@ class LiberoEnv(ManipulationEnv):
             own |= {"bddl_text": text, "bddl_file": None}
         return super().keywords() | own
 
-    def _new_episode(self, task: LiberoTask, composition: Composition) -> LiberoEpisode:
+    def _new_episode(self, task: LiberoTask, perturbations: Perturbations) -> LiberoEpisode:
         return LiberoEpisode(
             task,
-            composition,
+            perturbations,
             self._pack,
             upstream_instruction=self._instruction == "upstream",
             rebuild=self._hard_reset,
         )
 
     def _choose_number(
-        self, task: LiberoTask, options: Mapping[str, Any], draws: Draws, composition: Composition
+        self,
+        task: LiberoTask,
+        options: Mapping[str, Any],
+        draws: Draws,
+        perturbations: Perturbations,
     ) -> int:
-        given, task = options.get("init_state"), composed(task, composition)
+        given, task = options.get("init_state"), composed(task, perturbations)
         stored = range(len(task.start_states()))
         drawable = [row for row in self._init_states if row in stored] or [SAMPLED]
-        if composition.layout and not task.layout:  # upstream has no layouts of this task
+        if perturbations.layout and not task.layout:  # upstream has no layouts of this task
             drawable = [SAMPLED]
         if given is None:
             return drawable[int(draws.start_fraction * len(drawable))]

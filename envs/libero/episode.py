@@ -7,26 +7,26 @@ import numpy as np
 
 from manipgym.envs.episode import Episode
 from manipgym.envs.libero import panda
-from manipgym.envs.libero.composing import composed
 from manipgym.envs.libero.goal import Goal, joints_of
 from manipgym.envs.libero.pack_policy import PackPolicy
+from manipgym.envs.libero.perturbing import composed
 from manipgym.envs.libero.placement import PlacementStream, place
 from manipgym.envs.libero.progress import GoalProgress
 from manipgym.envs.libero.scenes import LiberoScene, fixtures_of, root_body, scene_for
 from manipgym.envs.libero.state import StateObserver
+from manipgym.envs.perturb import stand_ins
+from manipgym.envs.perturb.appearance import redecorated, restyle
+from manipgym.envs.perturb.camera import shifted_pose
+from manipgym.envs.perturb.perturbations import Perturbations
 from manipgym.envs.sim.arm_loop import ArmLoop
 from manipgym.envs.sim.simulation import Simulation
 from manipgym.envs.sim.stability import UNSTABLE
 from manipgym.envs.snapshot import Snapshot
 from manipgym.envs.spec import axis_angle, clipped
-from manipgym.envs.visual import stand_ins
-from manipgym.envs.visual.camera import shifted_pose
-from manipgym.envs.visual.composed import redecorated, restyle
-from manipgym.registry.arenas import ARENAS
-from manipgym.registry.composition import Composition
-from manipgym.registry.libero_tasks import LiberoTask
-from manipgym.registry.objects import OBJECT_KINDS
-from manipgym.registry.perturbations import CameraShift
+from manipgym.registry.libero.arenas import ARENAS
+from manipgym.registry.libero.objects import OBJECT_KINDS
+from manipgym.registry.libero.tasks import LiberoTask
+from manipgym.registry.libero.variants import CameraShift
 
 SAMPLED = -1
 """The `init_state` of an episode whose objects were placed from the problem's regions."""
@@ -56,19 +56,19 @@ class LiberoEpisode(Episode):
     def __init__(
         self,
         task: LiberoTask,
-        composition: Composition,
+        perturbations: Perturbations,
         pack_policy: PackPolicy,
         *,
         upstream_instruction: bool,
         rebuild: bool,
     ) -> None:
-        self.task, self.composition = task, composition
+        self.task, self.perturbations = task, perturbations
         self._category = task.category
-        self._composed = task = composed(task, composition)
+        self._composed = task = composed(task, perturbations)
         pack = pack_policy.pack_for(task)
         self.exact_assets = pack is not None or not task.needs_pack
         self._instruction = task.upstream_instruction if upstream_instruction else task.instruction
-        self.scene = scene = redecorated(scene_for(task, pack, rebuild=rebuild), composition)
+        self.scene = scene = redecorated(scene_for(task, pack, rebuild=rebuild), perturbations)
         self.problem, self._arena = task.problem(), ARENAS[task.arena]
         self.noise = {"agentview": task.noise} if task.noise else {}
         self.sim = Simulation(scene)
@@ -76,8 +76,8 @@ class LiberoEpisode(Episode):
         self._loop = ArmLoop(self.sim, panda.GRIP_SITE)
         self._is_unstable = False
         self.goal = Goal(self.problem, self._arena, scene, model, self.sim.data)
-        self._grip_position = self.sim.seen.site(panda.GRIP_SITE).xpos
-        self._hand_quaternion = self.sim.seen.body(panda.HAND_BODY).xquat
+        self._grip_position = self.sim.observed_data.site(panda.GRIP_SITE).xpos
+        self._hand_quaternion = self.sim.observed_data.body(panda.HAND_BODY).xquat
 
         fixtures = fixtures_of(task)
         stoves = [name for name, kind in fixtures.items() if kind == "flat_stove"]
@@ -89,7 +89,7 @@ class LiberoEpisode(Episode):
         camera.pos, camera.quat = main_camera_pose(task)
         if task.light and not self.exact_assets:
             stand_ins.relight(model, stand_ins.generator_for(task.name))
-        restyle(model, scene, composition)
+        restyle(model, scene, perturbations)
 
     def start(self, seed: int, init_state: int) -> None:
         self.arrange(seed, PlacementStream(seed))
@@ -116,7 +116,7 @@ class LiberoEpisode(Episode):
         # Upstream does not clip absolute targets. This only keeps the arithmetic finite.
         action = clipped(action, -_FAR_BEYOND_REACH, _FAR_BEYOND_REACH)
         if self.has_failed:
-            self.sim.update_seen()
+            self.sim.update_observed()
         elif self._act(action, control_mode == "absolute"):
             self._is_unstable = True
             self._loop.put_back()

@@ -8,9 +8,9 @@ import mujoco
 import numpy as np
 
 from manipgym.envs.libero.scenes import LiberoScene, root_body
-from manipgym.registry.arenas import Arena
-from manipgym.registry.objects import OBJECT_KINDS, JointState
-from manipgym.registry.problem import Predicate, Problem
+from manipgym.registry.libero.arenas import Arena
+from manipgym.registry.libero.objects import OBJECT_KINDS, JointState
+from manipgym.registry.libero.problem import Predicate, Problem
 
 _COMPARISONS = {"<": operator.lt, ">": operator.gt, ">=": operator.ge}
 _REGION_HALF_HEIGHT_M = 0.007

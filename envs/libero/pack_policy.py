@@ -3,11 +3,11 @@
 import warnings
 from collections.abc import Iterable
 
+from manipgym._util import choices
 from manipgym.assets.pack import HOW_TO_GET, Pack, open_pack
 from manipgym.assets.settings import DataError
 from manipgym.envs.libero.scenes import fetch_pack_files
-from manipgym.registry import choices
-from manipgym.registry.libero_tasks import LiberoTask
+from manipgym.registry.libero.tasks import LiberoTask
 
 POLICIES = ("auto", "official", "stand-in")
 

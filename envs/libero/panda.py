@@ -7,8 +7,8 @@ import numpy as np
 from manipgym.assets.file_set import ROBOT_MODELS
 from manipgym.envs.scene import mjcf
 from manipgym.envs.spec import ARM_ACTIONS, ARM_STATE, CameraSpec, RobotSpec
-from manipgym.registry.arenas import Arena
-from manipgym.registry.perturbations import RobotStart
+from manipgym.registry.libero.arenas import Arena
+from manipgym.registry.libero.variants import RobotStart
 
 SPEC = RobotSpec(
     agent_pos=ARM_STATE,

@@ -11,9 +11,9 @@ import numpy as np
 
 from manipgym.envs.libero.goal import joint_state, joints_of
 from manipgym.envs.libero.scenes import LiberoScene, root_body
-from manipgym.registry.arenas import Arena
-from manipgym.registry.objects import OBJECT_KINDS, Turn
-from manipgym.registry.problem import Predicate, Problem, Rectangle
+from manipgym.registry.libero.arenas import Arena
+from manipgym.registry.libero.objects import OBJECT_KINDS, Turn
+from manipgym.registry.libero.problem import Predicate, Problem, Rectangle
 
 _TRIES_PER_OBJECT = 5000
 _MAX_RESTARTS = 20

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from manipgym.envs import shaping
 from manipgym.envs.libero import panda
 from manipgym.envs.libero.goal import Goal
 from manipgym.envs.libero.scenes import root_body
 from manipgym.envs.libero.steps import Mechanism, steps_of
+from manipgym.envs.sim import shaping
 from manipgym.envs.sim.simulation import Simulation
-from manipgym.registry.problem import Predicate, Problem
+from manipgym.registry.libero.problem import Predicate, Problem
 
 
 class GoalProgress:

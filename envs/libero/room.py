@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from manipgym.assets.blob import Blob
 from manipgym.assets.file_set import LIBERO_ASSETS
 from manipgym.assets.pack import Pack
+from manipgym.envs.perturb import stand_ins
 from manipgym.envs.scene import mjcf
-from manipgym.envs.visual import stand_ins
-from manipgym.registry import arenas
-from manipgym.registry.arenas import ARENAS, Arena
-from manipgym.registry.libero_tasks import LiberoTask
-from manipgym.registry.perturbations import Background
+from manipgym.registry.libero import arenas
+from manipgym.registry.libero.arenas import ARENAS, Arena
+from manipgym.registry.libero.tasks import LiberoTask
+from manipgym.registry.libero.variants import Background
 
 FLOOR_MATERIAL, WALL_MATERIAL = "floorplane", "walls_mat"
 _TABLE_HALF_SIZE_M = (0.5, 0.6, 0.025)

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from xml.etree.ElementTree import SubElement
 
+from manipgym._util.locked_cache import locked_cache
 from manipgym.assets.file_set import LIBERO_ASSETS
 from manipgym.assets.pack import Pack
 from manipgym.envs.libero import distractors, panda
 from manipgym.envs.libero.room import FLOOR_MATERIAL, WALL_MATERIAL, Room
 from manipgym.envs.scene import mjcf
 from manipgym.envs.scene.scene import Scene
-from manipgym.envs.sharing import made_once
-from manipgym.registry.arenas import ARENAS, Arena
-from manipgym.registry.libero_tasks import LiberoTask
-from manipgym.registry.objects import OBJECT_KINDS
+from manipgym.registry.libero.arenas import ARENAS, Arena
+from manipgym.registry.libero.objects import OBJECT_KINDS
+from manipgym.registry.libero.tasks import LiberoTask
 
 # robosuite's settings. MuJoCo ends the process if a compiled step runs out of `memory`.
 _WORLD = """<mujoco model="libero">
@@ -102,7 +102,7 @@ def _build(recipe: _Recipe) -> LiberoScene:
     return LiberoScene(world, footprints, recipe.room.arena)
 
 
-_build_once = made_once(most_kept=12)(_build)  # a suite has ten base tasks; 3 MB each
+_build_once = locked_cache(most_kept=12)(_build)  # a suite has ten base tasks; 3 MB each
 
 
 def _object_model(name: str, kind: str, distractor_source: Pack | str | None) -> mjcf.Document:

@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from manipgym.envs import state_fields
-from manipgym.envs.kernels import fixed_kernel, kernel
+from manipgym.envs.jit.kernels import fixed_kernel, kernel
+from manipgym.envs.jit.vectors import copy, store, subtract, vector
 from manipgym.envs.libero import panda
 from manipgym.envs.libero.goal import Goal, owner_of
 from manipgym.envs.libero.scenes import LiberoScene, root_body
+from manipgym.envs.sim import state_fields
 from manipgym.envs.sim.simulation import Simulation
-from manipgym.envs.vectors import copy, store, subtract, vector
-from manipgym.registry.own_task import MAX_GOALS
-from manipgym.registry.problem import PREDICATES, Problem
+from manipgym.registry.libero.own_task import MAX_GOALS
+from manipgym.registry.libero.problem import PREDICATES, Problem
 
 GOAL_SLOTS = MAX_GOALS
 
@@ -51,7 +51,7 @@ class StateObserver:
     """Object slots follow the scene's segmentation labels: objects first, then fixtures."""
 
     def __init__(self, problem: Problem, scene: LiberoScene, sim: Simulation, goal: Goal) -> None:
-        model, seen, self._goal = sim.model, sim.seen, goal
+        model, observed, self._goal = sim.model, sim.observed_data, goal
         bodies = {name: model.body(root_body(name)).id for name in scene.footprints}
         subjects, targets = (
             {bodies.get(owner_of(problem, p[i]), -1) for p in problem.goal} for i in (1, 2)
@@ -67,10 +67,10 @@ class StateObserver:
             row[: len(PREDICATES)] = [predicate.name == name for name in PREDICATES]
         self._goal_rows = list(goals[:, len(PREDICATES) :])
         self._goal_positions = [
-            [goal.position(name, seen) for name in (p.subject, p.target or p.subject)]
+            [goal.position(name, observed) for name in (p.subject, p.target or p.subject)]
             for p in problem.goal
         ]
-        site = seen.site(panda.GRIP_SITE)
+        site = observed.site(panda.GRIP_SITE)
         hand = int(model.site_bodyid[site.id])
         self._parts = _Parts(buffer.values, hand, site.xpos, site.xmat, grips, robot, slots)
 

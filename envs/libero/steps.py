@@ -4,8 +4,8 @@ import mujoco
 import numpy as np
 
 from manipgym.envs.libero.goal import joint_state, joints_of, owner_of
-from manipgym.registry.objects import OBJECT_KINDS
-from manipgym.registry.problem import Predicate, Problem
+from manipgym.registry.libero.objects import OBJECT_KINDS
+from manipgym.registry.libero.problem import Predicate, Problem
 
 _ORDER = ("open", "turnon", "in", "on", "close", "turnoff")
 # In the frame of the body that moves. A drawer's height is counted from its region.

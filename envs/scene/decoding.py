@@ -8,9 +8,9 @@ from xml.etree.ElementTree import Element
 import mujoco
 import numpy as np
 
+from manipgym._util.locked_cache import locked_cache
 from manipgym.assets.blob import Blob, sha256
 from manipgym.assets.cache import Arrays, mapped_arrays
-from manipgym.envs.sharing import made_once
 
 MUJOCO_CACHE_BYTES = 8 << 20
 
@@ -69,7 +69,7 @@ def _decode(asset: Asset, decoder: Decoder, layout: str, store: bool) -> Arrays:
     return mapped_arrays(f"{layout}-{identity}", lambda: decoder(asset.compile()), store=store)
 
 
-_decode_common = made_once(most_kept=1024)(_decode)
+_decode_common = locked_cache(most_kept=1024)(_decode)
 
 
 def mesh_box(asset: Asset) -> np.ndarray:

@@ -6,17 +6,17 @@ from typing import Any, NamedTuple
 import mujoco
 import numpy as np
 
-from manipgym.envs.kernels import call_c, inner_kernel, kernel
+from manipgym.envs.jit.kernels import call_c, inner_kernel, kernel
+from manipgym.envs.jit.vectors import copy
 from manipgym.envs.sim import osc, stability
 from manipgym.envs.sim.library import function_address
 from manipgym.envs.sim.osc import JOINTS
-from manipgym.envs.sim.simulation import Simulation, update_seen
+from manipgym.envs.sim.simulation import Simulation, update_observed
 from manipgym.envs.snapshot import copies_of, refill
-from manipgym.envs.vectors import copy
 
 SUBSTEPS = 25
 # Upstream's sensors run one substep ahead, so they sample after substep 24.
-_SEEN_SUBSTEP = 23
+_OBSERVED_SUBSTEP = 23
 _GRIPPER_SPEED = 0.01
 
 
@@ -38,10 +38,10 @@ class _Engine(NamedTuple):
     site_position: np.ndarray
     site_rotation: np.ndarray
     site_jacobian: np.ndarray
-    seen_qpos: np.ndarray
-    seen_qvel: np.ndarray
+    observed_qpos: np.ndarray
+    observed_qvel: np.ndarray
     judged_qpos: np.ndarray
-    seen_addresses: np.ndarray
+    observed_addresses: np.ndarray
     watch: stability.Watch
 
 
@@ -71,10 +71,10 @@ class ArmLoop:
             site_position=data.site_xpos[site],
             site_rotation=data.site_xmat[site],
             site_jacobian=np.zeros((6, model.nv)),
-            seen_qpos=sim.seen.qpos,
-            seen_qvel=sim.seen.qvel,
+            observed_qpos=sim.observed_data.qpos,
+            observed_qvel=sim.observed_data.qvel,
             judged_qpos=sim.judged_qpos,
-            seen_addresses=sim.seen_addresses,
+            observed_addresses=sim.observed_addresses,
             watch=stability.Watch.of(sim),
         )
 
@@ -139,13 +139,13 @@ def _run(
             osc.compute_torques(arm)
             gripper[0] = min(max(gripper[0] + _GRIPPER_SPEED * np.sign(action[6]), -1.0), 1.0)
             _actuate(engine, arm, gripper[0])
-            if substep == _SEEN_SUBSTEP:
-                copy(engine.qpos, engine.seen_qpos)
-                copy(engine.qvel, engine.seen_qvel)
+            if substep == _OBSERVED_SUBSTEP:
+                copy(engine.qpos, engine.observed_qpos)
+                copy(engine.qvel, engine.observed_qvel)
             if substep == SUBSTEPS - 1:
                 copy(engine.qpos, engine.judged_qpos)
             call_c(engine.step2, (engine.model, engine.data))
-    update_seen(engine.seen_addresses)
+    update_observed(engine.observed_addresses)
     return stability.has_warned(engine.watch)
 
 

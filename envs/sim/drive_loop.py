@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from manipgym.envs.kernels import call_c, inner_kernel
+from manipgym.envs.jit.kernels import call_c, inner_kernel
+from manipgym.envs.jit.vectors import copy
 from manipgym.envs.sim.library import function_address
-from manipgym.envs.sim.simulation import Simulation, update_seen
-from manipgym.envs.vectors import copy
+from manipgym.envs.sim.simulation import Simulation, update_observed
 
 # In rad/s or m/s. A thing that is batted into a faster spin gains energy with every step.
 _MAX_LOOSE_SPEED = 60.0
@@ -24,10 +24,10 @@ class Engine(NamedTuple):
     qpos: np.ndarray
     qvel: np.ndarray
     lead_steps: np.ndarray
-    seen_qpos: np.ndarray
-    seen_qvel: np.ndarray
+    observed_qpos: np.ndarray
+    observed_qvel: np.ndarray
     judged_qpos: np.ndarray
-    seen_addresses: np.ndarray
+    observed_addresses: np.ndarray
 
     @classmethod
     def of(cls, sim: Simulation, substeps: int, anticipating: slice) -> "Engine":
@@ -39,7 +39,12 @@ class Engine(NamedTuple):
         return cls(
             *(function_address("mj_step"), model._address, data._address, substeps),
             *(data.ctrl, data.qpos, data.qvel, lead_steps),
-            *(sim.seen.qpos, sim.seen.qvel, sim.judged_qpos, sim.seen_addresses),
+            *(
+                sim.observed_data.qpos,
+                sim.observed_data.qvel,
+                sim.judged_qpos,
+                sim.observed_addresses,
+            ),
         )
 
 
@@ -54,7 +59,7 @@ def run(engine: Engine, before: np.ndarray, targets: np.ndarray, steps: int) -> 
         call_c(engine.step, (engine.model, engine.data))
         for dof in range(len(targets), len(speeds)):
             speeds[dof] = min(max(speeds[dof], -_MAX_LOOSE_SPEED), _MAX_LOOSE_SPEED)
-    copy(engine.qpos, engine.seen_qpos)
+    copy(engine.qpos, engine.observed_qpos)
     copy(engine.qpos, engine.judged_qpos)
-    copy(speeds, engine.seen_qvel)
-    update_seen(engine.seen_addresses)
+    copy(speeds, engine.observed_qvel)
+    update_observed(engine.observed_addresses)

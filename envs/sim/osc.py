@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from manipgym.envs.kernels import inner_kernel
+from manipgym.envs.jit.kernels import inner_kernel
+from manipgym.envs.jit.vectors import Vector, add, column, cross, length, rotate, scale, vector
 from manipgym.envs.spec import MAX_STEP_M, MAX_TURN_RAD
-from manipgym.envs.vectors import Vector, add, column, cross, length, rotate, scale, vector
 
 JOINTS = 7
 _STIFFNESS = 150.0

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import mujoco
 import numpy as np
 
-from manipgym.envs.kernels import call_c, inner_kernel
+from manipgym.envs.jit.kernels import call_c, inner_kernel
+from manipgym.envs.jit.vectors import copy
 from manipgym.envs.sim.library import function_address
 from manipgym.envs.sim.simulation import Simulation
-from manipgym.envs.vectors import copy
 
 UNSTABLE = "unstable"
 """As `info["end_reason"]`."""
@@ -25,7 +25,7 @@ class Watch(NamedTuple):
     model: int
     data: int
     warnings: np.ndarray
-    seen_qpos: np.ndarray
+    observed_qpos: np.ndarray
     noted_qpos: np.ndarray
     noted_time_s: np.ndarray
 
@@ -33,7 +33,7 @@ class Watch(NamedTuple):
     def of(cls, sim: Simulation) -> "Watch":
         return cls(
             *(function_address("mj_getState"), sim.model._address, sim.data._address),
-            *(sim.data.warning.number[_BAD_VALUES], sim.seen.qpos),
+            *(sim.data.warning.number[_BAD_VALUES], sim.observed_data.qpos),
             *(np.zeros(sim.model.nq), np.zeros(1)),
         )
 
@@ -41,15 +41,15 @@ class Watch(NamedTuple):
         """Put the scene where it last was seen, at rest."""
         data = sim.data
         mujoco.mj_resetData(sim.model, data)
-        data.time, sim.seen.qvel[:] = self.noted_time_s[0], 0
-        data.qpos[:] = sim.seen.qpos[:] = sim.judged_qpos[:] = self.noted_qpos
+        data.time, sim.observed_data.qvel[:] = self.noted_time_s[0], 0
+        data.qpos[:] = sim.observed_data.qpos[:] = sim.judged_qpos[:] = self.noted_qpos
         mujoco.mj_fwdPosition(sim.model, data)
-        sim.update_seen()
+        sim.update_observed()
 
 
 @inner_kernel
 def note(watch: Watch) -> None:
-    copy(watch.seen_qpos, watch.noted_qpos)
+    copy(watch.observed_qpos, watch.noted_qpos)
     time_s = np.int64(watch.noted_time_s.ctypes.data)
     call_c(watch.get_state, (watch.model, watch.data, time_s, _TIME))
 

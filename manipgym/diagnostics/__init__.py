@@ -1,12 +1,12 @@
 """World models: the protocol, the baselines and the metrics. See docs/world_models.md."""
 
 from manipgym.diagnostics.perceptual import Fvd, Lpips
-from manipgym.wrappers.prediction.baselines import Broken, CopyLastFrame, Simulator
-from manipgym.wrappers.prediction.context import Context
-from manipgym.wrappers.prediction.predictor import WorldModel
-from manipgym.wrappers.prediction.scoring import Score
-from manipgym.wrappers.prediction.windows import Window
-from manipgym.wrappers.prediction.worldproof import WorldproofModel
+from manipgym.world_models.baselines import Broken, CopyLastFrame, Simulator
+from manipgym.world_models.context import Context
+from manipgym.world_models.predictor import WorldModel
+from manipgym.world_models.scoring import Score
+from manipgym.world_models.windows import Window
+from manipgym.world_models.worldproof import WorldproofModel
 
 __all__ = [
     "Broken",

@@ -7,8 +7,8 @@ from PIL import Image, ImageDraw
 
 from manipgym.diagnostics.tally import summary_of
 from manipgym.reports.pictures import animation_uri
-from manipgym.wrappers.prediction.predictor import Predictor
-from manipgym.wrappers.prediction.scoring import Score
+from manipgym.world_models.predictor import Predictor
+from manipgym.world_models.scoring import Score
 
 _WORST_SHOWN = 4
 _SHOWN_HEIGHT_PX, _CAPTION_PX, _MOST_FRAMES = 192, 16, 64

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from manipgym.diagnostics.rollouts import Rollout
-from manipgym.wrappers.prediction.predictor import Predictor
+from manipgym.world_models.predictor import Predictor
 
 _FORMAT_VERSION = "0.1-provisional"
 

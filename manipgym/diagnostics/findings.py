@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from manipgym._util.statistics import Bootstrap
 from manipgym.diagnostics.metrics import METRICS
 from manipgym.diagnostics.tally import Tally, summary_of
-from manipgym.statistics import Bootstrap
 
 ENOUGH_ROLLOUTS = 32
 

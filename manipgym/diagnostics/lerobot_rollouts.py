@@ -8,12 +8,12 @@ import av
 import numpy as np
 import pyarrow.parquet as pq
 
+from manipgym._util import choices
+from manipgym.datasets.layout import CHUNK_AND_FILE, INFO_FILE, read_json
 from manipgym.diagnostics.rollouts import Cut, Rollout
-from manipgym.envs.cameras import Size, checked_size
-from manipgym.registry import choices
-from manipgym.wrappers.dataset.layout import CHUNK_AND_FILE, INFO_FILE, read_json
-from manipgym.wrappers.prediction.context import Context
-from manipgym.wrappers.prediction.windows import Window, moving_pixels
+from manipgym.envs.render.cameras import Size, checked_size
+from manipgym.world_models.context import Context
+from manipgym.world_models.windows import Window, moving_pixels
 
 
 class LeRobotRollouts:

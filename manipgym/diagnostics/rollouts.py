@@ -12,10 +12,10 @@ import numpy as np
 
 from manipgym.envs.base import ManipulationEnv, base_of
 from manipgym.envs.snapshot import Snapshot
-from manipgym.wrappers.prediction.context import Moment
-from manipgym.wrappers.prediction.motion import sabotaged
-from manipgym.wrappers.prediction.scoring import copy_curve
-from manipgym.wrappers.prediction.windows import Window, film_context, film_future, past_of
+from manipgym.world_models.context import Moment
+from manipgym.world_models.motion import sabotaged
+from manipgym.world_models.scoring import copy_curve
+from manipgym.world_models.windows import Window, film_context, film_future, past_of
 
 PHASES = ("reach", "grasp", "carry", "release")
 _CHECKPOINT_STEPS = 64
@@ -145,7 +145,7 @@ class Run:
 def _facts(env: ManipulationEnv, snapshot: Snapshot) -> dict[str, Any]:
     info, task = snapshot.info, env.episode.task
     own = str(info.get("category", info.get("axis")))
-    composed = [name for name, value in vars(env.episode.composition).items() if value]
+    composed = [name for name, value in vars(env.episode.perturbations).items() if value]
     return {
         "task": getattr(task, "base_name", task.name),
         "dimension": "+".join(dict.fromkeys([own] * (own != "none") + composed)) or "none",

@@ -12,7 +12,9 @@ import numpy as np
 from tqdm import tqdm
 
 import manipgym
-from manipgym.assets.cache import write_atomically
+from manipgym._util import choices
+from manipgym._util.files import write_atomically
+from manipgym._util.statistics import Bootstrap, plain
 from manipgym.diagnostics import findings
 from manipgym.diagnostics.cases import Cases
 from manipgym.diagnostics.export import write_worldproof
@@ -23,10 +25,8 @@ from manipgym.diagnostics.sources import rollouts_of
 from manipgym.diagnostics.tally import Extras, Tally, summary_of
 from manipgym.diagnostics.usable_window import usable_window
 from manipgym.envs import mujoco
-from manipgym.registry import choices
-from manipgym.statistics import Bootstrap, plain
-from manipgym.tools.workers import results_of
-from manipgym.wrappers.prediction.predictor import MAX_HORIZON, Predictor
+from manipgym.runner.workers import results_of
+from manipgym.world_models.predictor import MAX_HORIZON, Predictor
 
 FORMAT_VERSION = 1
 _MAX_ROLLOUTS = 10_000

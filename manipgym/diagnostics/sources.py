@@ -10,14 +10,14 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from manipgym.datasets.episodes import RecordedEpisode, recorded_in
 from manipgym.diagnostics.lerobot_rollouts import LeRobotRollouts
 from manipgym.diagnostics.rollouts import Cut, EnvRecipe, Rollout, Run
 from manipgym.envs.base import ManipulationEnv, base_of
 from manipgym.experts import expert
 from manipgym.registry.held_out import evenly_shuffled
 from manipgym.registry.ids import LIBERO_IDS, canonical_id
-from manipgym.tools.keywords import check_family_keywords
-from manipgym.wrappers.dataset.episodes import RecordedEpisode, recorded_in
+from manipgym.registry.keywords import check_family_keywords
 
 _DEFAULT_SIDE = 128
 _LEAST_SIDE = 16

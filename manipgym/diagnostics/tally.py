@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from manipgym._util.statistics import Bootstrap, mean_of_present
 from manipgym.diagnostics import branches, recoverability
 from manipgym.diagnostics.metrics import METRICS
 from manipgym.diagnostics.perceptual import Fvd, Lpips, frechet_distance
 from manipgym.diagnostics.rollouts import Rollout
-from manipgym.statistics import Bootstrap, mean_of_present
-from manipgym.wrappers.prediction.calibration import calibration_errors, rank_shares
-from manipgym.wrappers.prediction.predictor import Predictor
-from manipgym.wrappers.prediction.scoring import Score, score_frames, score_latents
-from manipgym.wrappers.prediction.windows import Window
+from manipgym.world_models.calibration import calibration_errors, rank_shares
+from manipgym.world_models.predictor import Predictor
+from manipgym.world_models.scoring import Score, score_frames, score_latents
+from manipgym.world_models.windows import Window
 
 Statistic = Callable[[np.ndarray], np.ndarray]
 

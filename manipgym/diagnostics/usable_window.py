@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from manipgym.statistics import Bootstrap, interquartile_mean, mean_of_present
+from manipgym._util.statistics import Bootstrap, interquartile_mean, mean_of_present
 
 CEILING = 2 / 3
 """Above this SSIM on moving pixels, doing nothing is nearly as good as predicting."""

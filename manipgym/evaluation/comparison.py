@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from manipgym._util.statistics import paired_difference
 from manipgym.evaluation.folder import SELECTION, Record, Run, differences
 from manipgym.evaluation.plan import Job
 from manipgym.evaluation.summary import grouped
-from manipgym.statistics import paired_difference
 
 
 def comparison(run: Run, other: Run) -> dict[str, Any]:

@@ -8,13 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from manipgym.assets.cache import write_atomically
+from manipgym._util.files import replacing, write_atomically
+from manipgym._util.video import VideoWriter
 from manipgym.envs.base import ManipulationEnv
 from manipgym.evaluation.folder import Record, Run
 from manipgym.evaluation.plan import Job, chance
 from manipgym.evaluation.player import End, begin, env_for
-from manipgym.tools.output import replacing
-from manipgym.wrappers.dataset.video import VideoWriter, video_info
 
 MAX_VIDEOS = 100
 _FRAMES, _FRAMES_PER_SECOND = 48, 8
@@ -81,10 +80,9 @@ def film(folder: Path, run: Run, count: int) -> None:
 
 def _film(env: ManipulationEnv, actions: np.ndarray, path: Path) -> None:
     camera = env.rig.named(None)
-    info = video_info(*env.rig.size_of(camera), _FRAMES_PER_SECOND, lossless=False)
     with (
-        replacing(path, (".mp4",)) as partial,
-        VideoWriter(partial, info) as writer,
+        replacing(path) as partial,
+        VideoWriter(partial, _FRAMES_PER_SECOND) as writer,
         env.unobserved(),
     ):
         for part in [actions[:0], *np.array_split(actions, min(_FRAMES, len(actions)))]:

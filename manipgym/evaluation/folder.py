@@ -10,7 +10,7 @@ from typing import Any
 
 import filelock
 
-from manipgym.assets.cache import write_atomically
+from manipgym._util.files import write_atomically
 from manipgym.evaluation.plan import Job, share_of
 
 FORMAT_VERSION = 1

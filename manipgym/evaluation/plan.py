@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from manipgym.registry import choices
+from manipgym._util import choices
 from manipgym.registry.ebench.splits import SPLITS, episode_count
 from manipgym.registry.held_out import TaskSplit, split_tasks
 from manipgym.registry.ids import LIBERO_IDS, canonical_id

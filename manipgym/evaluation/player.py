@@ -14,8 +14,8 @@ from manipgym.envs.base import ManipulationEnv, base_of
 from manipgym.evaluation.folder import Record
 from manipgym.evaluation.plan import Job, chance
 from manipgym.evaluation.protocols import PROTOCOLS
-from manipgym.integrations.openpi import resized_with_padding
-from manipgym.policies import random_actions
+from manipgym.policies.host import random_actions
+from manipgym.policies.openpi import resized_with_padding
 
 ENV_KEYWORDS = (
     *("obs_type", "image_size", "cameras", "depth", "segmentation", "renderer", "control_mode"),

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from manipgym.assets.cache import write_atomically
+from manipgym._util.files import write_atomically
 from manipgym.evaluation import folder
 from manipgym.evaluation.comparison import comparison
 from manipgym.evaluation.folder import SELECTION, Run

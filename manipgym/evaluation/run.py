@@ -12,18 +12,18 @@ from typing import Any
 
 from tqdm import tqdm
 
+from manipgym._util import choices
+from manipgym._util.cores import MAX_WORKERS
 from manipgym.evaluation import EvaluationError, failures, folder, plan, settings
-from manipgym.evaluation.crew import Attempt, Crew, Fault, Recipe
 from manipgym.evaluation.folder import Run
-from manipgym.evaluation.places import Place, place_at
 from manipgym.evaluation.player import Player
-from manipgym.evaluation.remote import InProcess, InThread
 from manipgym.evaluation.reporting import write_report
-from manipgym.integrations import openpi
-from manipgym.policies import Policy, PolicyHost, built_in_named, policy_name
-from manipgym.registry import choices
+from manipgym.policies import openpi
+from manipgym.policies.host import Policy, PolicyHost, built_in_named, policy_name
 from manipgym.registry.selection import Numbers
-from manipgym.tools.workers import MAX_WORKERS
+from manipgym.runner.backends import Place, place_at
+from manipgym.runner.pool import Attempt, Crew, Fault, Recipe
+from manipgym.runner.remote import InProcess, InThread
 
 _ATTEMPTS = 3
 _ERRORS_IN_A_ROW = 3

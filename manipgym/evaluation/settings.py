@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 
+from manipgym._util import choices
 from manipgym.assets.pack import HOW_TO_GET, open_pack
 from manipgym.assets.settings import DataError
-from manipgym.envs.cameras import checked_size
 from manipgym.envs.libero.pack_policy import POLICIES, PackPolicy
+from manipgym.envs.render.cameras import checked_size
 from manipgym.evaluation.plan import Plan
 from manipgym.evaluation.player import ENV_KEYWORDS, env_for, versions
 from manipgym.evaluation.protocols import PROTOCOLS
-from manipgym.registry import choices
 from manipgym.registry.ids import LIBERO_IDS
+from manipgym.registry.keywords import check_family_keywords
 from manipgym.registry.selection import category_named
-from manipgym.tools.keywords import check_family_keywords
 
 Settings = dict[str, Any]
 

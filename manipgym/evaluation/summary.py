@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
+from manipgym._util import choices
+from manipgym._util.statistics import bounded_mean
 from manipgym.evaluation.folder import FORMAT_VERSION, Record, Run
 from manipgym.evaluation.plan import Job, plan_of
 from manipgym.evaluation.protocols import departures
-from manipgym.registry import choices
 from manipgym.registry.ids import CATEGORIES, LIBERO_IDS
-from manipgym.statistics import bounded_mean
 
 Cell = dict[str, Any]
 TITLES = {"libero_plus": "LIBERO-plus", "libero": "LIBERO", "ebench": "EBench proxy"}

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from manipgym._util.statistics import Estimate
 from manipgym.evaluation import published
 from manipgym.evaluation.summary import TITLES, Cell
 from manipgym.registry.ids import CATEGORIES
-from manipgym.statistics import Estimate
 
 _LEADERBOARD_COLUMNS = [*(name.title() for name in CATEGORIES), "Total"]
 

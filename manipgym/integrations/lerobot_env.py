@@ -6,12 +6,12 @@ import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
+from manipgym._util import choices
+from manipgym.datasets.columns import LIBERO_CAMERAS
 from manipgym.evaluation import plan, settings
 from manipgym.evaluation.player import begin, env_for
 from manipgym.evaluation.protocols import PROTOCOLS
-from manipgym.registry import choices
 from manipgym.registry.ids import LIBERO_IDS
-from manipgym.wrappers.dataset.columns import LIBERO_CAMERAS
 
 _FIRST_SEED = PROTOCOLS["lerobot"].seed
 _ROUNDS = 50

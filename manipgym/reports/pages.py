@@ -4,7 +4,7 @@ from typing import Any
 
 import jinja2
 
-from manipgym.statistics import estimate_text
+from manipgym._util.statistics import estimate_text
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("manipgym.reports"),

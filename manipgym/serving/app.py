@@ -16,8 +16,8 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
+from manipgym._util import choices
 from manipgym.envs.render.choice import RENDERERS, resolve_renderer
-from manipgym.registry import choices
 from manipgym.serving.replay_layer import OPERATIONS, worker_names
 from manipgym.serving.simulator import Simulator
 

@@ -9,7 +9,7 @@ from collections import deque
 from pathlib import Path
 from typing import Any
 
-from manipgym.assets.cache import write_atomically
+from manipgym._util.files import write_atomically
 from manipgym.evaluation import folder
 from manipgym.evaluation.folder import Record, Run
 from manipgym.evaluation.plan import Job, Plan

@@ -9,6 +9,7 @@ from typing import Any
 
 from starlette.exceptions import HTTPException
 
+from manipgym.envs.ebench.action_dicts import read_action
 from manipgym.envs.ebench.control import Command
 from manipgym.serving import wire
 from manipgym.serving.job import ServedJob, checked_run_id
@@ -17,7 +18,6 @@ from manipgym.serving.plain_pickles import read_plain
 from manipgym.serving.replay_layer import MAX_WORKERS, PICKLE_PROTOCOL, ReplayLayer, worker_names
 from manipgym.serving.worker import Worker
 from manipgym.wrappers.action_chunk import MAX_CHUNK
-from manipgym.wrappers.ebench_actions import read_action
 
 Chunk = list[dict[str, Command]]
 

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from manipgym._util.video import VideoWriter
 from manipgym.envs.base import ManipulationEnv
-from manipgym.envs.cameras import Cameras
 from manipgym.envs.ebench.control import Command
 from manipgym.envs.ebench.robot import SIDES
 from manipgym.envs.ebench.spec import SPEC
 from manipgym.envs.ebench.targeting import BASE_STEP
-from manipgym.wrappers.dataset.video import VideoWriter, video_info
+from manipgym.envs.render.cameras import Cameras
 
 _CAMERA, _SIZE, _FRAMES_PER_SECOND = "overlook", (270, 480), 10
 _ROUNDING = 1 + 1e-6  # a step at the very limit may have passed through float32
@@ -29,8 +29,9 @@ class Trace:
         self._events = self._files.enter_context(
             (folder / "trace.jsonl").open("w", encoding="utf-8")
         )
-        info = video_info(*_SIZE, _FRAMES_PER_SECOND, lossless=False)
-        self._video = self._files.enter_context(VideoWriter(folder / "trace.mp4", info))
+        self._video = self._files.enter_context(
+            VideoWriter(folder / "trace.mp4", _FRAMES_PER_SECOND)
+        )
         self._counts, self._score = {"base_clipped": 0, "ik_failed": 0}, 0.0
         self._film()
 
@@ -64,5 +65,5 @@ class Trace:
         )
 
     def _film(self) -> None:
-        self._episode.sim.update_seen()
+        self._episode.sim.update_observed()
         self._video.add(self._cameras.observe(self._episode)[f"image_{_CAMERA}"])

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import manipgym
-from manipgym.cli import main
+from manipgym.commands import main
 from manipgym.wrappers import RecordEpisodes, SoftReset
 from support.envs import psnr_db
 from support.families import TASKS, assert_same, small_env, wander

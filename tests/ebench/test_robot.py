@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from manipgym.envs.ebench import kinematics, robot
-from manipgym.envs.rotations import quaternion_of
+from manipgym.envs.jit.rotations import quaternion_of
 from support.ebench import begin
 
 # Joints, position, quaternion and tolerance: recorded, recorded with joints from IK, and computed.

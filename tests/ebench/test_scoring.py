@@ -79,9 +79,9 @@ def holds_with(name, condition, offset_m, pitch_deg=0):
     episode = begin(name).unwrapped.episode
     sim, half = episode.sim, np.radians(pitch_deg) / 2
     position = episode.shapes[condition.target].position + offset_m
-    sim.seen.joint(condition.subject).qpos = [*position, np.cos(half), 0, np.sin(half), 0]
-    mujoco.mj_kinematics(sim.model, sim.seen)
-    return Judge(episode.shapes, sim.model, sim.seen).holds(condition)
+    sim.observed_data.joint(condition.subject).qpos = [*position, np.cos(half), 0, np.sin(half), 0]
+    mujoco.mj_kinematics(sim.model, sim.observed_data)
+    return Judge(episode.shapes, sim.model, sim.observed_data).holds(condition)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 
 from manipgym.envs.ebench.episode import EBenchEpisode
 from manipgym.envs.ebench.predicates import Judge
-from manipgym.registry.composition import Composition
+from manipgym.envs.perturb.perturbations import Perturbations
 from manipgym.registry.ebench.catalogue import task_named
 from manipgym.registry.ebench.splits import episode_count
 from manipgym.registry.ids import EBENCH_TASK_NAMES
@@ -22,13 +22,13 @@ def numbered(name, splits):
 
 
 def corners(episode):
-    episode.sim.seen.qpos = episode.sim.data.qpos
-    episode.sim.update_seen()
+    episode.sim.observed_data.qpos = episode.sim.data.qpos
+    episode.sim.update_observed()
     return np.vstack([shape.corners() for shape in episode.shapes.values()])
 
 
 def check_start(name, split, number):
-    unsettled = EBenchEpisode(task_named(name), split, number, Composition(), rebuild=False)
+    unsettled = EBenchEpisode(task_named(name), split, number, Perturbations(), rebuild=False)
     unsettled.arrange()
     mujoco.mj_forward(unsettled.sim.model, unsettled.sim.data)
     assert unsettled.sim.data.contact.dist.min(initial=0) > -1e-5, (split, number)
@@ -37,7 +37,7 @@ def check_start(name, split, number):
     episode = env.episode
     settled = corners(episode)
     assert np.abs(settled - corners(unsettled)).max() < 3e-3, (split, number)
-    judge = Judge(episode.shapes, env.model, episode.sim.seen)
+    judge = Judge(episode.shapes, env.model, episode.sim.observed_data)
     judge.note_start()
     for alternative in episode.task.stages[0]:
         assert not any(all(map(judge.holds, goal.conditions)) for goal in alternative), (

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from manipgym.envs import rotations
 from manipgym.envs.ebench import kinematics, robot, targeting
 from manipgym.envs.ebench.control import Command, Controller
+from manipgym.envs.jit import rotations
 from support.envs import run_python
 
 DIGEST_OF_TARGETS = """

@@ -12,7 +12,7 @@ def test_an_edit_to_a_constant_that_a_kernel_imports_is_compiled(tmp_path):
         Path(manipgym.__file__).parent, tmp_path / "manipgym", ignore=lambda *_: ["__pycache__"]
     )
     (package / "envs/doubling.py").write_text(
-        "from manipgym.envs.kernels import kernel\n"
+        "from manipgym.envs.jit.kernels import kernel\n"
         "from manipgym.envs import (\n    halfway,\n)\n"
         "scaled = kernel(lambda x: halfway.FACTOR * x)\n"
     )

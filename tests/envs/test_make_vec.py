@@ -80,7 +80,7 @@ def test_infos_of_any_kind_are_merged_as_gymnasium_does(kinds):
 
 
 def test_an_env_left_over_draws_beside_the_others(monkeypatch):
-    monkeypatch.setattr("manipgym.vector.core_count", lambda: 2)
+    monkeypatch.setattr("manipgym.vector.env.core_count", lambda: 2)
     count = 3
     together = threading.Barrier(count, timeout=60)
 

@@ -8,7 +8,7 @@ import time
 import numpy as np
 import pytest
 
-from manipgym.threads import ParallelFor
+from manipgym.vector.threads import ParallelFor
 
 
 @pytest.mark.parametrize("threads", [1, 2, 5])

@@ -6,9 +6,9 @@ from collections import Counter
 import pytest
 
 import manipgym
-from manipgym.cli.arguments import build_parser, with_lists_joined
+from manipgym._util import choices
+from manipgym.commands.arguments import build_parser, with_lists_joined
 from manipgym.evaluation import plan
-from manipgym.registry import choices
 
 
 @pytest.fixture(scope="module")

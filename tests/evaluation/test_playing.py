@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import manipgym
-from manipgym.envs.cameras import Cameras
+from manipgym.envs.render.cameras import Cameras
 from manipgym.evaluation import plan, settings
 from manipgym.evaluation.player import End, Player
-from manipgym.policies import PolicyHost, Request
+from manipgym.policies.host import PolicyHost, Request
 from support.envs import make
 
 CAMERA_VARIANT = plan.Job("LiberoPlus-Spatial-v0", "", 700, 0)

@@ -11,12 +11,12 @@ import pytest
 from scipy import stats
 
 import manipgym
-from manipgym.cli import main
+from manipgym._util.statistics import bounded_mean, paired_difference
+from manipgym._util.video import frames_of
+from manipgym.commands import main
 from manipgym.evaluation import folder, plan, published, settings
 from manipgym.evaluation.summary import summary_of
 from manipgym.registry.ids import CATEGORIES
-from manipgym.statistics import bounded_mean, paired_difference
-from manipgym.wrappers.dataset.video import frames_of
 from support.envs import DATA, make, psnr_db
 from support.policies import records_in
 

@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 import manipgym
-from manipgym.cli import main
+from manipgym.commands import main
 from support.envs import DATA
 from support.policies import SMALL, SMALL_FLAGS, Looking, heed_ctrl_c, records_in, wait_until
 
@@ -30,9 +30,7 @@ def content(folder):
 
 def env_workers():
     children = psutil.Process().children()
-    return [
-        c for c in children if c.status() != "zombie" and "evaluation.remote" in str(c.cmdline())
-    ]
+    return [c for c in children if c.status() != "zombie" and "runner.remote" in str(c.cmdline())]
 
 
 @pytest.fixture(scope="module")

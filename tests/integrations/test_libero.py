@@ -7,8 +7,8 @@ import pytest
 from PIL import Image
 from script_loop import observations
 
-from manipgym.envs.cameras import Cameras
 from manipgym.envs.libero import panda
+from manipgym.envs.render.cameras import Cameras
 from manipgym.integrations.libero import benchmark, get_libero_path
 from manipgym.integrations.libero.envs import OffScreenRenderEnv
 from support.envs import DATA, psnr_db

@@ -6,7 +6,7 @@ import msgpack
 import pytest
 
 import manipgym
-from manipgym.integrations.openpi import OpenpiPolicy
+from manipgym.policies.openpi import OpenpiPolicy
 from support.openpi_server import openpi_server
 from support.policies import SMALL, records_in
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from manipgym.envs.visual.noise import add_noise
-from manipgym.registry.perturbations import SensorNoise
+from manipgym.envs.perturb.noise import add_noise
+from manipgym.registry.libero.variants import SensorNoise
 from support.envs import SUITE_IDS, make, psnr_db
 from support.shared import GOLDEN, needs_golden
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import manipgym
 from manipgym.assets.task_data import task_data
-from manipgym.registry.own_task import own_task
+from manipgym.registry.libero.own_task import own_task
 from support.envs import make
 
 TEXT = """(define (problem LIBERO_Tabletop_Manipulation)

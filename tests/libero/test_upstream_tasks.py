@@ -6,7 +6,7 @@ import pytest
 
 from manipgym.envs.libero.placement import PlacementStream, place
 from manipgym.envs.libero.scenes import fixtures_of, root_body
-from manipgym.registry.arenas import ARENAS
+from manipgym.registry.libero.arenas import ARENAS
 from support.envs import find_task, make, recordings
 
 RECORDED = recordings("upstream_tasks.npz")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import manipgym
-from manipgym.cli import main
+from manipgym.commands import main
 from support.envs import make, psnr_db, run_python
 
 QUICK = "--renderer cpu --pack stand-in --image-size 64"
@@ -83,7 +83,7 @@ def test_assets_and_doctor(run):
 
 
 def test_doctor_fetches_nothing_and_says_what_is_missing(tmp_path):
-    code = "from manipgym.cli import main; main(['doctor'])"
+    code = "from manipgym.commands import main; main(['doctor'])"
     assert "184 of 184 files missing" in run_python(code, MANIPGYM_CACHE=tmp_path, MANIPGYM_DATA="")
     assert not list(tmp_path.rglob("*.zip"))
 

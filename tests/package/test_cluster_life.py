@@ -62,7 +62,7 @@ def test_a_copy_of_a_wrapper_has_the_same_future(family, name, clone):
 def test_a_damaged_kernel_is_compiled_again(tmp_path):
     code = """if True:
         import numpy as np
-        from manipgym.envs.visual.filters import gaussian_blur
+        from manipgym.envs.perturb.filters import gaussian_blur
         print(gaussian_blur(np.full((4, 4, 3), 9, np.uint8), 1).max())
     """
     assert run_python(code, MANIPGYM_CACHE=tmp_path) == "9"

@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from manipgym import DataError
+from manipgym._util import choices
 from manipgym.assets import remote_zip
 from manipgym.assets.start_states import decode_start_states
-from manipgym.registry import choices
-from manipgym.registry.composition import DIMENSIONS, Composition, read_request
+from manipgym.envs.perturb.perturbations import DIMENSIONS, Perturbations, read_request
 from support.envs import run_python
 from support.server import zipped
 
@@ -67,8 +67,8 @@ def test_a_list_of_numbers_reads_back_or_names_its_option(text):
 @given(st.lists(texts(*DIMENSIONS, "ALL", "camera=", "noise=fog:", "robot=", *"=: -37")))
 def test_a_perturbation_reads_back_or_is_an_error(items):
     with contextlib.suppress(ValueError):
-        read = Composition().overlaid(read_request(",".join(items), DIMENSIONS), 0)
-        assert Composition.from_info({"perturb": str(read)}) == read
+        read = Perturbations().overlaid(read_request(",".join(items), DIMENSIONS), 0)
+        assert Perturbations.from_info({"perturb": str(read)}) == read
 
 
 def bomb(path, method, claimed_bytes):

@@ -48,7 +48,7 @@ def test_a_server_cannot_tell_us_from_openpis_client(tmp_path):
 def test_padding_is_openpis(shape):
     from openpi_client import image_tools
 
-    from manipgym.integrations.openpi import resized_with_padding
+    from manipgym.policies.openpi import resized_with_padding
 
     image = np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)
     np.testing.assert_equal(

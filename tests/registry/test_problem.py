@@ -2,7 +2,7 @@
 
 import pytest
 
-from manipgym.registry.problem import Predicate, Rectangle, parse_problem
+from manipgym.registry.libero.problem import Predicate, Rectangle, parse_problem
 
 TEXT = """(define (problem Shelving)
   (:domain robosuite)

@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 import pytest
 
-from manipgym.envs.cameras import MAX_IMAGE_SIDE
+from manipgym.envs.render.cameras import MAX_IMAGE_SIDE
 from manipgym.envs.render.cpu import planning, renderer
 from manipgym.envs.render.interface import View
 from support.envs import make, recordings, run_python

@@ -12,10 +12,10 @@ import numpy as np
 import pytest
 
 import manipgym
+from manipgym._util.video import frames_of
 from manipgym.serving import replay_layer
 from manipgym.serving.job_paths import plan_for
 from manipgym.wrappers import EBenchInterface
-from manipgym.wrappers.dataset.video import frames_of
 from support.ebench_client import Client
 from support.envs import make
 

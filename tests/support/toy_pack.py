@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from manipgym.assets.file_set import LIBERO_ASSETS
-from manipgym.registry.objects import OBJECT_KINDS
+from manipgym.registry.libero.objects import OBJECT_KINDS
 
 PREFIX = (
     "inspire/hdd/project/embodied-multimodality/public/syfei/libero_new/release/dataset/"

@@ -4,12 +4,12 @@ import functools
 
 import numpy as np
 
+from manipgym._util.statistics import Bootstrap
 from manipgym.diagnostics import Simulator
 from manipgym.diagnostics.rollouts import Cut
 from manipgym.diagnostics.sources import rollouts_of
 from manipgym.diagnostics.tally import Extras, Tally
-from manipgym.statistics import Bootstrap
-from manipgym.wrappers.prediction.predictor import Predictor
+from manipgym.world_models.predictor import Predictor
 
 SOURCES = {
     "libero": ("Libero-Object-v0", {"task_ids": [0, 2]}, 3, "agentview"),

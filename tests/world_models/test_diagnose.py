@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import manipgym
-from manipgym.cli import main
+from manipgym.commands import main
 from manipgym.diagnostics import CopyLastFrame
 from manipgym.diagnostics.rollouts import PHASES, Cut
 from manipgym.diagnostics.sources import rollouts_of

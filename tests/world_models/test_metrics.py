@@ -11,8 +11,8 @@ from manipgym.diagnostics import Broken, CopyLastFrame, Fvd, Simulator
 from manipgym.diagnostics.metrics import METRICS
 from manipgym.diagnostics.perceptual import frechet_distance
 from manipgym.diagnostics.recoverability import recoverability, transitions
-from manipgym.wrappers.prediction.calibration import calibration_errors, rank_shares
-from manipgym.wrappers.prediction.scoring import score_frames
+from manipgym.world_models.calibration import calibration_errors, rank_shares
+from manipgym.world_models.scoring import score_frames
 from support.world_models import InLatents, from_truth, noisy, rollouts, summaries
 
 PIXELS = [name for name in METRICS if name.startswith(("psnr", "ssim"))]
@@ -34,7 +34,7 @@ def assert_ranks(name, results):
 
 
 def seen_state(episode):
-    episode.sim.update_seen()
+    episode.sim.update_observed()
     return episode.agent_pos()
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from manipgym._util.statistics import Bootstrap, interquartile_mean
 from manipgym.diagnostics.tally import summary_of
 from manipgym.diagnostics.usable_window import usable_window
-from manipgym.statistics import Bootstrap, interquartile_mean
 
 STEPS = np.arange(1, 49)
 # worldproof's published curves of copying the last frame.

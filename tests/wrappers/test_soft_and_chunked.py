@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from manipgym.envs.cameras import Cameras
 from manipgym.envs.ebench.episode import EBenchEpisode
 from manipgym.envs.libero.episode import LiberoEpisode
+from manipgym.envs.render.cameras import Cameras
 from manipgym.wrappers import ActionChunk, EBenchInterface, SoftReset, UnifiedSpec
 from support.envs import make, random_actions
 from support.families import assert_same, expert_steps, small_env

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from manipgym.envs.kernels import inline_kernel, inner_kernel, pointer
+from manipgym.envs.jit.kernels import inline_kernel, inner_kernel, pointer
 from manipgym.envs.render.cpu.raster import cover
 from manipgym.envs.render.cpu.records import Record, Rectangle
 

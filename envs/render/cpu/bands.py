@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from manipgym.envs.kernels import fixed_kernel, pasted_kernel, pointer
-from manipgym.envs.lanes import WIDTH
+from manipgym.envs.jit.kernels import fixed_kernel, pasted_kernel, pointer
+from manipgym.envs.jit.simd import WIDTH
 from manipgym.envs.render.cpu import compositing
 from manipgym.envs.render.cpu.areas import area_of, clear, has_pixels, overlap
 from manipgym.envs.render.cpu.lights import see_lights

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from manipgym.envs.kernels import inline_kernel, inner_kernel, pointer, reinterpret
-from manipgym.envs.lanes import WIDTH, bits_of, first_lane, lane, lane_numbers, spread
+from manipgym.envs.jit.kernels import inline_kernel, inner_kernel, pointer, reinterpret
+from manipgym.envs.jit.simd import WIDTH, bits_of, first_lane, lane, lane_numbers, spread
+from manipgym.envs.jit.vectors import Vector, column, dot
 from manipgym.envs.render.cpu.records import ID_MASK, SAMPLES, TRIANGLE_BITS, Record, Rectangle
 from manipgym.envs.render.cpu.sampling import GREEN, RED_AND_BLUE, cube_colour
 from manipgym.envs.render.cpu.shading import identities_at
 from manipgym.envs.render.cpu.surfaces import ray_through
 from manipgym.envs.render.interface import MAX_DEPTH_M
-from manipgym.envs.vectors import Vector, column, dot
 
 
 @inner_kernel

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from manipgym.envs.kernels import kernel
+from manipgym.envs.jit.kernels import kernel
+from manipgym.envs.jit.vectors import dot, store, vector
 from manipgym.envs.render.cpu.records import EYE
-from manipgym.envs.vectors import dot, store, vector
 
 
 def new_eye(

@@ -7,7 +7,7 @@ import numpy as np
 from mujoco import mjtGeom
 
 from manipgym.assets.cache import Arrays, release_pages
-from manipgym.envs.kernels import kernel
+from manipgym.envs.jit.kernels import kernel
 from manipgym.envs.render.cpu.meshes import load_mesh
 from manipgym.envs.render.cpu.mirror import NO_MIRROR, Mirror
 from manipgym.envs.render.cpu.primitives import primitive

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from manipgym.envs.kernels import inline_kernel, inner_kernel
-from manipgym.envs.lanes import (
-    Lanes,
+from manipgym.envs.jit.kernels import inline_kernel, inner_kernel
+from manipgym.envs.jit.simd import (
+    Simd,
     convert,
     floor,
     greater,
@@ -14,8 +14,8 @@ from manipgym.envs.lanes import (
     sqrt,
     where,
 )
+from manipgym.envs.jit.vectors import Vector, add, dot, scale, subtract, vector
 from manipgym.envs.render.cpu.records import Record, save_vector
-from manipgym.envs.vectors import Vector, add, dot, scale, subtract, vector
 
 _TINY = 1e-30
 # Least-squares polynomials for log2(1 + x) / x and 2 ** x, from 0 to 1; highest power first.
@@ -68,7 +68,7 @@ def _lit_by(
 
 
 @inline_kernel
-def _from_spot_light(light: Record, position: Vector) -> tuple[Vector, Lanes]:
+def _from_spot_light(light: Record, position: Vector) -> tuple[Vector, Simd]:
     """The direction towards it, and the share of it that arrives."""
     offset = subtract(vector(light.position), position)
     distance = sqrt(dot(offset, offset))
@@ -94,7 +94,7 @@ def _unit(a: Vector) -> Vector:
 
 
 @inline_kernel
-def _power(base: Lanes, exponent: float) -> Lanes:
+def _power(base: Simd, exponent: float) -> Simd:
     """For a base up to 1, to within about 0.1 %. The library's `pow` takes one number at a time."""
     bits = same_bits(greater(base, _TINY), np.int32)
     mantissa = same_bits(bits & 0x7FFFFF | 0x3F800000, np.float32) - 1
@@ -106,7 +106,7 @@ def _power(base: Lanes, exponent: float) -> Lanes:
 
 
 @inline_kernel
-def _polynomial(coefficients: tuple[float, ...], x: Lanes) -> Lanes:
+def _polynomial(coefficients: tuple[float, ...], x: Simd) -> Simd:
     total = spread(coefficients[0], np.float32)
     for index in range(1, len(coefficients)):
         total = total * x + coefficients[index]

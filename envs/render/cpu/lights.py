@@ -5,10 +5,10 @@ from operator import attrgetter
 import mujoco
 import numpy as np
 
-from manipgym.envs.kernels import inner_kernel
+from manipgym.envs.jit.kernels import inner_kernel
+from manipgym.envs.jit.vectors import rotate, store, transform, vector
 from manipgym.envs.render.cpu.eyes import new_eye
 from manipgym.envs.render.cpu.records import LIGHT, MAX_LIGHTS, Record
-from manipgym.envs.vectors import rotate, store, transform, vector
 
 _MAX_SHADOW_ANGLE_DEG = 160
 # Either is 0 for a spot light; MuJoCo 3.3.3 replaced one by the other.

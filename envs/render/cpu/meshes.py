@@ -4,7 +4,7 @@ import mujoco
 import numpy as np
 
 from manipgym.assets.cache import Arrays
-from manipgym.envs.lanes import WIDTH
+from manipgym.envs.jit.simd import WIDTH
 from manipgym.envs.render.cpu.records import BOUNDS, CLUSTER, TRIANGLE_BITS
 from manipgym.envs.scene.decoding import Asset, decode
 

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from manipgym.envs.kernels import inline_kernel, inner_kernel, pointer
+from manipgym.envs.jit.kernels import inline_kernel, inner_kernel, pointer
+from manipgym.envs.jit.vectors import Vector, add, column, dot, scale, store, subtract
 from manipgym.envs.render.cpu.records import (
     ID_MASK,
     SAMPLE_OFFSETS_X,
@@ -14,7 +15,6 @@ from manipgym.envs.render.cpu.records import (
     Rectangle,
     item_pose_in,
 )
-from manipgym.envs.vectors import Vector, add, column, dot, scale, store, subtract
 
 _BLOCKED = (2**31 - 1) << 32  # nearer than anything, and showing no item
 

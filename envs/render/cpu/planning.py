@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from manipgym.envs.kernels import fixed_kernel
+from manipgym.envs.jit.kernels import fixed_kernel
 from manipgym.envs.render.cpu.areas import include, include_moved, whole
 from manipgym.envs.render.cpu.bands import BAND_PIXELS, Moment, Picture
 from manipgym.envs.render.cpu.mirror import Mirror, reflect_eye

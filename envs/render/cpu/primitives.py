@@ -3,9 +3,9 @@
 import numpy as np
 from mujoco import mjtGeom
 
+from manipgym._util.locked_cache import locked_cache
 from manipgym.assets.cache import Arrays
 from manipgym.envs.render.cpu.meshes import clustered
-from manipgym.envs.sharing import made_once
 
 _QUADS, _SLICES, _STACKS = 4, 28, 16
 _MAX_PLANE_CELLS = 198
@@ -15,7 +15,7 @@ Patch = tuple[np.ndarray, np.ndarray]
 """A grid of (rows, columns, 3) positions, and their normals."""
 
 
-@made_once(most_kept=96)  # the fullest scene has 66; a cylinder takes 0.2 MB
+@locked_cache(most_kept=96)  # the fullest scene has 66; a cylinder takes 0.2 MB
 def primitive(kind: int, size: tuple[float, float, float]) -> Arrays:
     """`size` has an entry for each axis. Texture coordinates are those of the unit shape."""
     half_size = np.array(size)

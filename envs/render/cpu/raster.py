@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from manipgym.envs.kernels import inline_kernel, inner_kernel, record_at
-from manipgym.envs.lanes import (
+from manipgym.envs.jit.kernels import inline_kernel, inner_kernel, record_at
+from manipgym.envs.jit.simd import (
     WIDTH,
-    Lanes,
+    Simd,
     bits_of,
     first_lane,
     greater,
@@ -19,17 +19,7 @@ from manipgym.envs.lanes import (
     sqrt,
     where,
 )
-from manipgym.envs.render.cpu.records import (
-    BOUNDS,
-    CLUSTER,
-    TRIANGLE_BITS,
-    Record,
-    Rectangle,
-    item_pose_in,
-    load_vector,
-)
-from manipgym.envs.render.cpu.triangles import SPANS, draw_triangles
-from manipgym.envs.vectors import (
+from manipgym.envs.jit.vectors import (
     Vector,
     add,
     dot,
@@ -40,6 +30,16 @@ from manipgym.envs.vectors import (
     transform,
     vector,
 )
+from manipgym.envs.render.cpu.records import (
+    BOUNDS,
+    CLUSTER,
+    TRIANGLE_BITS,
+    Record,
+    Rectangle,
+    item_pose_in,
+    load_vector,
+)
+from manipgym.envs.render.cpu.triangles import SPANS, draw_triangles
 
 _PLANES = 6  # near, mirror and four sides, facing inwards in eye space
 _MAX_CLIPPED_CORNERS = 3 + _PLANES
@@ -89,7 +89,7 @@ def cover(item: Record, eye: Record, scratch: Record) -> Rectangle:
 
 
 @inline_kernel
-def _projected_range(eye: Record, axis: int, centre: Vector, radius: Lanes) -> tuple[Lanes, Lanes]:
+def _projected_range(eye: Record, axis: int, centre: Vector, radius: Simd) -> tuple[Simd, Simd]:
     focal, z = eye.focal[axis], centre[2]
     low, high = (centre[axis] - radius) * focal, (centre[axis] + radius) * focal
     if not eye.perspective:
@@ -99,7 +99,7 @@ def _projected_range(eye: Record, axis: int, centre: Vector, radius: Lanes) -> t
 
 
 @inline_kernel
-def _widened(ends: Any, others: Any, counts: Lanes) -> tuple[Lanes, Lanes]:
+def _widened(ends: Any, others: Any, counts: Simd) -> tuple[Simd, Simd]:
     return (
         where(counts, lesser(others[0], ends[0]), ends[0]),
         where(counts, greater(others[1], ends[1]), ends[1]),
@@ -107,7 +107,7 @@ def _widened(ends: Any, others: Any, counts: Lanes) -> tuple[Lanes, Lanes]:
 
 
 @inner_kernel
-def _pixels(from_centre: tuple[Lanes, Lanes], size: int) -> tuple[int, int]:
+def _pixels(from_centre: tuple[Simd, Simd], size: int) -> tuple[int, int]:
     low, high = np.inf, -np.inf
     for i in range(WIDTH):
         low, high = min(low, lane(from_centre[0], i)), max(high, lane(from_centre[1], i))
@@ -135,7 +135,7 @@ def _distance(plane: np.ndarray, point: Vector) -> Any:
 
 
 @inline_kernel
-def _depth_inside(planes: np.ndarray, point: Vector) -> Lanes:
+def _depth_inside(planes: np.ndarray, point: Vector) -> Simd:
     depth = _distance(planes[0], point)
     for index in range(1, _PLANES):
         depth = lesser(depth, _distance(planes[index], point))
@@ -181,7 +181,7 @@ def _clusters_to_draw(eye: Record, bounds: Record, pose: Any, scratch: Record) -
 @inner_kernel
 def _draw_cut_ones(
     eye: Record, area: Rectangle, corners: Triangles, first: int, scratch: Record
-) -> Lanes:
+) -> Simd:
     """Returns which triangles need no cutting, and so are still to be drawn."""
     is_whole = may_be_seen = lane_numbers() >= 0
     for corner in corners:

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from manipgym.envs.kernels import inline_kernel
-from manipgym.envs.lanes import WIDTH, Lanes, load, save
-from manipgym.envs.vectors import Vector
+from manipgym.envs.jit.kernels import inline_kernel
+from manipgym.envs.jit.simd import WIDTH, Simd, load, save
+from manipgym.envs.jit.vectors import Vector
 
 Record = Any
 """One element of an array of the dtypes below, which kernels pass by reference."""
@@ -129,7 +129,7 @@ def load_vector(rows: np.ndarray) -> Vector:
 
 
 @inline_kernel
-def save_vector(rows: np.ndarray, vector: tuple[Lanes, Lanes, Lanes]) -> None:
+def save_vector(rows: np.ndarray, vector: tuple[Simd, Simd, Simd]) -> None:
     save(rows[0], vector[0])
     save(rows[1], vector[1])
     save(rows[2], vector[2])

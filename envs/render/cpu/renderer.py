@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import mujoco
 import numpy as np
 
-from manipgym.envs.heap import release_freed_memory
+from manipgym._util.heap import release_freed_memory
 from manipgym.envs.render.cpu import planning
 from manipgym.envs.render.cpu.bands import WORKSPACE, Moment, Picture, draw_bands
 from manipgym.envs.render.cpu.eyes import new_eye

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from manipgym.envs.kernels import inline_kernel, inner_kernel
-from manipgym.envs.lanes import (
-    Lanes,
+from manipgym.envs.jit.kernels import inline_kernel, inner_kernel
+from manipgym.envs.jit.simd import (
+    Simd,
     bits_of,
     convert,
     floor,
@@ -15,15 +15,15 @@ from manipgym.envs.lanes import (
     spread,
     where,
 )
+from manipgym.envs.jit.vectors import Vector
 from manipgym.envs.render.cpu.records import Record
-from manipgym.envs.vectors import Vector
 
 RED_AND_BLUE, GREEN = 0xFF00FF, 0x00FF00
-Pair = tuple[Lanes, Lanes]
+Pair = tuple[Simd, Simd]
 
 
 @inline_kernel
-def mix(first: Lanes, second: Lanes, weight: Lanes) -> Lanes:
+def mix(first: Simd, second: Simd, weight: Simd) -> Simd:
     """By a weight from 0 to 256. Red and blue lie far enough apart to share a multiplication."""
     rest = 256 - weight
     outer = (first & RED_AND_BLUE) * rest + (second & RED_AND_BLUE) * weight + 0x800080
@@ -32,7 +32,7 @@ def mix(first: Lanes, second: Lanes, weight: Lanes) -> Lanes:
 
 
 @inner_kernel
-def bilinear(address: int, first: Lanes, size: Pair, u: Lanes, v: Lanes, repeats: bool) -> Lanes:
+def bilinear(address: int, first: Simd, size: Pair, u: Simd, v: Simd, repeats: bool) -> Simd:
     """In the picture of that width and height from texel `first`. `u` and `v` are from 0 to 1."""
     left, right, across = _neighbours(u, size[0], repeats)
     lower, upper, up = _neighbours(v, size[1], repeats)
@@ -41,14 +41,14 @@ def bilinear(address: int, first: Lanes, size: Pair, u: Lanes, v: Lanes, repeats
 
 
 @inline_kernel
-def _along_row(address: int, row: Lanes, left: Lanes, right: Lanes, weight: Lanes) -> Lanes:
+def _along_row(address: int, row: Simd, left: Simd, right: Simd, weight: Simd) -> Simd:
     return mix(
         gather(address, row + left, np.int32), gather(address, row + right, np.int32), weight
     )
 
 
 @inline_kernel
-def _neighbours(coordinate: Lanes, size: Lanes, repeats: bool) -> Vector:
+def _neighbours(coordinate: Simd, size: Simd, repeats: bool) -> Vector:
     fixed = convert(coordinate * convert(size << 8, np.float32) + 128.5, np.int32)
     second, last = fixed >> 8, size - 1
     first = where(second > 0, second - 1, last * repeats)
@@ -56,7 +56,7 @@ def _neighbours(coordinate: Lanes, size: Lanes, repeats: bool) -> Vector:
 
 
 @inline_kernel
-def flat_colour(texture: Record, at: Vector, by_x: Vector, by_y: Vector) -> Lanes:
+def flat_colour(texture: Record, at: Vector, by_x: Vector, by_y: Vector) -> Simd:
     """`by_x` and `by_y` are how the coordinates change from one pixel to the next."""
     place, slopes = (
         (at[0] - floor(at[0]), at[1] - floor(at[1])),
@@ -66,7 +66,7 @@ def flat_colour(texture: Record, at: Vector, by_x: Vector, by_y: Vector) -> Lane
 
 
 @inner_kernel
-def cube_colour(texture: Record, at: Vector, by_x: Vector, by_y: Vector) -> Lanes:
+def cube_colour(texture: Record, at: Vector, by_x: Vector, by_y: Vector) -> Simd:
     x, y, z = abs(at[0]), abs(at[1]), abs(at[2])
     axes = (z >= x) & (z >= y), x >= y
     is_positive = where(axes[0], at[2], where(axes[1], at[0], at[1])) > 0
@@ -88,7 +88,7 @@ def cube_colour(texture: Record, at: Vector, by_x: Vector, by_y: Vector) -> Lane
 
 
 @inline_kernel
-def _on_face(direction: Vector, axes: Pair, is_positive: Lanes) -> Vector:
+def _on_face(direction: Vector, axes: Pair, is_positive: Simd) -> Vector:
     """OpenGL's two coordinates on a cube's face, and the distance towards it.
 
     `axes` say whether the face is across z, and else whether it is across x.
@@ -104,8 +104,8 @@ def _on_face(direction: Vector, axes: Pair, is_positive: Lanes) -> Vector:
 
 @inline_kernel
 def _trilinear(
-    texture: Record, first: Lanes, place: Pair, slopes: tuple[Lanes, ...], repeats: bool
-) -> Lanes:
+    texture: Record, first: Simd, place: Pair, slopes: tuple[Simd, ...], repeats: bool
+) -> Simd:
     place = unit_range(place[0]), unit_range(place[1])
     along_x = _squared(slopes[0] * texture.width) + _squared(slopes[1] * texture.height)
     along_y = _squared(slopes[2] * texture.width) + _squared(slopes[3] * texture.height)
@@ -121,18 +121,18 @@ def _trilinear(
 
 
 @inline_kernel
-def _in_level(texture: Record, first: Lanes, level: Lanes, place: Pair, repeats: bool) -> Lanes:
+def _in_level(texture: Record, first: Simd, level: Simd, place: Pair, repeats: bool) -> Simd:
     first += gather(np.int64(texture.level_starts.ctypes.data), level, np.int32)
     size = greater(texture.width >> level, 1), greater(texture.height >> level, 1)
     return bilinear(texture.texels, first, size, place[0], place[1], repeats)
 
 
 @inline_kernel
-def _squared(value: Lanes) -> Lanes:
+def _squared(value: Simd) -> Simd:
     return value * value
 
 
 @inline_kernel
-def unit_range(value: Lanes) -> Lanes:
+def unit_range(value: Simd) -> Simd:
     """Clamped to between 0 and 1; NaN becomes 0."""
     return lesser(greater(value, 0.0), 1.0)

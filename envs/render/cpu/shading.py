@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from manipgym.envs.kernels import inline_kernel, inner_kernel, pointer, prefetch
-from manipgym.envs.lanes import (
+from manipgym.envs.jit.kernels import inline_kernel, inner_kernel, pointer, prefetch
+from manipgym.envs.jit.simd import (
     WIDTH,
-    Lanes,
+    Simd,
     bits_of,
     convert,
     first_lane,
@@ -96,7 +96,7 @@ def shade(
 
 
 @inline_kernel
-def identities_at(eye: Record, x: int, row: int) -> Lanes:
+def identities_at(eye: Record, x: int, row: int) -> Simd:
     return convert(load_at(eye.samples + 8 * (row * eye.width + x), np.int64), np.int32)
 
 
@@ -124,7 +124,7 @@ def _item_index(identity: int) -> int:
 
 
 @inline_kernel
-def _enqueue(work: _Pass, identities: Lanes, places: Lanes, chosen: int) -> None:
+def _enqueue(work: _Pass, identities: Simd, places: Simd, chosen: int) -> None:
     scratch = work.scratch
     save(scratch.identities, identities)
     save(scratch.places, places)

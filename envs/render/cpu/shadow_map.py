@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from manipgym.envs.kernels import kernel
-from manipgym.envs.lanes import WIDTH
+from manipgym.envs.jit.kernels import kernel
+from manipgym.envs.jit.simd import WIDTH
 from manipgym.envs.render.cpu.areas import area_of, clear, has_pixels, include_moved, whole
 from manipgym.envs.render.cpu.items import Items
 from manipgym.envs.render.cpu.raster import RASTER_SCRATCH, rasterise

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from manipgym.envs.kernels import inline_kernel, inner_kernel
-from manipgym.envs.lanes import (
+from manipgym.envs.jit.kernels import inline_kernel, inner_kernel
+from manipgym.envs.jit.simd import (
     WIDTH,
-    Lanes,
+    Simd,
     convert,
     gather,
     gather_rows,
@@ -13,6 +13,17 @@ from manipgym.envs.lanes import (
     load,
     spread,
     where,
+)
+from manipgym.envs.jit.vectors import (
+    Vector,
+    add,
+    cross,
+    dot,
+    rotate,
+    scale,
+    subtract,
+    transform,
+    vector,
 )
 from manipgym.envs.render.cpu.lighting import light_corner
 from manipgym.envs.render.cpu.records import (
@@ -27,17 +38,6 @@ from manipgym.envs.render.cpu.records import (
 )
 from manipgym.envs.render.cpu.sampling import Pair, cube_colour, flat_colour, unit_range
 from manipgym.envs.render.cpu.triangles import nearness
-from manipgym.envs.vectors import (
-    Vector,
-    add,
-    cross,
-    dot,
-    rotate,
-    scale,
-    subtract,
-    transform,
-    vector,
-)
 
 # Each of the first three, dotted with a pixel's ray, gives 1 / z or a corner's weight over z.
 SURFACE = np.dtype(
@@ -54,7 +54,7 @@ SURFACE = np.dtype(
 @inner_kernel
 def prepare(
     surface: Record,
-    triangles: Lanes,
+    triangles: Simd,
     item: Record,
     eye: Record,
     brightness: float,
@@ -87,7 +87,7 @@ def _texture_coordinates(item: Record, own: Vector) -> Vector:
 
 
 @inline_kernel
-def ray_through(eye: Record, x: Lanes, y: Lanes) -> Vector:
+def ray_through(eye: Record, x: Simd, y: Simd) -> Vector:
     return (
         (convert(x, np.float32) + (0.5 - 0.5 * eye.width)) * (1 / eye.focal[0]),
         (convert(y, np.float32) + (0.5 - 0.5 * eye.height)) * (1 / eye.focal[1]),
@@ -97,8 +97,8 @@ def ray_through(eye: Record, x: Lanes, y: Lanes) -> Vector:
 
 @inner_kernel
 def colour_at(
-    surface: Record, x: Lanes, y: Lanes, item: Record, eye: Record, shadows: np.ndarray
-) -> Lanes:
+    surface: Record, x: Simd, y: Simd, item: Record, eye: Record, shadows: np.ndarray
+) -> Simd:
     ray = ray_through(eye, x, y)
     z = 1 / dot(load_vector(surface.nearness), ray)
     weights = dot(load_vector(surface.second), ray) * z, dot(load_vector(surface.third), ray) * z
@@ -113,7 +113,7 @@ def colour_at(
 
 
 @inline_kernel
-def _channel(texel: Lanes, shift: int, light: Lanes) -> Lanes:
+def _channel(texel: Simd, shift: int, light: Simd) -> Simd:
     level = convert(texel >> shift & 0xFF, np.float32) * light
     return lesser(convert(level + 0.5, np.int32), 255) << shift
 
@@ -134,7 +134,7 @@ def _along(edges: tuple[Vector, Vector], weights: Pair) -> Vector:
 
 
 @inline_kernel
-def _texel(texture: Record, surface: Record, weights: Pair, pixel_size_m: Pair) -> Lanes:
+def _texel(texture: Record, surface: Record, weights: Pair, pixel_size_m: Pair) -> Simd:
     if texture.kind != FLAT and texture.kind != CUBE:
         return spread(0xFFFFFF, np.int32)
     first, corners = load_vector(surface.texture[0]), surface.texture
@@ -148,7 +148,7 @@ def _texel(texture: Record, surface: Record, weights: Pair, pixel_size_m: Pair) 
 
 
 @inline_kernel
-def _weight_slopes(surface: Record, axis: int, weights: Pair, pixel_size_m: Lanes) -> Pair:
+def _weight_slopes(surface: Record, axis: int, weights: Pair, pixel_size_m: Simd) -> Pair:
     nearness_slope = load(surface.nearness[axis])
     return (
         (load(surface.second[axis]) - weights[0] * nearness_slope) * pixel_size_m,
@@ -157,7 +157,7 @@ def _weight_slopes(surface: Record, axis: int, weights: Pair, pixel_size_m: Lane
 
 
 @inline_kernel
-def _is_lit(light: Record, eye: Record, point: Vector) -> Lanes:
+def _is_lit(light: Record, eye: Record, point: Vector) -> Simd:
     """Whatever lies outside a light's shadow map is lit."""
     x, y, z = transform(light.from_world, _to_world(eye, point))
     near = nearness(light, z)

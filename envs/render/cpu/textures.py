@@ -4,12 +4,12 @@ import mujoco
 import numpy as np
 
 from manipgym.assets.cache import Arrays
-from manipgym.envs.kernels import kernel
-from manipgym.envs.lanes import WIDTH, convert, lane_numbers, save, spread
+from manipgym.envs.jit.kernels import kernel
+from manipgym.envs.jit.simd import WIDTH, convert, lane_numbers, save, spread
+from manipgym.envs.jit.vectors import vector
 from manipgym.envs.render.cpu.records import CUBE, FLAT, MAX_LEVELS, TEXTURE
 from manipgym.envs.render.cpu.sampling import bilinear, unit_range
 from manipgym.envs.scene.decoding import Asset, decode
-from manipgym.envs.vectors import vector
 
 
 def load_texture(asset: Asset) -> Arrays:

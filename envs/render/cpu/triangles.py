@@ -7,10 +7,10 @@ so the result does not depend on the order of drawing.
 
 import numpy as np
 
-from manipgym.envs.kernels import inline_kernel, inner_kernel, pointer, reinterpret
-from manipgym.envs.lanes import (
+from manipgym.envs.jit.kernels import inline_kernel, inner_kernel, pointer, reinterpret
+from manipgym.envs.jit.simd import (
     WIDTH,
-    Lanes,
+    Simd,
     bits_of,
     ceil,
     convert,
@@ -24,8 +24,8 @@ from manipgym.envs.lanes import (
     spread,
     where,
 )
+from manipgym.envs.jit.vectors import Vector
 from manipgym.envs.render.cpu.records import SAMPLE_OFFSETS_X, SAMPLES, Record, Rectangle
-from manipgym.envs.vectors import Vector
 
 # MuJoCo's polygon offset, which keeps surfaces from shadowing themselves.
 _SHADOW_SLOPE_BIAS = 1.5
@@ -47,7 +47,7 @@ def rows_per_pixel(eye: Record) -> int:
 
 
 @inline_kernel
-def nearness(eye: Record, z: Lanes) -> Lanes:
+def nearness(eye: Record, z: Simd) -> Simd:
     """Positive, larger when nearer, and linear across a projected triangle."""
     return 1 / z if eye.perspective else eye.far - z
 
@@ -65,7 +65,7 @@ def draw_triangles(
     eye: Record,
     area: Rectangle,
     corners: tuple[Vector, Vector, Vector],
-    is_drawn: Lanes,
+    is_drawn: Simd,
     first_identity: int,
     spans: Record,
 ) -> None:
@@ -106,7 +106,7 @@ def draw_triangles(
 
 @inline_kernel
 def _nearness_plane(
-    eye: Record, a: Vector, b: Vector, c: Vector, twice_area: Lanes, anchor: Lanes
+    eye: Record, a: Vector, b: Vector, c: Vector, twice_area: Simd, anchor: Simd
 ) -> Vector:
     """Its value in the anchor's column and the first corner's row, and its two slopes."""
     per_area = 1 / twice_area
@@ -121,7 +121,7 @@ def _nearness_plane(
 
 
 @inline_kernel
-def _sample_offset(eye: Record, row: Lanes) -> Lanes:
+def _sample_offset(eye: Record, row: Simd) -> Simd:
     if eye.is_light:
         return spread(0.5, np.float32)
     eighths = _OFFSET_EIGHTHS >> ((convert(row, np.int32) & 3) << 2) & 7
@@ -161,7 +161,7 @@ def _shadow_span(address: int, count: int, line: Vector) -> None:
 
 
 @inline_kernel
-def _nearness_bits(line: Vector, done: int, count: int) -> Lanes:
+def _nearness_bits(line: Vector, done: int, count: int) -> Simd:
     """Positive floats order as their bits do. Past the span's end they are -1, which never wins."""
     columns = lane_numbers() + done
     values = line[0] + line[1] * convert(columns + line[2], np.float32)
@@ -186,11 +186,11 @@ def _lower_first(a: Vector, b: Vector) -> tuple[Vector, Vector]:
 
 
 @inline_kernel
-def _slope(start: Vector, end: Vector) -> Lanes:
+def _slope(start: Vector, end: Vector) -> Simd:
     return (end[0] - start[0]) / (end[1] - start[1])
 
 
 @inline_kernel
-def _ceil_within(value: Lanes, limits: tuple[int, int]) -> Lanes:
+def _ceil_within(value: Simd, limits: tuple[int, int]) -> Simd:
     """NaN gives the lower limit, so that no input can reach outside the buffer."""
     return ceil(lesser(greater(value, limits[0]), limits[1]))

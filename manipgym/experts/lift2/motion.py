@@ -7,9 +7,9 @@ import numpy as np
 
 from manipgym.envs.ebench.control import FINGER_SPEED_M_PER_S
 from manipgym.envs.ebench.robot import ARMS, BASE, DRIVE_COUNT, FINGER_INDICES, FINGERS
-from manipgym.experts.lift2.stance import Stance, hand_pose, reaching, shifted
+from manipgym.experts.lift2.configurations import Configuration, hand_pose, reaching, shifted
 
-Steps = Iterator[Stance]
+Steps = Iterator[Configuration]
 """The targets for each control step of a motion."""
 
 # Mean speeds, in m/s and rad/s. A motion peaks at one and a half times these.
@@ -21,21 +21,21 @@ _SHORTEST_S = 0.2
 
 
 class Motion:
-    def __init__(self, targets: Stance, control_hz: int) -> None:
+    def __init__(self, targets: Configuration, control_hz: int) -> None:
         self.targets, self._control_hz = targets.copy(), control_hz
 
     def wait(self, seconds: float) -> Steps:
         yield from [self.targets] * round(seconds * self._control_hz)
 
-    def follow(self, path: Callable[[float], Stance | None], seconds: float) -> Steps:
+    def follow(self, path: Callable[[float], Configuration | None], seconds: float) -> Steps:
         """`path` takes the share of the way. Where it gives nothing, the robot waits."""
         count = math.ceil(max(seconds, _SHORTEST_S) * self._control_hz)
         for share in np.linspace(0, 1, count + 1)[1:]:
-            if (stance := path(share * share * (3 - 2 * share))) is not None:
-                self.targets = stance
+            if (config := path(share * share * (3 - 2 * share))) is not None:
+                self.targets = config
             yield self.targets
 
-    def go(self, goal: Stance) -> Steps:
+    def go(self, goal: Configuration) -> Steps:
         """Straight in the space of joints."""
         start = self.targets
         if (seconds := (np.abs(goal - start) / _SPEEDS).max()) > 1e-4:
@@ -49,7 +49,7 @@ class Motion:
             lambda share: reaching(self.targets, side, shifted(start, share * offset)), seconds
         )
 
-    def slide_to(self, side: str, goal: Stance, speed_m_per_s: float = 0.15) -> Steps:
+    def slide_to(self, side: str, goal: Configuration, speed_m_per_s: float = 0.15) -> Steps:
         offset = (hand_pose(goal, side) - hand_pose(self.targets, side))[:3, 3]
         yield from self.slide(side, offset, speed_m_per_s)
 

@@ -1,4 +1,4 @@
-"""Finding grasps, places to set things down, and routes between stances."""
+"""Finding grasps, places to set things down, and routes between configurations."""
 
 import itertools
 import math
@@ -11,16 +11,16 @@ import numpy as np
 from manipgym.assets.models.kit import turn
 from manipgym.assets.models.lift2 import FINGERTIP_X_M
 from manipgym.assets.models.prop import Grip
-from manipgym.envs import rotations
 from manipgym.envs.ebench.robot import ARMS, BASE
-from manipgym.experts.lift2.scout import FAR_M, Load, Scout
-from manipgym.experts.lift2.stance import (
-    Stance,
+from manipgym.envs.jit import rotations
+from manipgym.experts.lift2.collisions import FAR_M, CollisionChecker, Load
+from manipgym.experts.lift2.configurations import (
+    Configuration,
+    configs_for,
     driven,
     hand_pose,
     reaching,
     shifted,
-    stances_for,
     with_arm,
     with_opening,
 )
@@ -37,8 +37,8 @@ _RAISED_ARM = (0, 0.9, 1.5, -1.2, 0, 0)
 
 
 class Grasp(NamedTuple):
-    before: Stance
-    at: Stance
+    before: Configuration
+    at: Configuration
     width_m: float
 
 
@@ -59,35 +59,35 @@ class Destination:
 
 
 class Landing(NamedTuple):
-    before: Stance
-    at: Stance
+    before: Configuration
+    at: Configuration
     shortfall_m: float
     spot: np.ndarray
     turn: np.ndarray
 
 
 class Search:
-    def __init__(self, scout: Scout, max_x_m: float | None) -> None:
-        self.scout = scout
+    def __init__(self, checker: CollisionChecker, max_x_m: float | None) -> None:
+        self.checker = checker
         self.max_x_m = max_x_m
         """How far forward the base may drive; None keeps it still."""
         self.hand_turn = turn(y=80)
         """The orientation that the hand comes as near to as it can."""
 
-    def grasps(self, stance: Stance, side: str, grips: Iterable[Grip]) -> Iterator[Grasp]:
+    def grasps(self, config: Configuration, side: str, grips: Iterable[Grip]) -> Iterator[Grasp]:
         """For grips in the world frame, the handiest first."""
         options = [
             (grip, rotation) for grip in grips for rotation in _hand_turns(np.array(grip.axis))
         ]
         for grip, rotation in self._handiest(options, [rotation for _, rotation in options]):
             tips_on_it = rotations.pose_of(grip.point - FINGERTIP_X_M * rotation[:, 0], rotation)
-            for base in itertools.islice(stances_for(stance, side, tips_on_it, self.max_x_m), 2):
+            for base in itertools.islice(configs_for(config, side, tips_on_it, self.max_x_m), 2):
                 if grasp := self._deepest_grasp(base, side, tips_on_it, grip.width):
                     yield grasp
                     break
 
     def _deepest_grasp(
-        self, base: Stance, side: str, tips_on_it: np.ndarray, width_m: float
+        self, base: Configuration, side: str, tips_on_it: np.ndarray, width_m: float
     ) -> Grasp | None:
         ahead = tips_on_it[:3, 0]
         for spare_m, overshoot_m in sorted(
@@ -95,17 +95,17 @@ class Search:
         ):
             pose = shifted(tips_on_it, overshoot_m * ahead)
             at = reaching(with_opening(base, side, width_m + spare_m), side, pose)
-            if at is None or self.scout.gap_m(at) < TOUCHING_M:
+            if at is None or self.checker.gap_m(at) < TOUCHING_M:
                 continue
             # Nothing but the object may stop the fingers as they close.
-            if self.scout.gap_m(with_opening(at, side, width_m + 0.002)) > -0.0015:
+            if self.checker.gap_m(with_opening(at, side, width_m + 0.002)) > -0.0015:
                 way_out = self.slide(at, side, -_APPROACH_M * ahead)
-                if way_out and self.scout.gap_m(way_out[-1]) > CLEAR_M:
+                if way_out and self.checker.gap_m(way_out[-1]) > CLEAR_M:
                     return Grasp(way_out[-1], at, width_m)
         return None
 
     def landing(
-        self, stance: Stance, load: Load, corners: np.ndarray, destination: Destination
+        self, config: Configuration, load: Load, corners: np.ndarray, destination: Destination
     ) -> Landing | None:
         """The first that is within the slack or else the nearest, for a load's own `corners`."""
         to_hand = np.linalg.inv(load.in_hand)
@@ -117,7 +117,7 @@ class Search:
             turned = corners @ rotation.T
             underside = [*(turned.min(axis=0) + turned.max(axis=0))[:2] / 2, turned[:, 2].min()]
             pose = rotations.pose_of(spot - underside, rotation) @ to_hand
-            if way_in := self._way_in(stance, load, pose, destination):
+            if way_in := self._way_in(config, load, pose, destination):
                 shortfall_m = math.dist(hand_pose(way_in[-1], load.side)[:3, 3], pose[:3, 3])
                 found.append(Landing(way_in[0], way_in[-1], shortfall_m, spot, rotation))
                 if shortfall_m <= destination.slack_m or len(found) == 24:
@@ -125,13 +125,13 @@ class Search:
         return min(found, key=lambda landing: landing.shortfall_m, default=None)
 
     def _way_in(
-        self, stance: Stance, load: Load, pose: np.ndarray, destination: Destination
-    ) -> list[Stance]:
+        self, config: Configuration, load: Load, pose: np.ndarray, destination: Destination
+    ) -> list[Configuration]:
         entry = destination.entry
         halfway = shifted(pose, entry / 2)
-        for base in itertools.islice(stances_for(stance, load.side, halfway, self.max_x_m), 6):
+        for base in itertools.islice(configs_for(config, load.side, halfway, self.max_x_m), 6):
             before = reaching(base, load.side, shifted(pose, entry))
-            if before is not None and self.scout.gap_m(before, load) > CLEAR_M / 2:
+            if before is not None and self.checker.gap_m(before, load) > CLEAR_M / 2:
                 return [
                     before,
                     *self.slide(before, load.side, -entry, load, until_m=destination.margin_m),
@@ -140,44 +140,46 @@ class Search:
 
     def slide(
         self,
-        stance: Stance,
+        config: Configuration,
         side: str,
         offset: np.ndarray,
         load: Load | None = None,
         *,
         until_m: float | None = None,
-    ) -> list[Stance]:
-        """Stances along a straight move of the hand, or none if something is in the way.
+    ) -> list[Configuration]:
+        """Configurations along a straight move of the hand, or none if something is in the way.
 
         With `until_m`, those before it comes that near to something.
         """
         whole = until_m is None
-        start, length_m = hand_pose(stance, side), float(np.linalg.norm(offset))
-        way: list[Stance] = []
+        start, length_m = hand_pose(config, side), float(np.linalg.norm(offset))
+        way: list[Configuration] = []
         done_m, gap_m = 0.0, FAR_M
         while done_m < length_m:
             done_m = min(done_m + (FAR_M if whole else max(gap_m, 0.0015)), length_m)
-            following = reaching(stance, side, shifted(start, offset * done_m / length_m))
-            is_smooth = following is not None and np.abs(following - stance).max() < 0.3
+            following = reaching(config, side, shifted(start, offset * done_m / length_m))
+            is_smooth = following is not None and np.abs(following - config).max() < 0.3
             if (
                 following is None
                 or not is_smooth
-                or (gap_m := self.scout.gap_m(following, load)) < (until_m or _GRAZING_M)
+                or (gap_m := self.checker.gap_m(following, load)) < (until_m or _GRAZING_M)
             ):
                 return [] if whole else way
-            way.append(stance := following)
+            way.append(config := following)
         return way
 
-    def route(self, start: Stance, goal: Stance, side: str, load: Load | None) -> list[Stance]:
-        """Stances to go through up to `goal`: the first route that is clear, else the clearest."""
+    def route(
+        self, start: Configuration, goal: Configuration, side: str, load: Load | None
+    ) -> list[Configuration]:
+        """Waypoints up to `goal`: the first route that is clear, else the clearest."""
         needed_m = (
-            min(CLEAR_M, *(self.scout.gap_m(end, load) for end in (start, goal))) - TOUCHING_M
+            min(CLEAR_M, *(self.checker.gap_m(end, load) for end in (start, goal))) - TOUCHING_M
         )
         best, best_gap_m = [goal], -math.inf
         for stops in self._detours(start, goal, side):
             gap_m = FAR_M
-            for stance in _between([start, *stops, goal]):
-                if (gap_m := min(gap_m, self.scout.gap_m(stance, load))) < min(
+            for config in _between([start, *stops, goal]):
+                if (gap_m := min(gap_m, self.checker.gap_m(config, load))) < min(
                     best_gap_m, needed_m
                 ):
                     break
@@ -187,9 +189,11 @@ class Search:
                 best, best_gap_m = [*stops, goal], gap_m
         return best
 
-    def _detours(self, start: Stance, goal: Stance, side: str) -> Iterator[list[Stance]]:
-        def raised(stance: Stance, height_m: float) -> list[Stance]:
-            higher = reaching(stance, side, shifted(hand_pose(stance, side), (0, 0, height_m)))
+    def _detours(
+        self, start: Configuration, goal: Configuration, side: str
+    ) -> Iterator[list[Configuration]]:
+        def raised(config: Configuration, height_m: float) -> list[Configuration]:
+            higher = reaching(config, side, shifted(hand_pose(config, side), (0, 0, height_m)))
             return [] if higher is None else [higher]
 
         yield []
@@ -236,7 +240,7 @@ def _hand_turns(closing_axis: np.ndarray) -> Iterator[np.ndarray]:
             )
 
 
-def _between(stops: list[Stance]) -> Iterator[Stance]:
+def _between(stops: list[Configuration]) -> Iterator[Configuration]:
     for start, end in itertools.pairwise(stops):
         change = np.abs(end - start)
         count = math.ceil(max(change.max() / 0.04, change[BASE].max() / 0.02, 1))

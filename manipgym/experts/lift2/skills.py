@@ -10,14 +10,24 @@ import numpy as np
 from manipgym.assets.models.kit import turn
 from manipgym.assets.models.lift2 import FINGER_TRAVEL_M, FINGERTIP_X_M
 from manipgym.assets.models.prop import Grip, Link
-from manipgym.envs import rotations
 from manipgym.envs.ebench.episode import EBenchEpisode
 from manipgym.envs.ebench.instances import scale_of
 from manipgym.envs.ebench.robot import ARMS, FINGERS, SIDES
 from manipgym.envs.ebench.scenes import link_name
 from manipgym.envs.ebench.targeting import SQUEEZING_M
+from manipgym.envs.jit import rotations
+from manipgym.experts.lift2.collisions import CollisionChecker, Load
+from manipgym.experts.lift2.configurations import (
+    Configuration,
+    configs_for,
+    driven,
+    hand_pose,
+    reaching,
+    shifted,
+    with_arm,
+    with_opening,
+)
 from manipgym.experts.lift2.motion import Motion, Steps
-from manipgym.experts.lift2.scout import Load, Scout
 from manipgym.experts.lift2.search import (
     CLEAR_M,
     RELEASE_M,
@@ -26,16 +36,6 @@ from manipgym.experts.lift2.search import (
     Grasp,
     Landing,
     Search,
-)
-from manipgym.experts.lift2.stance import (
-    Stance,
-    driven,
-    hand_pose,
-    reaching,
-    shifted,
-    stances_for,
-    with_arm,
-    with_opening,
 )
 from manipgym.experts.scripted import NoWayError
 
@@ -50,11 +50,11 @@ class Skills:
         self._items = {item.name: item for item in task.items}
         self.surface_m = task.surface_m
         self.motion = Motion(episode.controller.targets, task.control_hz)
-        self._scout = Scout(episode)
+        self._checker = CollisionChecker(episode)
         # The first item is the furniture to work at. The robot's shoulders pass over low pieces.
         edge_m = task.items[0].xy_m[0] + task.items[0].prop.vertices()[:, 0].min()
         max_x_m = max(edge_m - (0.25 if task.surface_m > 0.605 else 0.13), 0)
-        self.search = Search(self._scout, max_x_m if task.is_mobile else None)
+        self.search = Search(self._checker, max_x_m if task.is_mobile else None)
         self._held = ""
 
     def pose_of(self, name: str) -> np.ndarray:
@@ -73,9 +73,9 @@ class Skills:
     def drive(self, forward_m: float, left_m: float) -> Steps:
         yield from self.motion.go(driven(self.motion.targets, forward_m, left_m))
 
-    def reach(self, side: str, goal: Stance) -> Steps:
+    def reach(self, side: str, goal: Configuration) -> Steps:
         """Around whatever is in the way, with what the hand holds."""
-        self._scout.look()
+        self._checker.look()
         load = self._load(side, self._held, self._measured_hand(side)) if self._held else None
         start = self.motion.targets
         if load:  # for the search, the fingers are where they have stalled
@@ -106,7 +106,7 @@ class Skills:
     ) -> Steps:
         """With a grasp that will suit `destination`."""
         yield from self.stow(SIDES[1 - SIDES.index(side)])
-        self._scout.look()
+        self._checker.look()
         grips = self._in_world(self._items[name].prop.grips, name, self.pose_of(name))
         options = []
         for grasp in itertools.islice(
@@ -160,23 +160,23 @@ class Skills:
         )
         yield from self.motion.wait(0.15)
         self._held = ""
-        self._scout.look()
-        stance = self.motion.targets
-        backwards = -_RETREAT_M * hand_pose(stance, side)[:3, 0]
+        self._checker.look()
+        config = self.motion.targets
+        backwards = -_RETREAT_M * hand_pose(config, side)[:3, 0]
         offsets = [backwards, backwards + _RETREAT_M * UP]
         if way_out is not None:
             length_m = float(np.linalg.norm(way_out))
             # Across the fingers' length, it could catch what they have let go of.
             is_along_fingers = way_out @ backwards > 0.8 * length_m * _RETREAT_M
             offsets.insert(0 if is_along_fingers else 1, way_out * max(1, _RETREAT_M / length_m))
-        free = (offset for offset in offsets if self.search.slide(stance, side, offset))
+        free = (offset for offset in offsets if self.search.slide(config, side, offset))
         yield from self.motion.slide(side, next(free, backwards), 0.25)
 
     def twist(self, side: str, angle_deg: float, rise_m: float) -> Steps:
         """Turn what the hand holds about its own upright axis, as along a thread."""
         start, centre = hand_pose(self.motion.targets, side), self.shapes[self._held].origin()
 
-        def path(share: float) -> Stance | None:
+        def path(share: float) -> Configuration | None:
             spin = turn(z=share * angle_deg)
             return reaching(
                 self.motion.targets,
@@ -189,18 +189,18 @@ class Skills:
     def pull(self, side: str, name: str, link: str, value: float, *, turning: bool) -> Steps:
         """Move a door by its handle, with the base following. The hand may turn with the door."""
         yield from self.stow(SIDES[1 - SIDES.index(side)])
-        self._scout.look()
+        self._checker.look()
         start = self.joint_value(name, link)
-        first = self._scout.link_pose(name, link, start)
+        first = self._checker.link_pose(name, link, start)
         (grip, *_) = grips = self._in_world(self._link(name, link).grips, name, first)
         if not turning:  # a round handle turns between the fingers
             upright = self._in_world(self._link(name, link).grips, name, self.pose_of(name))
             grips = [each._replace(point=grip.point) for each in upright]
         handle = np.linalg.solve(first, [*grip.point, 1])
 
-        def stance_at(grasp: Grasp, share: float, near: Stance) -> Stance | None:
+        def config_at(grasp: Grasp, share: float, near: Configuration) -> Configuration | None:
             now, hand = (
-                self._scout.link_pose(name, link, start + share * (value - start)),
+                self._checker.link_pose(name, link, start + share * (value - start)),
                 hand_pose(grasp.at, side),
             )
             shift = (now @ handle)[:3] - grip.point
@@ -213,14 +213,14 @@ class Skills:
             return reaching(based, side, pose)
 
         def stays_clear(grasp: Grasp) -> bool:
-            stance: Stance | None = grasp.at
+            config: Configuration | None = grasp.at
             for share in np.linspace(0, 1, 12):
                 if (
-                    stance is None
-                    or (stance := stance_at(grasp, share, stance)) is None
-                    or self._scout.gap_m(stance) < 0
+                    config is None
+                    or (config := config_at(grasp, share, config)) is None
+                    or self._checker.gap_m(config) < 0
                 ):
-                    self._scout.look()
+                    self._checker.look()
                     return False
             return True
 
@@ -232,7 +232,7 @@ class Skills:
         yield from self._take(side, grasp)
         closed = grasp._replace(at=self.motion.targets)
         yield from self.motion.follow(
-            lambda share: stance_at(closed, share, self.motion.targets), 3
+            lambda share: config_at(closed, share, self.motion.targets), 3
         )
         yield from self.release(side)
 
@@ -240,27 +240,27 @@ class Skills:
         self, side: str, name: str, link: str, point: Sequence[float], values: tuple[float, float]
     ) -> Steps:
         """Take the closed fingertips along with a point beside a link, between two joint values."""
-        self._scout.look()
+        self._checker.look()
         local = [*np.multiply(point, self._scale(name)), 1]
         tips = [
-            (self._scout.link_pose(name, link, value) @ local)[:3]
+            (self._checker.link_pose(name, link, value) @ local)[:3]
             for value in np.linspace(*values, 30)
         ]
-        self._scout.look()
+        self._checker.look()
         closed = with_opening(self.motion.targets, side, 0)
         for pitch_deg, yaw_deg in itertools.product((90, 75, 60, 45, 35), (0, -30, 30, -50, 50)):
             rotation = turn(y=pitch_deg, z=yaw_deg)
             poses = [
                 rotations.pose_of(tip - FINGERTIP_X_M * rotation[:, 0], rotation) for tip in tips
             ]
-            at = next(stances_for(closed, side, poses[0], self.search.max_x_m), None)
+            at = next(configs_for(closed, side, poses[0], self.search.max_x_m), None)
             if (
                 at is None
-                or self._scout.gap_m(at) < TOUCHING_M
+                or self._checker.gap_m(at) < TOUCHING_M
                 or any(reaching(at, side, p) is None for p in poses)
             ):
                 continue
-            if (way_in := self.search.slide(at, side, 0.04 * UP)) and self._scout.gap_m(
+            if (way_in := self.search.slide(at, side, 0.04 * UP)) and self._checker.gap_m(
                 way_in[-1]
             ) > CLEAR_M:
                 break
@@ -269,7 +269,7 @@ class Skills:
         yield from self.reach(side, way_in[-1])
         yield from self.motion.slide_to(side, at)
 
-        def path(share: float) -> Stance | None:
+        def path(share: float) -> Configuration | None:
             index, rest = divmod(min(share, 0.9999) * (len(poses) - 1), 1)
             return reaching(
                 self.motion.targets,
@@ -288,17 +288,17 @@ class Skills:
         yield from self.motion.wait(0.1)
 
     def _landing_of_held(self, side: str, destination: Destination) -> Landing | None:
-        self._scout.look()
+        self._checker.look()
         load = self._load(side, self._held, self._measured_hand(side))
         return self._landing(self.motion.targets, load, self._opening_m(side), destination)
 
     def _landing(
-        self, stance: Stance, load: Load, width_m: float, destination: Destination
+        self, config: Configuration, load: Load, width_m: float, destination: Destination
     ) -> Landing | None:
         shape = self.shapes[load.name]
         corners = (shape.corners() - shape.position) @ shape.rotation
         return self.search.landing(
-            with_opening(stance, load.side, width_m + destination.release_m),
+            with_opening(config, load.side, width_m + destination.release_m),
             load,
             corners,
             destination,

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from manipgym.envs import rotations
+from manipgym.envs.jit import rotations
 from manipgym.envs.libero.episode import LiberoEpisode
 from manipgym.envs.libero.goal import owner_of
 from manipgym.envs.libero.scenes import root_body
 from manipgym.experts.panda.grips import corners_of
 from manipgym.experts.panda.poses import UP, pose_of_body, turn_about
-from manipgym.registry.problem import Predicate
+from manipgym.registry.libero.problem import Predicate
 
 _YAWS_DEG = (0, 30, -30, 60, -60, 90, -90, 135, -135, 180)
 _ENTERED_FROM_THE_FRONT = ("microwave", "wooden_two_layer_shelf")

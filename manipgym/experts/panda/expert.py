@@ -11,7 +11,7 @@ from manipgym.experts.panda.mechanisms import work
 from manipgym.experts.panda.poses import UP
 from manipgym.experts.panda.skills import Skills
 from manipgym.experts.scripted import Expert, NoWayError
-from manipgym.registry.problem import Predicate
+from manipgym.registry.libero.problem import Predicate
 
 _ATTEMPTS = 3
 _SETTLING_STEPS = 8

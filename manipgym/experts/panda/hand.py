@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from manipgym.envs import rotations
+from manipgym.envs.jit import rotations
 from manipgym.envs.libero import panda
 from manipgym.envs.libero.episode import LiberoEpisode
 from manipgym.envs.spec import MAX_STEP_M, MAX_TURN_RAD

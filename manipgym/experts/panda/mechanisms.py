@@ -13,7 +13,7 @@ from manipgym.experts.panda.hand import OPEN_M, Actions
 from manipgym.experts.panda.poses import UP, hand_at, pose_of_body, shifted, turn_about
 from manipgym.experts.panda.skills import Skills
 from manipgym.experts.scripted import NoWayError
-from manipgym.registry.problem import Predicate
+from manipgym.registry.libero.problem import Predicate
 
 # By kind: how far past its threshold a joint is taken, and how far the hand keeps ahead of it.
 _OVERSHOOTS = {"flat_stove": 0.15, "microwave": 0.06}
@@ -23,33 +23,33 @@ _MAX_STEPS = 110
 
 
 def work(skills: Skills, step: Predicate) -> Actions:
-    episode, scout = skills.episode, skills.scout
+    episode, checker = skills.episode, skills.checker
     real, imagined = (
         Mechanism(episode.problem, step, episode.sim.model, data)
-        for data in (episode.sim.data, scout.data)
+        for data in (episode.sim.data, checker.data)
     )
     start, first_pose = real.value, pose_of_body(real.body)
     goal = real.threshold + real.direction * _OVERSHOOTS.get(real.kind, _DRAWER_OVERSHOOT_M)
     is_pushed = step.name == "close"
 
     def hand_for(at: np.ndarray, value: float) -> np.ndarray:
-        scout.set_joint(real.joint, value)
+        checker.set_joint(real.joint, value)
         moved = pose_of_body(imagined.body) @ np.linalg.solve(first_pose, at)
         return shifted(at, (moved - at)[:3, 3]) if is_pushed else moved
 
     def stays_clear(grasp: search.Grasp) -> bool:
         opening_m = 0 if is_pushed else grasp.width_m + 0.01
         is_clear = all(
-            scout.stand(hand_for(grasp.at, value), opening_m)
-            and (scout.gap_m() > -0.003 or scout.only_nudges(""))
+            checker.stand(hand_for(grasp.at, value), opening_m)
+            and (checker.gap_m() > -0.003 or checker.only_nudges(""))
             for value in np.linspace(start, real.threshold, 6)[1:]
         )
-        scout.look()
+        checker.look()
         return is_clear
 
-    scout.look()
+    checker.look()
     grips = _pushes(real) if is_pushed else _holds(real)
-    grasp = next(filter(stays_clear, search.grasps(scout, skills.hand.pose, grips)), None)
+    grasp = next(filter(stays_clear, search.grasps(checker, skills.hand.pose, grips)), None)
     if grasp is None:
         raise NoWayError(f"no way to {step}")
     if is_pushed:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from manipgym.envs import rotations
+from manipgym.envs.jit import rotations
 
 UP = np.array([0.0, 0.0, 1.0])
 

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from manipgym.experts.panda.collisions import CLEAR_M, FAR_M, CollisionChecker, Load
 from manipgym.experts.panda.destinations import Destination
 from manipgym.experts.panda.grips import Grip
 from manipgym.experts.panda.hand import OPEN_M
 from manipgym.experts.panda.poses import UP, angle_rad, between, shifted, turn_about
-from manipgym.experts.panda.scout import CLEAR_M, FAR_M, Load, Scout
 
 _APPROACH_M = 0.06
 _SWEEP_M = 0.006
@@ -35,20 +35,20 @@ class Landing(NamedTuple):
 
 
 def grasps(
-    scout: Scout, hand: np.ndarray, grips: Iterable[Grip], subject: str = ""
+    checker: CollisionChecker, hand: np.ndarray, grips: Iterable[Grip], subject: str = ""
 ) -> Iterator[Grasp]:
     """The easiest first: those that turn the hand least. Last, those that nudge things aside."""
     nudging = []
     for grip in sorted(grips, key=lambda g: angle_rad(hand, g.pose) + g.penalty_rad):
         way_in = -_APPROACH_M * grip.pose[:3, 2]
         for opening_m in grip.openings_m:
-            if not scout.stand(grip.pose, opening_m, afresh=True):
+            if not checker.stand(grip.pose, opening_m, afresh=True):
                 break
             grasp = Grasp(grip.pose, shifted(grip.pose, way_in), opening_m, grip.width_m)
             gaps_m = []
             for share in (0, 0.3, 0.6, 1):
-                gaps_m.append(scout.gap_m(share * way_in))
-                if gaps_m[-1] < CLEAR_M and not scout.only_nudges(subject):
+                gaps_m.append(checker.gap_m(share * way_in))
+                if gaps_m[-1] < CLEAR_M and not checker.only_nudges(subject):
                     break
             else:
                 if min(gaps_m) >= CLEAR_M:
@@ -58,11 +58,13 @@ def grasps(
     yield from (grasp for _, grasp in sorted(nudging, key=lambda option: -option[0]))
 
 
-def landing(scout: Scout, load: Load, width_m: float, destination: Destination) -> Landing | None:
+def landing(
+    checker: CollisionChecker, load: Load, width_m: float, destination: Destination
+) -> Landing | None:
     """The first that is within the destination's slack, or else the one with the least drop."""
     found = []
     for pose in destination.poses[:_LANDINGS_TRIED]:
-        if option := _landing_at(scout, load, width_m, pose, destination):
+        if option := _landing_at(checker, load, width_m, pose, destination):
             if option.excess_m <= 0:
                 return option
             found.append(option)
@@ -70,29 +72,33 @@ def landing(scout: Scout, load: Load, width_m: float, destination: Destination) 
 
 
 def _landing_at(
-    scout: Scout, load: Load, width_m: float, pose: np.ndarray, destination: Destination
+    checker: CollisionChecker,
+    load: Load,
+    width_m: float,
+    pose: np.ndarray,
+    destination: Destination,
 ) -> Landing | None:
     at, entry = pose @ np.linalg.inv(load.in_hand), destination.entry
     narrow_m = min(width_m + 0.025, OPEN_M)
-    if not scout.stand(at, narrow_m, load, afresh=True):
+    if not checker.stand(at, narrow_m, load, afresh=True):
         return None
     length_m = float(np.linalg.norm(entry))
-    short_m = _stopping_short_m(scout, entry)
+    short_m = _stopping_short_m(checker, entry)
     if short_m > length_m - 0.01:
         return None
     offset = entry * short_m / length_m
-    scout.stand(at, OPEN_M, load)
-    opening_m = OPEN_M if scout.gap_m(offset) > 0 else narrow_m
+    checker.stand(at, OPEN_M, load)
+    opening_m = OPEN_M if checker.gap_m(offset) > 0 else narrow_m
     # What the room itself holds the object up by is no drop, but only so much is to be expected.
     excess_m = short_m - destination.slack_m - 0.025
     return Landing(shifted(at, offset), shifted(at, entry), opening_m, excess_m)
 
 
-def _stopping_short_m(scout: Scout, entry: np.ndarray) -> float:
+def _stopping_short_m(checker: CollisionChecker, entry: np.ndarray) -> float:
     """How far from its end the way in is first blocked."""
     length_m = remaining_m = float(np.linalg.norm(entry))
     while remaining_m > 0:
-        gap_m = scout.gap_m(entry * remaining_m / length_m)
+        gap_m = checker.gap_m(entry * remaining_m / length_m)
         if gap_m < CLEAR_M / 2:
             return remaining_m + CLEAR_M
         remaining_m -= max(gap_m, _SWEEP_M / 2)
@@ -100,12 +106,16 @@ def _stopping_short_m(scout: Scout, entry: np.ndarray) -> float:
 
 
 def route(
-    scout: Scout, start: np.ndarray, goal: np.ndarray, opening_m: float, load: Load | None
+    checker: CollisionChecker,
+    start: np.ndarray,
+    goal: np.ndarray,
+    opening_m: float,
+    load: Load | None,
 ) -> list[np.ndarray]:
     """Stops on the way to `goal`: the first route that is clear, or else the clearest."""
     options = []
     for stops in _routes(start, goal):
-        shortfall_m = _shortfall_m(scout, [start, *stops, goal], opening_m, load)
+        shortfall_m = _shortfall_m(checker, [start, *stops, goal], opening_m, load)
         if shortfall_m <= 0:
             return stops
         options.append((shortfall_m, stops))
@@ -125,17 +135,17 @@ def _routes(start: np.ndarray, goal: np.ndarray) -> Iterator[list[np.ndarray]]:
 
 
 def _shortfall_m(
-    scout: Scout, path: list[np.ndarray], opening_m: float, load: Load | None
+    checker: CollisionChecker, path: list[np.ndarray], opening_m: float, load: Load | None
 ) -> float:
     """Of the clearance, which has to be less near the ends, and on the way straight up or down."""
     worst_m = 0.0
-    scout.stand(path[0], opening_m, load, afresh=True)
+    checker.stand(path[0], opening_m, load, afresh=True)
     for first, second in itertools.pairwise(path):
         length_m = math.dist(first[:3, 3], second[:3, 3]) + 0.1 * angle_rad(first, second)
         for share in np.linspace(0, 1, math.ceil(length_m / 0.025) + 1)[1:]:
             pose = between(first, second, share)
-            if not scout.stand(pose, opening_m, load):
+            if not checker.stand(pose, opening_m, load):
                 return math.inf
             from_ends_m = min(math.dist(pose[:2, 3], end[:2, 3]) for end in (path[0], path[-1]))
-            worst_m = max(worst_m, min(0.4 * from_ends_m, 0.95 * FAR_M) - scout.gap_m())
+            worst_m = max(worst_m, min(0.4 * from_ends_m, 0.95 * FAR_M) - checker.gap_m())
     return worst_m

@@ -8,13 +8,13 @@ import numpy as np
 from manipgym.envs.libero.episode import LiberoEpisode
 from manipgym.envs.libero.scenes import root_body
 from manipgym.experts.panda import search
+from manipgym.experts.panda.collisions import CollisionChecker, Load
 from manipgym.experts.panda.destinations import Destination, destination_for
 from manipgym.experts.panda.grips import Grip, corners_of, grips_of
 from manipgym.experts.panda.hand import Actions, Hand
 from manipgym.experts.panda.poses import UP, hand_at, pose_of_body, shifted, turn_about
-from manipgym.experts.panda.scout import Load, Scout
 from manipgym.experts.scripted import NoWayError
-from manipgym.registry.problem import Predicate
+from manipgym.registry.libero.problem import Predicate
 
 _GRASPS_TRIED, _GRASPS_COMPARED = 40, 12
 _SLIPPED_M = 0.03
@@ -22,13 +22,17 @@ _SLIPPED_M = 0.03
 
 class Skills:
     def __init__(self, episode: LiberoEpisode, control_mode: str) -> None:
-        self.episode, self.hand, self.scout = episode, Hand(episode, control_mode), Scout(episode)
+        self.episode, self.hand, self.checker = (
+            episode,
+            Hand(episode, control_mode),
+            CollisionChecker(episode),
+        )
 
     def reach(self, goal: np.ndarray, load: Load | None = None, within_m: float = 0.012) -> Actions:
         """Over whatever is in the way."""
-        self.scout.look()
+        self.checker.look()
         opening_m = self.hand.opening_m if load else self.hand.wanted_opening_m
-        for stop in search.route(self.scout, self.hand.pose, goal, opening_m, load):
+        for stop in search.route(self.checker, self.hand.pose, goal, opening_m, load):
             yield from self.hand.go(stop, 0.025)
             self._check_hold(load)
         yield from self.hand.go(goal, within_m)
@@ -64,12 +68,12 @@ class Skills:
         """With the closed fingers pressing on it."""
         position = self._position(step.subject)
         target = self.episode.goal.position(step.target, self.episode.sim.data)
-        self.scout.look()
+        self.checker.look()
         hovering = (
             Grip(hand_at(position + 0.03 * UP, turn_about(UP, yaw_deg)[0]), 0)
             for yaw_deg in range(0, 360, 30)
         )
-        grasp = next(search.grasps(self.scout, self.hand.pose, hovering), None)
+        grasp = next(search.grasps(self.checker, self.hand.pose, hovering), None)
         if grasp is None:
             raise NoWayError(f"no way down to {step.subject}")
         pressing = shifted(grasp.at, -0.022 * UP)
@@ -90,7 +94,7 @@ class Skills:
 
     def _grasp_for(self, step: Predicate, destination: Destination) -> search.Grasp:
         """One that suits the destination too."""
-        self.scout.look()
+        self.checker.look()
         sim = self.episode.sim
         kind = self.episode.problem.objects[step.subject]
         grips = grips_of(kind, corners_of(sim.model, sim.data, step.subject))
@@ -99,10 +103,10 @@ class Skills:
             grips = (grip for grip in grips if grip.pose[:3, 2] @ inwards > 0.7)
         options = []
         for grasp in itertools.islice(
-            search.grasps(self.scout, self.hand.pose, grips, step.subject), _GRASPS_TRIED
+            search.grasps(self.checker, self.hand.pose, grips, step.subject), _GRASPS_TRIED
         ):
             load = self._load(step.subject, grasp.at)
-            if landing := search.landing(self.scout, load, grasp.width_m, destination):
+            if landing := search.landing(self.checker, load, grasp.width_m, destination):
                 if landing.excess_m <= 0:
                     return grasp
                 options.append((landing.excess_m, grasp))
@@ -116,10 +120,10 @@ class Skills:
         self, step: Predicate, planned: Destination
     ) -> tuple[Load, search.Landing]:
         """The way up that it stood before or, failing that, the way that it now hangs."""
-        self.scout.look()
+        self.checker.look()
         load, options = self._load(step.subject, self.hand.pose), []
         for destination in (planned, destination_for(self.episode, step)):
-            if landing := search.landing(self.scout, load, self.hand.opening_m, destination):
+            if landing := search.landing(self.checker, load, self.hand.opening_m, destination):
                 options.append(landing)
                 if landing.excess_m <= 0:
                     break

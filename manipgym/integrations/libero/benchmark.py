@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from manipgym._util import choices
 from manipgym.assets.settings import cache_folder
-from manipgym.registry import choices
 from manipgym.registry.ids import LIBERO_IDS
-from manipgym.registry.libero_tasks import LiberoTask, tasks_of
+from manipgym.registry.libero.tasks import LiberoTask, tasks_of
 
 _FOLDERS = {"benchmark_root": "", "bddl_files": "bddl_files", "init_states": "init_files"}
 _FOLDERS |= {"assets": "assets", "datasets": "datasets"}

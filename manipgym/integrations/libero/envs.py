@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from manipgym._util import choices
 from manipgym.envs import mujoco
-from manipgym.envs.cameras import Cameras
 from manipgym.envs.libero import panda
 from manipgym.envs.libero.episode import LiberoEpisode
 from manipgym.envs.libero.pack_policy import PackPolicy
 from manipgym.envs.libero.placement import PlacementStream
+from manipgym.envs.perturb.perturbations import Perturbations
+from manipgym.envs.render.cameras import Cameras
 from manipgym.integrations.libero import sensors
 from manipgym.integrations.libero.benchmark import task_at
-from manipgym.registry import choices
-from manipgym.registry.composition import Composition
 
 _CAMERAS = {spec.model_name: spec for spec in panda.SPEC.cameras.values()}
 # Upstream's keywords that would change the benchmark, and the one value that each may have.
@@ -115,20 +115,20 @@ class OffScreenRenderEnv:
 
     def _placed(self, stream: PlacementStream) -> LiberoEpisode:
         episode = LiberoEpisode(
-            self._task, Composition(), self._pack, upstream_instruction=True, rebuild=False
+            self._task, Perturbations(), self._pack, upstream_instruction=True, rebuild=False
         )
         episode.arrange(self._seed + self._resets, stream)
         _look_at_present(episode)
         return episode
 
     def _observation(self, *, has_stepped: bool) -> dict[str, np.ndarray]:
-        self._episode.sim.update_seen()
+        self._episode.sim.update_observed()
         pictures = self._cameras.observe(self._episode) if self._cameras else {}
         return sensors.readings(self._episode, pictures, has_stepped=has_stepped)
 
 
 def _look_at_present(episode: LiberoEpisode) -> None:
     sim = episode.sim
-    sim.seen.qpos[:] = sim.judged_qpos[:] = sim.data.qpos
-    sim.seen.qvel[:] = sim.data.qvel
+    sim.observed_data.qpos[:] = sim.judged_qpos[:] = sim.data.qpos
+    sim.observed_data.qvel[:] = sim.data.qvel
     mujoco.mj_fwdPosition(sim.model, sim.data)

@@ -25,24 +25,28 @@ def _robot(episode: LiberoEpisode, has_stepped: bool) -> Readings:
     sim = episode.sim
     # Joints are read one substep after the poses, and that substep moved them at its final speed.
     joints = sim.judged_qpos[:9].copy()
-    speeds = (joints - sim.seen.qpos[:9]) / sim.model.opt.timestep if has_stepped else sim.seen.qvel
+    speeds = (
+        (joints - sim.observed_data.qpos[:9]) / sim.model.opt.timestep
+        if has_stepped
+        else sim.observed_data.qvel
+    )
     return {
         "robot0_joint_pos": joints[panda.ARM],
         "robot0_joint_pos_cos": np.cos(joints[panda.ARM]),
         "robot0_joint_pos_sin": np.sin(joints[panda.ARM]),
         "robot0_joint_vel": speeds[panda.ARM].copy(),
-        "robot0_eef_pos": sim.seen.site(panda.GRIP_SITE).xpos.copy(),
-        "robot0_eef_quat": np.roll(sim.seen.body(panda.HAND_BODY).xquat, -1),
+        "robot0_eef_pos": sim.observed_data.site(panda.GRIP_SITE).xpos.copy(),
+        "robot0_eef_quat": np.roll(sim.observed_data.body(panda.HAND_BODY).xquat, -1),
         "robot0_gripper_qpos": joints[panda.FINGERS],
         "robot0_gripper_qvel": speeds[panda.FINGERS].copy(),
     }
 
 
 def _objects(episode: LiberoEpisode) -> Readings:
-    seen, found = episode.sim.seen, Readings()
-    hand, grip = seen.body(panda.HAND_BODY), seen.site(panda.GRIP_SITE).xpos
+    observed, found = episode.sim.observed_data, Readings()
+    hand, grip = observed.body(panda.HAND_BODY), observed.site(panda.GRIP_SITE).xpos
     for name in episode.problem.objects:
-        body, turn = seen.body(root_body(name)), np.empty(4)
+        body, turn = observed.body(root_body(name)), np.empty(4)
         mujoco.mju_mulQuat(turn, hand.xquat * (1, -1, -1, -1), body.xquat)
         found |= {
             f"{name}_pos": body.xpos.copy(),

@@ -1,0 +1,1 @@
+"""The perturbations that every family can lay over its tasks."""

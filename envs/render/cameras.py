@@ -1,0 +1,192 @@
+"""An env's cameras: which pictures its observations hold, and drawing them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+
+from manipgym._util import choices
+from manipgym.envs.episode import Episode
+from manipgym.envs.jit.kernels import kernel
+from manipgym.envs.perturb.noise import add_noise, noise_generator
+from manipgym.envs.render.camera_matrices import CameraMatrices
+from manipgym.envs.render.choice import RENDERERS, open_renderer, resolve_renderer
+from manipgym.envs.render.interface import MAX_DEPTH_M, Frame, Renderer, View
+from manipgym.envs.spec import CameraSpec
+
+Size = int | Sequence[int]
+MAX_IMAGE_SIDE = 4096
+# Row and column steps from OpenGL's order, in which the first row is the bottom one.
+ORIENTATIONS = {"dataset": (-1, -1), "upright": (-1, 1), "raw": (1, 1)}
+
+
+class Shot(NamedTuple):
+    image: np.ndarray
+    """As in an observation."""
+    clean_image: np.ndarray
+    """Without sensor noise."""
+    segmentation: np.ndarray
+
+
+class Cameras:
+    def __init__(
+        self,
+        specs: Mapping[str, CameraSpec],
+        names: str | Iterable[str] | None,
+        image_size: Size | Mapping[str, Size] | None,
+        depth: bool,
+        segmentation: bool,
+        orientation: str,
+        renderer: str,
+    ) -> None:
+        self._views = {
+            name: View(spec.model_name, *spec.default_size, depth, segmentation)
+            for name, spec in specs.items()
+        }
+        self.given_size: tuple[int, int] | None = None
+        """Of the first camera that was given one."""
+        if image_size is not None:
+            self.resize(image_size)
+        given = specs if names is None else choices.names(names)
+        self._observed = list(dict.fromkeys(choices.choose("camera", n, specs) for n in given))
+        if not self._observed:
+            raise ValueError(
+                f"cameras is empty. Choose from {list(specs)}, or use obs_type='state'."
+            )
+        self.orientation = choices.choose("image_orientation", orientation, ORIENTATIONS)
+        self._requested_renderer = choices.choose("renderer", renderer, RENDERERS)
+        self._renderer_name: str | None = None
+        self._renderer: Renderer | None = None
+
+    @property
+    def renderer_name(self) -> str:
+        if self._renderer_name is None:
+            self._renderer_name = resolve_renderer(self._requested_renderer).name
+        return self._renderer_name
+
+    def keywords(self) -> dict[str, Any]:
+        """Those of the env that would give the same pictures."""
+        views = {name: self._views[name] for name in self._observed}
+        first = views[self._observed[0]]
+        return {
+            "cameras": self._observed.copy(),
+            "image_size": {name: [view.height, view.width] for name, view in views.items()},
+            "depth": first.depth,
+            "segmentation": first.segmentation,
+            "renderer": self.renderer_name,
+        }
+
+    def resize(self, given: Size | Mapping[str, Size]) -> None:
+        per_camera = given if isinstance(given, Mapping) else dict.fromkeys(self._views, given)
+        sizes = {
+            choices.choose("camera", n, self._views): checked_size(s) for n, s in per_camera.items()
+        }
+        self.given_size = next(iter(sizes.values()), self.given_size)
+        for name, (height, width) in sizes.items():
+            self._views[name] = self._views[name]._replace(height=height, width=width)
+
+    def spaces(self) -> dict[str, spaces.Space[Any]]:
+        boxes: dict[str, spaces.Space[Any]] = {}
+        for name in self._observed:
+            view = self._views[name]
+            shape = (view.height, view.width)
+            boxes[f"image_{name}"] = spaces.Box(0, 255, (*shape, 3), np.uint8)
+            if view.depth:
+                boxes[f"depth_{name}"] = spaces.Box(0, MAX_DEPTH_M, shape, np.float32)
+            if view.segmentation:
+                boxes[f"segmentation_{name}"] = spaces.Box(0, 255, shape, np.uint8)
+        return boxes
+
+    def observe(self, episode: Episode) -> dict[str, np.ndarray]:
+        return {
+            f"{kind}_{name}": _oriented(picture, self.orientation)
+            for name, frame in zip(self._observed, self._draw(episode, self._observed), strict=True)
+            for kind, picture in frame._asdict().items()
+            if picture is not None
+        }
+
+    def picture_for_people(self, episode: Episode) -> np.ndarray:
+        (frame,) = self._draw(episode, list(self._views)[:1])
+        return _oriented(frame.image, "upright")
+
+    def named(self, name: str | None) -> str:
+        """By default the first that is observed."""
+        return self._observed[0] if name is None else choices.choose("camera", name, self._views)
+
+    def size_of(self, name: str) -> tuple[int, int]:
+        return self._views[name].height, self._views[name].width
+
+    def shoot(self, episode: Episode, name: str) -> Shot:
+        episode.sim.update_observed()
+        (frame,) = self._draw_clean(episode, [self._views[name]._replace(segmentation=True)])
+        pictures = _with_noise(frame.image, episode, name), frame.image, frame.segmentation
+        return Shot(*(_oriented(np.asarray(picture), self.orientation) for picture in pictures))
+
+    def matrices(self, episode: Episode, name: str) -> CameraMatrices:
+        episode.sim.update_observed()
+        steps = ORIENTATIONS[self.orientation]
+        return CameraMatrices.of(
+            episode.sim.model, episode.sim.observed_data, self._views[name], steps
+        )
+
+    def upright(self, picture: np.ndarray) -> np.ndarray:
+        raw = _oriented(picture, self.orientation)  # each orientation undoes itself
+        return _oriented(raw, "upright")
+
+    def release(self) -> None:
+        """Free the renderer. The next picture opens a new one."""
+        self._renderer = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_renderer": None}
+
+    def _draw(self, episode: Episode, names: list[str]) -> list[Frame]:
+        frames = self._draw_clean(episode, [self._views[name] for name in names])
+        return [
+            frame._replace(image=_with_noise(frame.image, episode, name))
+            for name, frame in zip(names, frames, strict=True)
+        ]
+
+    def _draw_clean(self, episode: Episode, views: list[View]) -> list[Frame]:
+        if self._renderer is None:
+            self._renderer = open_renderer(self.renderer_name)
+        return self._renderer.draw(
+            episode.scene, episode.sim.model, episode.sim.observed_data, views
+        )
+
+
+def _with_noise(image: np.ndarray, episode: Episode, camera: str) -> np.ndarray:
+    if camera not in episode.noise:
+        return image
+    generator = noise_generator(episode.seed, episode.step, camera)
+    return add_noise(image, episode.noise[camera], generator)
+
+
+def _oriented(picture: np.ndarray, orientation: str) -> np.ndarray:
+    rows, columns = ORIENTATIONS[orientation]
+    if columns == -1 and picture.dtype == np.uint8 and picture.shape[2:] == (3,):
+        turned = np.empty(picture.shape, np.uint8)
+        _reverse_pixels(picture.ravel(), turned.ravel())
+        return turned
+    return picture[::rows, ::columns].copy()
+
+
+@kernel
+def _reverse_pixels(source: np.ndarray, destination: np.ndarray) -> None:
+    """Many times quicker than NumPy, which copies three bytes at a time."""
+    for first in range(0, len(source), 3):
+        mirrored = len(source) - 3 - first
+        for channel in range(3):
+            destination[np.uint64(first + channel)] = source[np.uint64(mirrored + channel)]
+
+
+def checked_size(given: Size) -> tuple[int, int]:
+    listed = list(given) if np.ndim(given) == 1 else [given, given]  # type: ignore[arg-type]
+    sides = [choices.integer("image_size", side) for side in listed]
+    if len(sides) != 2 or not all(1 <= side <= MAX_IMAGE_SIDE for side in sides):
+        raise ValueError(
+            f"image_size is {given!r}. Give one number or (height, width), "
+            f"from 1 to {MAX_IMAGE_SIDE}."
+        )
+    return sides[0], sides[1]

@@ -1,1 +1,0 @@
-"""Perturbations of what the cameras see, for any task family."""

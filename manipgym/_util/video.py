@@ -1,0 +1,51 @@
+"""Writing and reading MP4 files."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import av
+import numpy as np
+
+_FOR_WATCHING = {"preset": "veryfast"}
+# Training fetches frames at random, so key frames are as dense as in LeRobot's own videos.
+_FOR_TRAINING = {"g": "2", "preset": "ultrafast", "crf": "18"}
+
+
+def pixel_format(height: int, width: int) -> str:
+    """The usual one needs even sides."""
+    return "yuv444p" if height % 2 or width % 2 else "yuv420p"
+
+
+class VideoWriter:
+    """H.264, with the size of the first frame."""
+
+    def __init__(
+        self, path: Path, fps: int, *, for_training: bool = False, lossless: bool = False
+    ) -> None:
+        self._container, self._is_lossless = av.open(str(path), "w", "mp4"), lossless
+        self._stream: Any = self._container.add_stream("libx264rgb" if lossless else "libx264", fps)
+        options = (_FOR_TRAINING if for_training else _FOR_WATCHING) | {"threads": "1"}
+        self._stream.options, self._count = options | ({"crf": "0"} if lossless else {}), 0
+
+    def add(self, image: np.ndarray) -> None:
+        if not self._count:
+            self._stream.height, self._stream.width = size = image.shape[:2]
+            self._stream.pix_fmt = "rgb24" if self._is_lossless else pixel_format(*size)
+        frame = av.VideoFrame.from_ndarray(image, "rgb24")
+        frame.pts, self._count = self._count, self._count + 1
+        self._container.mux(self._stream.encode(frame))
+
+    def __enter__(self) -> "VideoWriter":
+        return self
+
+    def __exit__(self, kind: type | None, *_: object) -> None:
+        with self._container:
+            if kind is None:
+                self._container.mux(self._stream.encode())
+
+
+def frames_of(path: Path) -> Iterator[np.ndarray]:
+    with av.open(str(path), format="mp4") as container:
+        for frame in container.decode(video=0):
+            yield frame.to_ndarray(format="rgb24")

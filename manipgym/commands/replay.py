@@ -1,0 +1,159 @@
+"""Checking recordings, and drawing or exporting them anew."""
+
+import contextlib
+import functools
+import shutil
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+from tqdm import tqdm
+
+from manipgym._util import choices
+from manipgym.datasets import hdf5
+from manipgym.datasets.episodes import (
+    Folder,
+    RecordedEpisode,
+    check_apart,
+    copy_episodes,
+    read_episodes,
+    recorded_in,
+)
+from manipgym.datasets.staging import staging_folder
+from manipgym.datasets.verify import first_mismatch
+from manipgym.envs.perturb.perturbations import (
+    VISUAL,
+    PerturbationRequest,
+    Perturbations,
+    read_request,
+)
+from manipgym.registry.selection import Numbers
+from manipgym.runner.workers import results_of
+from manipgym.wrappers import RecordEpisodes
+
+_EXPORTS = {"minari": hdf5.minari_dataset, "robomimic": hdf5.robomimic_file}
+_PICTURE_KEYWORDS = ("image_size", "cameras", "depth", "segmentation", "renderer")
+
+
+@dataclass(frozen=True)
+class Replay:
+    episodes: int
+    mismatches: dict[int, str]
+    """The first difference in each episode that has one. Those episodes are not written."""
+
+
+def replay(
+    root: Folder,
+    out: Folder | None = None,
+    *,
+    format: str = "lerobot",
+    episodes: Numbers | None = None,
+    frames: bool = True,
+    perturb: PerturbationRequest | None = None,
+    seed: int = 0,
+    lossless: bool = False,
+    workers: int = 1,
+    **keywords: Any,
+) -> Replay:
+    """Simulate the episodes anew and compare them with the recording, bit for bit.
+
+    With `out`, those whose states agree are drawn again and written there, under `perturb` and with
+    `keywords` for the env changed. `seed` decides what `perturb` leaves to be drawn.
+    """
+    format = choices.choose("format", format, ("lerobot", *_EXPORTS))
+    chosen, request = _chosen(read_episodes(root), episodes), read_request(perturb, VISUAL)
+    if out is None and (keywords or request or lossless or format != "lerobot"):
+        raise ValueError("Those options are for writing the episodes anew. Say where, with out.")
+    if unknown := set(keywords) - {*_PICTURE_KEYWORDS, "obs_type", "image_orientation"}:
+        raise ValueError(f"A replay can change what is observed, but not {sorted(unknown)}.")
+    anew = _Anew(keywords, request, choices.at_least(0, "seed", seed))
+    anew.env_for(next(iter(chosen.values()))).close()  # bad keywords fail now
+    mismatches = {}
+    with contextlib.ExitStack() as stack:
+        work, write = functools.partial(_check, frames=frames and out is None), None
+        if out is not None and format == "lerobot":
+            work, write = stack.enter_context(_recording(anew, chosen, Path(out), lossless))
+        elif out is not None:
+            export = stack.enter_context(_EXPORTS[format](Path(out).expanduser()))
+            write = functools.partial(_export, export, anew)
+        results = stack.enter_context(results_of(work, chosen.values(), min(workers, len(chosen))))
+        bar = stack.enter_context(tqdm(chosen, unit="episode", disable=None))
+        for number, (mismatch, made) in zip(bar, results, strict=True):
+            if mismatch:
+                mismatches[number] = mismatch
+            elif write:
+                write(made)
+    return Replay(len(chosen), mismatches)
+
+
+def _chosen(found: list[RecordedEpisode], numbers: Numbers | None) -> dict[int, RecordedEpisode]:
+    wanted = range(len(found)) if numbers is None else choices.integers("episodes", numbers)
+    if not wanted or not set(wanted) <= set(range(len(found))):
+        raise ValueError(
+            f"episodes is {numbers!r}. Choose from {choices.spans(range(len(found)))}."
+        )
+    return {number: found[number] for number in wanted}
+
+
+@dataclass(frozen=True)
+class _Anew:
+    """How the episodes are to look."""
+
+    keywords: dict[str, Any]
+    request: dict[str, Any]
+    seed: int
+
+    def env_for(self, episode: RecordedEpisode) -> gym.Env[Any, Any]:
+        changes = self.keywords | {
+            "max_episode_steps": len(episode) if episode.summary["truncated"] else -1
+        }
+        if episode.summary["keywords"]["obs_type"] == "state" and (
+            self.request or set(changes) & set(_PICTURE_KEYWORDS)
+        ):
+            changes.setdefault("obs_type", "pixels_agent_pos")
+        return episode.make_env(**changes)
+
+    def options_for(self, episode: RecordedEpisode) -> dict[str, Any]:
+        start = episode.start()
+        draw = (int(start.info["episode_seed"]) << 64) + (episode.index << 32) + self.seed
+        return {"snapshot": start, "perturb": str(Perturbations().overlaid(self.request, draw))}
+
+
+def _check(episode: RecordedEpisode, frames: bool) -> tuple[str | None, Any]:
+    return first_mismatch(episode, frames=frames), episode
+
+
+@contextlib.contextmanager
+def _recording(
+    anew: _Anew, chosen: dict[int, RecordedEpisode], out: Path, lossless: bool
+) -> Iterator[tuple[Any, Callable[[Path], None]]]:
+    """What a worker does with an episode, and what is then done with the staged result."""
+    out, by_rate = out.expanduser(), len({episode.layout.fps for episode in chosen.values()}) > 1
+    check_apart(list(chosen.values()), out)
+
+    def write(staged: Path) -> None:
+        copy_episodes(recorded_in(staged), out, by_rate=by_rate)
+        shutil.rmtree(staged)
+
+    with staging_folder(out) as folder:
+        yield functools.partial(_record_again, anew, folder, lossless), write
+
+
+def _record_again(
+    anew: _Anew, folder: Path, lossless: bool, episode: RecordedEpisode
+) -> tuple[str | None, Path]:
+    staged = folder / f"{episode.layout.fps}-{episode.index}"
+    if mismatch := first_mismatch(episode, frames=False):
+        return mismatch, staged
+    with RecordEpisodes(anew.env_for(episode), staged, lossless=lossless) as env:
+        env.reset(options=anew.options_for(episode))
+        for action in episode.actions():
+            env.step(action)
+    return None, staged
+
+
+def _export(export: hdf5.Export, anew: _Anew, episode: RecordedEpisode) -> None:
+    with anew.env_for(episode) as env:
+        export(env, anew.options_for(episode), episode)

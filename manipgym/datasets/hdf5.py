@@ -1,0 +1,146 @@
+"""Exporting recorded episodes as a Minari dataset, or as robomimic's HDF5."""
+
+import contextlib
+import dataclasses
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import h5py
+import numpy as np
+from gymnasium import spaces
+
+from manipgym._util.files import replacing
+from manipgym.datasets.episodes import RecordedEpisode
+from manipgym.envs.base import base_of
+
+Export = Callable[[gym.Env[Any, Any], dict[str, Any], RecordedEpisode], None]
+"""Plays an episode in an env, from the options of a reset, into the file."""
+
+_MINARI_VERSION = "0.5.3"
+_GYM_ENV_TYPE = 2
+
+
+@contextlib.contextmanager
+def minari_dataset(out: Path) -> Iterator[Export]:
+    if not re.fullmatch(r"[-\w]+-v\d+", out.name) or (out / "data").exists():
+        raise ValueError(
+            f"Cannot export to {out}. Name a new folder as Minari does, such as "
+            "~/.minari/datasets/stove-v0."
+        )
+    metadata: dict[str, Any] = {"dataset_id": out.name, "total_episodes": 0, "total_steps": 0}
+    first_spaces: dict[str, spaces.Space[Any]] = {}
+
+    def export(env: gym.Env[Any, Any], options: dict[str, Any], episode: RecordedEpisode) -> None:
+        for key in ("observation_space", "action_space"):
+            if first_spaces.setdefault(key, getattr(env, key)) != getattr(env, key):
+                raise ValueError("The episodes' spaces differ. Export one dataset at a time.")
+        metadata.setdefault("env_spec", _spec_of_all_tasks(env).to_json())
+        group = file.create_group(f"episode_{metadata['total_episodes']}")
+        observation, info = env.reset(options=options)
+        group.attrs.update(
+            _attributes(info), id=metadata["total_episodes"], total_steps=len(episode)
+        )
+        group.attrs["seed"] = info["episode_seed"]
+        _append(group, {"observations": observation, "infos": _scores(info)})
+        for action, column in zip(episode.actions(), episode["action"], strict=True):
+            observation, reward, terminated, truncated, info = env.step(action)
+            _append(group, {"observations": observation, "infos": _scores(info), "actions": column})
+            _append(
+                group, {"rewards": reward, "terminations": terminated, "truncations": truncated}
+            )
+        metadata["total_episodes"] += 1
+        metadata["total_steps"] += len(episode)
+
+    with replacing(out / "data") as folder:
+        folder.mkdir()
+        with h5py.File(folder / "main_data.hdf5", "w", track_order=True) as file:
+            yield export
+        metadata |= {
+            "minari_version": _MINARI_VERSION,
+            "data_format": "hdf5",
+            "jpeg_encoding": False,
+        }
+        metadata |= {key: json.dumps(_described(space)) for key, space in first_spaces.items()}
+        (folder / "metadata.json").write_text(json.dumps(metadata))
+
+
+@contextlib.contextmanager
+def robomimic_file(out: Path) -> Iterator[Export]:
+    masks: dict[str, list[bytes]] = {"success": [], "failure": []}
+
+    def export(env: gym.Env[Any, Any], options: dict[str, Any], episode: RecordedEpisode) -> None:
+        base, name = base_of(env, "The export"), f"demo_{len(demos)}"
+        arguments = {"env_name": base.env_id, "type": _GYM_ENV_TYPE, "env_kwargs": base.keywords()}
+        demos.attrs.setdefault("env_args", json.dumps(arguments))
+        group = demos.create_group(name)
+        observation, info = env.reset(options=options)
+        group.attrs.update(_attributes(info), num_samples=len(episode))
+        for step, (action, column) in enumerate(
+            zip(episode.actions(), episode["action"], strict=True), start=1
+        ):
+            state = np.concatenate([[base.data.time], base.data.qpos, base.data.qvel])
+            _append(group, {"obs": _keyed(observation), "states": state, "actions": column})
+            observation, reward, *_ = env.step(action)
+            is_last = np.uint8(step == len(episode))
+            _append(group, {"next_obs": _keyed(observation), "rewards": reward, "dones": is_last})
+        demos.attrs["total"] += len(episode)
+        masks["success" if episode.summary["is_success"] else "failure"].append(name.encode())
+
+    with replacing(out, ".hdf5", ".h5") as partial, h5py.File(partial, "w") as file:
+        demos = file.create_group("data")
+        demos.attrs["total"] = 0
+        yield export
+        for mask, names in masks.items():
+            file[f"mask/{mask}"] = np.array(names, "S")
+
+
+def _append(group: h5py.Group, row: Mapping[str, Any]) -> None:
+    for key, value in row.items():
+        if isinstance(value, Mapping):
+            _append(group.require_group(key), value)
+            continue
+        value = np.asarray(value)
+        if key not in group:
+            is_picture = value.ndim > 1
+            group.create_dataset(
+                key,
+                (0, *value.shape),
+                value.dtype,
+                maxshape=(None, *value.shape),
+                chunks=(1 if is_picture else 64, *value.shape),
+                compression="lzf" if is_picture else None,
+            )
+        column = group[key]
+        column.resize(len(column) + 1, axis=0)
+        column[-1] = value
+
+
+def _keyed(observation: Any) -> Mapping[str, Any]:
+    return observation if isinstance(observation, dict) else {"state": observation}
+
+
+def _attributes(info: dict[str, Any]) -> dict[str, Any]:
+    return {key: info[key] for key in ("task", "task_id", "instruction", "perturb")} | {
+        "exact_assets": info.get("exact_assets", True)
+    }
+
+
+def _scores(info: dict[str, Any]) -> dict[str, Any]:
+    return {key: info[key] for key in ("is_success", "score")}
+
+
+def _spec_of_all_tasks(env: gym.Env[Any, Any]) -> gym.envs.registration.EnvSpec:
+    base = base_of(env, "The export")
+    spec = gym.spec(base.env_id)
+    return dataclasses.replace(spec, kwargs=spec.kwargs | base.keywords())
+
+
+def _described(space: Any) -> dict[str, Any]:
+    if isinstance(space, spaces.Dict):
+        return {"type": "Dict", "subspaces": {key: _described(box) for key, box in space.items()}}
+    bounds = {"low": space.low.tolist(), "high": space.high.tolist()}
+    return {"type": "Box", "dtype": str(space.dtype), "shape": space.shape, **bounds}

@@ -1,0 +1,1 @@
+"""The contract for a policy, loading one, and the clients of policy servers."""

@@ -1,0 +1,121 @@
+"""Models whose quality is known, to hold others and the metrics against."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from manipgym.envs import mujoco
+from manipgym.envs.snapshot import Snapshot
+from manipgym.world_models.context import Context, Moment
+from manipgym.world_models.motion import scaled_motion
+
+_PANDA_DAMPING_PER_ARMATURE = 5.0
+
+
+class CopyLastFrame:
+    def predict(self, context: Context, actions: np.ndarray) -> np.ndarray:
+        return np.repeat(context.frames[-1:], len(actions), axis=0)
+
+
+@dataclass
+class Broken:
+    """The last frame, under heavy noise."""
+
+    sigma_levels: float = 70.0
+    samples: int = 2
+
+    def predict(self, context: Context, actions: np.ndarray) -> np.ndarray:
+        shape = (self.samples, len(actions), *context.frames.shape[1:])
+        noise = np.random.default_rng(context.seed).standard_normal(shape, np.float32)
+        return (
+            (context.frames[-1] + self.sigma_levels * noise).round().clip(0, 255).astype(np.uint8)
+        )
+
+
+@dataclass
+class Simulator:
+    """Perfect as it stands, and the more wrong the further its factors are from 1.
+
+    With `action_noise` it gives `samples` futures, each under other noise on the motion.
+    """
+
+    action_gain: float = 1.0
+    damping: float = 1.0
+    """Of the robot's joints."""
+    friction: float = 1.0
+    gravity: float = 1.0
+    action_noise: float = 0.0
+    samples: int = 1
+    # Where it stood at the start and end of its last future, so that `Imagine` needs no rerun.
+    _reached: dict[tuple[Moment, bytes], Snapshot] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
+
+    def predict(self, context: Context, actions: np.ndarray) -> np.ndarray:
+        moment, earlier = context.moment, context.actions_since_moment
+        if moment is None:
+            raise ValueError("The simulator baselines need episodes that manipgym can simulate.")
+        earlier = actions[:0] if earlier is None else earlier
+        taken = np.concatenate([earlier, actions])
+        if self.action_gain != 1:
+            taken = scaled_motion(moment.env, taken, self.action_gain)
+        start, generator = (
+            self._state_after(moment, taken[: len(earlier)]),
+            np.random.default_rng(context.seed),
+        )
+        futures, rig, episode = [], moment.env.rig, moment.fork()
+        self._alter(episode.sim.model)
+        for _ in range(self.samples):
+            episode.load(start)
+            run = moment.frames_along(
+                episode, self._noisy(moment, taken[len(earlier) :], generator)
+            )
+            futures.append([rig.shoot(frame, context.camera).image for frame in run])
+            if len(futures) == 1:
+                self._reached = {
+                    (moment, taken[: len(earlier)].tobytes()): start,
+                    (moment, taken.tobytes()): episode.snapshot(),
+                }
+        return np.array(futures)
+
+    def __getstate__(self) -> dict[str, object]:
+        return self.__dict__ | {"_reached": {}}
+
+    def _state_after(self, moment: Moment, actions: np.ndarray) -> Snapshot:
+        if (
+            known := self._reached.get((moment, actions.tobytes()))
+            if len(actions)
+            else moment.snapshot
+        ):
+            return known
+        episode = moment.fork()
+        self._alter(episode.sim.model)
+        *_, last = moment.frames_along(episode, actions)
+        return last.snapshot()
+
+    def _noisy(
+        self, moment: Moment, actions: np.ndarray, generator: np.random.Generator
+    ) -> np.ndarray:
+        if not self.action_noise:
+            return actions
+        moves = ~moment.env.action_spec.is_grip
+        return actions + moves * generator.normal(0, self.action_noise, actions.shape)
+
+    def _alter(self, model: mujoco.MjModel) -> None:
+        model.opt.gravity *= self.gravity
+        model.geom_friction *= self.friction
+        # lift2's drives damp themselves. The Panda's motors do not, and its inertia sets the scale.
+        joints = model.jnt_dofadr[model.actuator_trnid[:, 0]]
+        own = -model.actuator_biasprm[:, 2]
+        usual = np.where(own > 0, own, _PANDA_DAMPING_PER_ARMATURE * model.dof_armature[joints])
+        model.dof_damping[joints] += max(self.damping - 1, 0) * usual
+
+
+BASELINES: dict[str, Callable[[], object]] = {
+    "copy-last-frame": CopyLastFrame,
+    "broken": Broken,
+    "simulator": Simulator,
+    "altered-physics": lambda: Simulator(damping=3, friction=0.2),
+    "ignore-actions": lambda: Simulator(action_gain=0),
+}

@@ -1,0 +1,66 @@
+"""What a world model is given."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from manipgym.envs import mujoco
+from manipgym.envs.base import ManipulationEnv
+from manipgym.envs.episode import Episode
+from manipgym.envs.render.camera_matrices import CameraMatrices
+from manipgym.envs.snapshot import Snapshot
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    """A true state to branch from. Nothing that is done with it touches the env's episode."""
+
+    source: ManipulationEnv | Callable[[], ManipulationEnv]
+    """The env or, for a moment that travels between processes, a way to make it."""
+    snapshot: Snapshot
+    model: mujoco.MjModel | None = None
+    """The episode's own, which the user may have edited."""
+
+    @classmethod
+    def now(cls, env: ManipulationEnv) -> "Moment":
+        return cls(env, env.snapshot(), env.model)
+
+    @property
+    def env(self) -> ManipulationEnv:
+        return self.source if isinstance(self.source, ManipulationEnv) else self.source()
+
+    def fork(self) -> Episode:
+        return self.env.fork(self.snapshot, self.model)
+
+    def frames_along(self, episode: Episode, actions: np.ndarray) -> Iterator[Episode]:
+        """Step a fork, and pause at each frame. `actions` is (frames, stride, action)."""
+        control_mode = self.env.control_mode
+        for group in actions:
+            for action in group.astype(float):
+                episode.advance(action, control_mode)
+            yield episode
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """The past of one camera. What is not known, as for imagined frames, is None."""
+
+    frames: np.ndarray
+    """(context_frames, height, width, 3) uint8, oldest first and a stride apart."""
+    past_actions: np.ndarray
+    """(context_frames - 1, stride, action), between those. Before the first frame they are 0."""
+    camera: str
+    instruction: str
+    seed: int
+    """For all that the model draws at random."""
+    agent_pos: np.ndarray | None = None
+    matrices: CameraMatrices | None = None
+    moment: Moment | None = field(default=None, repr=False)
+    """For the simulator baselines only: the last real frame's state."""
+    actions_since_moment: np.ndarray | None = field(default=None, repr=False)
+
+
+def context_seed(snapshot: Snapshot, step: int) -> int:
+    key = np.random.SeedSequence(int(snapshot.info["episode_seed"]), spawn_key=(step,))
+    return int(key.generate_state(1)[0])

@@ -1,0 +1,83 @@
+"""Scoring one prediction against its window, as curves over the horizon. NaN marks missing."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from manipgym.world_models import pixels
+from manipgym.world_models.objects import FIRST_OBJECT_LABEL, ObjectFinder, permanence
+from manipgym.world_models.predictor import Predictor
+from manipgym.world_models.windows import Window
+
+Curves = dict[str, np.ndarray]
+_ROBOT_LABEL = 1
+_BROKEN_FROM_LEVELS, _LEAST_PIXELS = 30.0, 8
+
+
+@dataclass(frozen=True, eq=False)
+class Score:
+    window: Window
+    futures: np.ndarray
+    """(samples, horizon, ...), as the model gave them."""
+    curves: Curves
+    """By metric: its mean over the samples at each step."""
+    breaks: dict[str, int]
+    """In order: the first step, from 1, at which the robot or an object is clearly wrong."""
+
+
+def score(predictor: Predictor, window: Window) -> Score:
+    futures = predictor.futures(window.context, window.actions)
+    if predictor.is_latent:
+        return score_latents(window, futures, predictor.encoded(window.frames))
+    return score_frames(window, futures)
+
+
+def score_frames(window: Window, futures: np.ndarray) -> Score:
+    values: defaultdict[str, list[float]] = defaultdict(list)
+    breaks: dict[str, int] = {}
+    for step, true in enumerate(window.frames):
+        labels = None if window.segmentation is None else window.segmentation[step]
+        masks = {"": np.ones(true.shape[:2], bool), "_moving": window.moving[step]}
+        errors = [pixels.squared_error_map(frame, true) for frame in futures[:, step]]
+        if labels is not None:
+            masks |= {"_robot": labels == _ROBOT_LABEL, "_objects": labels >= FIRST_OBJECT_LABEL}
+            _add_objects(values, ObjectFinder(true, labels), futures[:, step])
+            for label in _broken_labels(np.mean(errors, axis=0), labels):
+                breaks.setdefault(window.labels[label], step + 1)
+        for frame, error in zip(futures[:, step], errors, strict=True):
+            similarity = pixels.ssim_map(frame, true)
+            for region, mask in masks.items():
+                values[f"psnr{region}"].append(pixels.psnr_db(pixels.masked_mean(error, mask)))
+                values[f"ssim{region}"].append(pixels.masked_mean(similarity, mask))
+    curves = {
+        name: np.reshape(each, (-1, len(futures))).mean(axis=1) for name, each in values.items()
+    }
+    return Score(window, futures, curves, breaks)
+
+
+def score_latents(window: Window, futures: np.ndarray, truth: np.ndarray) -> Score:
+    errors = (futures.astype(float) - truth).reshape(*futures.shape[:2], -1) ** 2
+    return Score(window, futures, {"latent_error": errors.mean(axis=(0, 2))}, {})
+
+
+def copy_curve(window: Window) -> np.ndarray:
+    """`ssim_moving` of copying the last frame, by which the usable window is measured."""
+    last, pairs = window.context.frames[-1], zip(window.frames, window.moving, strict=True)
+    return np.array([pixels.masked_mean(pixels.ssim_map(last, true), mask) for true, mask in pairs])
+
+
+def _add_objects(values: dict[str, list[float]], finder: ObjectFinder, frames: np.ndarray) -> None:
+    for findings in map(finder.find, frames):
+        error = abs(findings.places - finder.true_places) if findings.is_near else math.nan
+        values["object_count_error"].append(error)
+        values["object_permanence"].append(permanence(findings))
+
+
+def _broken_labels(squared_error: np.ndarray, labels: np.ndarray) -> list[int]:
+    """The worst first."""
+    areas = np.bincount(labels.ravel())
+    errors = np.bincount(labels.ravel(), squared_error.ravel()) / np.maximum(areas, 1)
+    is_broken = (errors > _BROKEN_FROM_LEVELS**2) & (areas >= _LEAST_PIXELS)
+    return [label for label in np.argsort(-errors).tolist() if label and is_broken[label]]
