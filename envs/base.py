@@ -1,11 +1,10 @@
 """The Gymnasium env that every task family shares."""
 
 import contextlib
-import copy
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, Protocol
+from typing import Any
 
 import gymnasium as gym
 import mujoco
@@ -14,6 +13,7 @@ from gymnasium import spaces
 
 from manipgym._util import choices
 from manipgym.envs.episode import Episode
+from manipgym.envs.hooks import Observation, Outcome, StepHook
 from manipgym.envs.perturb.perturbations import (
     VISUAL,
     PerturbationRequest,
@@ -25,22 +25,9 @@ from manipgym.envs.render.cameras import Cameras, Size
 from manipgym.envs.sim.simulation import copy_settings
 from manipgym.envs.snapshot import Snapshot, checked
 from manipgym.envs.spec import RobotSpec, VectorSpec
-from manipgym.envs.starts import STORE_OPTION, Draws, Start, StartStore, perturbed, sole_snapshot
-
-Observation = dict[str, np.ndarray] | np.ndarray
+from manipgym.envs.starts import Draws, Start, perturbed, sole_snapshot
 
 OBS_TYPES = ("pixels_agent_pos", "pixels", "state")
-Outcome = tuple[Observation, float, bool, bool, dict[str, Any]]
-
-
-class StepHook(Protocol):
-    """Is shown the env's own actions and observations, whatever wrappers make of them."""
-
-    def after_reset(self, observation: Observation) -> None: ...
-
-    def before_step(self) -> None: ...
-
-    def after_step(self, action: Any, outcome: Outcome) -> None: ...
 
 
 class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
@@ -137,17 +124,17 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         return observation, self._info(self.episode)
 
     def _begin(self, given: Mapping[str, Any], draws: Draws) -> Observation:
-        store: StartStore | None = given.get(STORE_OPTION)
-        if store:
-            given, draws = store.pooled(given, draws)
+        for hook in self._hooks:
+            given, draws = hook.before_reset(given, draws)
         if "snapshot" in given:
             return self._enter(self._resume(self._requested_snapshot(given), None))
         start = self._requested_start(given, draws)
-        if kept := store and store.find(start):
-            return self._enter(self._resume(kept.snapshot, None), copy.deepcopy(kept.observation))
+        for hook in self._hooks:
+            if stored := hook.stored_start(start):
+                return self._enter(self._resume(stored.snapshot, None), stored.observation)
         observation = self._enter(self._start(start))
-        if store:
-            store.keep(start, self.snapshot(), observation)
+        for hook in self._hooks:
+            hook.after_settling(start, observation)
         return observation
 
     def _enter(self, episode: Episode, observation: Observation | None = None) -> Observation:
@@ -155,7 +142,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         if self._hard_reset:
             self.rig.release()
         episode.sim.update_observed()
-        if observation is None and (self._is_observed or self._hooks):
+        if observation is None and self._must_observe():
             return self._observation_of(episode)
         return observation  # type: ignore[return-value]
 
@@ -182,12 +169,14 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         info = self._info(episode)
         reward = info["is_success"] + (info.get("progress", 0.0) - earlier_progress)
         terminated = episode.has_failed or (info["is_success"] and self._terminate_on_success)
-        is_observed = self._is_observed or self._hooks
-        observation: Any = self._observation_of(episode) if is_observed else None
+        observation: Any = self._observation_of(episode) if self._must_observe() else None
         outcome = observation, reward, terminated, episode.is_out_of_time, info
         for hook in self._hooks:
             hook.after_step(action, outcome)
         return outcome
+
+    def _must_observe(self) -> bool:
+        return self._is_observed or any(hook.needs_observations for hook in self._hooks)
 
     def _info(self, episode: Episode) -> dict[str, Any]:
         info = episode.info()
@@ -197,7 +186,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
 
     @contextlib.contextmanager
     def unobserved(self) -> Iterator[None]:
-        """Meanwhile `step` and `reset` draw nothing and observe None, unless witnessed."""
+        """Meanwhile `step` and `reset` draw nothing and observe None, unless a hook needs it."""
         earlier, self._is_observed = self._is_observed, False
         try:
             yield
@@ -206,11 +195,16 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
 
     @contextlib.contextmanager
     def with_hook(self, hook: StepHook) -> Iterator[None]:
+        """Meanwhile `reset` and `step` call the hook."""
         earlier, self._hooks = self._hooks, (*self._hooks, hook)
         try:
             yield
         finally:
             self._hooks = earlier
+
+    def action_as_vector(self, action: Any) -> np.ndarray:
+        """The action that has just been taken, as `action_space` would hold it."""
+        return np.asarray(action)
 
     def keywords(self) -> dict[str, Any]:
         """Plain data for `gym.make(env_id)`, with which a snapshot has the same future."""

@@ -9,8 +9,8 @@ import numpy as np
 from gymnasium import spaces
 
 from manipgym._util import choices
-from manipgym.envs.base import ManipulationEnv, Outcome, base_of
-from manipgym.envs.hooks import Bookmark
+from manipgym.envs.base import ManipulationEnv, base_of
+from manipgym.envs.hooks import Bookmark, Outcome, StepHook
 from manipgym.world_models.context import Context, Moment, context_seed
 from manipgym.world_models.predictor import Predictor
 
@@ -87,7 +87,7 @@ class Imagine(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
         return dict(sorted(shown.items()))
 
 
-class _Dream:
+class _Dream(StepHook):
     """Between a model's frames, the last one and its drift stand."""
 
     def __init__(
@@ -115,8 +115,7 @@ class _Dream:
             self.after_reset(self._env.observe())
 
     def after_step(self, action: Any, outcome: Outcome) -> None:
-        assert self._bookmark is not None
-        self._pending.append(self._bookmark.plain_action(action))
+        self._pending.append(self._env.action_as_vector(action))
         self._bookmark, self._steps = Bookmark(self._env), self._steps + 1
         if len(self._pending) < self._predictor.stride:
             return

@@ -10,7 +10,8 @@ import gymnasium as gym
 
 from manipgym._util import choices
 from manipgym.datasets.episode_buffer import EpisodeBuffer
-from manipgym.envs.base import ManipulationEnv, Observation, Outcome, base_of
+from manipgym.envs.base import ManipulationEnv, base_of
+from manipgym.envs.hooks import Observation, Outcome, StepHook
 
 
 class RecordEpisodes(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
@@ -67,7 +68,7 @@ class RecordEpisodes(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructo
             super().close()
 
 
-class _Recorder:
+class _Recorder(StepHook):
     def __init__(
         self, env: ManipulationEnv, root: Path, successes_only: bool, lossless: bool
     ) -> None:

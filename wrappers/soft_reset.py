@@ -1,14 +1,20 @@
 """Resets that skip placing and settling when a start comes again."""
 
-from collections.abc import Iterable
+import copy
+from collections import OrderedDict
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 
 from manipgym._util import choices
-from manipgym.envs.base import base_of
+from manipgym.envs.base import ManipulationEnv, base_of
+from manipgym.envs.hooks import StepHook
 from manipgym.envs.snapshot import Snapshot, checked
-from manipgym.envs.starts import STORE_OPTION, StartStore
+from manipgym.envs.starts import EPISODE_OPTIONS, Draws, Start, StoredStart
+
+_MAX_OBSERVATION_BYTES = 256 << 20
 
 
 class SoftReset(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
@@ -33,20 +39,64 @@ class SoftReset(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs
         gym.Wrapper.__init__(self, env)
         self._base = base_of(env, "SoftReset")
         capacity = choices.at_least(1, "capacity", capacity)
-        self._store = StartStore(
-            max(capacity, members) if isinstance(members, int) else capacity,
-            members,
-            choices.at_least(0, "pool_seed", pool_seed),
-        )
-        self._space_of_kept = self._base.observation_space
+        capacity = max(capacity, members) if isinstance(members, int) else capacity
+        pool_seed = choices.at_least(0, "pool_seed", pool_seed)
+        self._store = _StartStore(self._base, capacity, members, pool_seed)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        if self._base.observation_space is not self._space_of_kept:  # the cameras were resized
-            self._store.clear()
-            self._space_of_kept = self._base.observation_space
-        return self.env.reset(seed=seed, options={**(options or {}), STORE_OPTION: self._store})
+        """As the env's own. With a pool, `seed` picks the member, and options still count."""
+        with self._base.with_hook(self._store):
+            return self.env.reset(seed=seed, options=options)
+
+
+class _StartStore(StepHook):
+    """Keeps the `capacity` starts that were used last."""
+
+    needs_observations = False
+
+    def __init__(
+        self, env: ManipulationEnv, capacity: int, pool: int | list[Snapshot] | None, pool_seed: int
+    ) -> None:
+        self._env, self._capacity, self._pool, self._pool_seed = env, capacity, pool, pool_seed
+        self._stored: OrderedDict[Start, StoredStart] = OrderedDict()
+        self._space, self._stored_bytes = env.observation_space, 0
+
+    def before_reset(
+        self, options: Mapping[str, Any], draws: Draws
+    ) -> tuple[Mapping[str, Any], Draws]:
+        if self._env.observation_space is not self._space:  # the cameras were resized
+            self._stored.clear()
+            self._space, self._stored_bytes = self._env.observation_space, 0
+        if self._pool is None or "snapshot" in options:
+            return options, draws
+        if isinstance(self._pool, int):
+            member = int(draws.task_fraction * self._pool)
+            return options, Draws.of(np.random.default_rng([self._pool_seed, member]))
+        named = {name: options[name] for name in EPISODE_OPTIONS if name in options}
+        fitting = [s for s in self._pool if all(s.info.get(k) == v for k, v in named.items())]
+        if not fitting:
+            raise ValueError(f"No snapshot in the pool has {named}. Leave those options out.")
+        return {**options, "snapshot": fitting[int(draws.task_fraction * len(fitting))]}, draws
+
+    def stored_start(self, start: Start) -> StoredStart | None:
+        if stored := self._stored.get(start):
+            self._stored.move_to_end(start)
+        return stored and stored._replace(observation=copy.deepcopy(stored.observation))
+
+    def after_settling(self, start: Start, observation: Any) -> None:
+        if len(self._stored) >= self._capacity:
+            self._stored_bytes -= _size_bytes(self._stored.popitem(last=False)[1].observation)
+        if self._stored_bytes + _size_bytes(observation) > _MAX_OBSERVATION_BYTES:
+            observation = None
+        self._stored[start] = StoredStart(self._env.snapshot(), copy.deepcopy(observation))
+        self._stored_bytes += _size_bytes(observation)
+
+
+def _size_bytes(observation: Any) -> int:
+    arrays = observation.values() if isinstance(observation, dict) else [observation]
+    return sum(array.nbytes for array in arrays if array is not None)
 
 
 def _checked_pool(pool: int | Iterable[Snapshot] | None) -> int | list[Snapshot] | None:

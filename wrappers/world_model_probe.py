@@ -9,8 +9,8 @@ import gymnasium as gym
 import numpy as np
 
 from manipgym._util import choices
-from manipgym.envs.base import ManipulationEnv, Observation, Outcome, base_of
-from manipgym.envs.hooks import Bookmark
+from manipgym.envs.base import ManipulationEnv, base_of
+from manipgym.envs.hooks import Bookmark, Observation, Outcome, StepHook
 from manipgym.envs.snapshot import Snapshot
 from manipgym.world_models.context import Context, Moment
 from manipgym.world_models.predictor import MAX_HORIZON, Predictor
@@ -88,7 +88,7 @@ class WorldModelProbe(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstruct
         )
 
 
-class _Log:
+class _Log(StepHook):
     """The latest states and actions. Frames are drawn from them only when they are needed."""
 
     def __init__(
@@ -114,8 +114,7 @@ class _Log:
             self.after_reset()
 
     def after_step(self, action: Any, outcome: Outcome) -> None:
-        assert self._bookmark is not None
-        self._actions.append(self._bookmark.plain_action(action))
+        self._actions.append(self._env.action_as_vector(action))
         self._states.append(self._env.snapshot())
         self._bookmark, self._steps = Bookmark(self._env), self._steps + 1
         if (self._steps - self._span) % self._period == 0:

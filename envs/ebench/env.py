@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from manipgym._util import choices
 from manipgym.envs.base import ManipulationEnv
 from manipgym.envs.ebench import spec, state
@@ -95,6 +97,12 @@ class EBenchEnv(ManipulationEnv):
     def _checked_action(self, action: object) -> Any:
         """A command comes from EBenchInterface, which has checked it."""
         return action if isinstance(action, Command) else super()._checked_action(action)
+
+    def action_as_vector(self, action: Any) -> np.ndarray:
+        if not isinstance(action, Command):
+            return action
+        controller, earlier = self.episode.controller, self.episode.earlier_targets
+        return controller.action_between(earlier, controller.targets, self.control_mode)
 
     @property
     def episode(self) -> EBenchEpisode:

@@ -72,6 +72,8 @@ class EBenchEpisode(Episode):
         self.score = Score(task.stages)
         self._judge = Judge(self.shapes, self.sim.model, self.sim.observed_data)
         self._stepper = Stepper(self.sim, self.controller, PHYSICS_HZ // task.control_hz)
+        self.earlier_targets = self._stepper.earlier_targets
+        """The drives' targets before the last step."""
         self._invalid_state = ""
 
     def start(self, seed: int) -> None:
@@ -99,6 +101,7 @@ class EBenchEpisode(Episode):
 
     def advance(self, action: np.ndarray | Command, control_mode: str) -> None:
         self.step += 1
+        self.earlier_targets[:] = self.controller.targets
         if self.has_failed:  # the robot is out of control, so the scene stays as it ended
             self.sim.update_observed()
             return

@@ -27,11 +27,12 @@ class Stepper:
     def __init__(self, sim: Simulation, controller: Controller, substeps: int) -> None:
         self._sim, self._controller = sim, controller  # `sim` owns the memory at the addresses
         engine, watch = drive_loop.Engine.of(sim, substeps, robot.BASE), stability.Watch.of(sim)
-        earlier = np.zeros((2, robot.DRIVE_COUNT))
-        self._parts = _Parts(engine, watch, controller.record, earlier[0], earlier[1])
+        self.earlier_targets, joints = np.zeros((2, robot.DRIVE_COUNT))
+        """The caller sets them before each step."""
+        self._parts = _Parts(engine, watch, controller.record, self.earlier_targets, joints)
 
     def settle(self, steps: int) -> None:
-        self._parts.earlier_targets[:] = self._controller.targets
+        self.earlier_targets[:] = self._controller.targets
         _step(self._parts, _NO_ACTION, False, steps)
 
     def step(self, action: np.ndarray | Command, control_mode: str) -> str:
@@ -40,7 +41,6 @@ class Stepper:
         if control_mode == "joint" and not isinstance(action, Command):
             action = Command.of_joint_action(action)
         if isinstance(action, Command):
-            parts.earlier_targets[:] = self._controller.targets
             self._controller.obey(action)
             outcome = _step(parts, _NO_ACTION, False, 1)
         else:  # the kernel checks neither types nor bounds
@@ -56,12 +56,11 @@ class Stepper:
 
 @fixed_kernel
 def _step(parts: _Parts, action: np.ndarray, is_absolute: bool, steps: int) -> int:
-    """With an empty action, the caller has set both the earlier and the new targets."""
+    """With an empty action, the caller has set the new targets."""
     joints, targets = parts.engine.qpos[: robot.DRIVE_COUNT], parts.controllers[0].targets
     copy(joints, parts.earlier_joints)
     stability.note(parts.watch)
     if len(action):
-        copy(targets, parts.earlier_targets)
         targeting.follow_action(parts.controllers, joints, action, is_absolute)
     drive_loop.run(parts.engine, parts.earlier_targets, targets, steps)
     if stability.has_warned(parts.watch):

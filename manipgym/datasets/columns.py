@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from manipgym.envs.base import ManipulationEnv, Observation, Outcome
+from manipgym.envs.base import ManipulationEnv
 from manipgym.envs.ebench import kinematics, robot
 from manipgym.envs.ebench.env import EBenchEnv
 from manipgym.envs.ebench.targeting import BASE_UNITS
-from manipgym.envs.hooks import Bookmark, digest
+from manipgym.envs.hooks import Observation, Outcome, digest
 from manipgym.envs.jit import rotations
 from manipgym.envs.spec import VectorSpec
 
@@ -60,7 +60,6 @@ class Columns:
 
     def before(self, observation: Observation) -> Row:
         """In new arrays, since the user may write into the observation."""
-        self.bookmark = Bookmark(self._env)
         row = {"observation.state": self._env.episode.agent_pos()}
         if not isinstance(observation, dict):
             return row | {"observation.environment_state": observation.copy()}
@@ -69,7 +68,7 @@ class Columns:
     def after(self, action: Any, outcome: Outcome) -> Row:
         _, reward, _, _, info = outcome
         return {
-            "action": self.bookmark.plain_action(action).astype(np.float32),
+            "action": self._env.action_as_vector(action).astype(np.float32),
             "next.reward": np.array(reward, np.float32),
             "next.score": np.array(info["score"], np.float32),
             "next.success": np.array(info["is_success"]),
@@ -95,9 +94,7 @@ class Lift2Columns(Columns):
         return super().features() | own
 
     def before(self, observation: Observation) -> Row:
-        episode = self._env.episode
-        self._earlier_targets = episode.controller.targets.copy()
-        joints = np.nan_to_num(episode.joints)
+        joints = np.nan_to_num(self._env.episode.joints)
         return super().before(observation) | _as_float32(
             {
                 "state.joints": joints[robot.ARM_INDICES],
@@ -108,7 +105,7 @@ class Lift2Columns(Columns):
         )
 
     def after(self, action: Any, outcome: Outcome) -> Row:
-        targets, earlier = self._env.episode.controller.targets, self._earlier_targets
+        targets, earlier = self._env.episode.controller.targets, self._env.episode.earlier_targets
         poses = _hand_poses(targets)
         return super().after(action, outcome) | _as_float32(
             {

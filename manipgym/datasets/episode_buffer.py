@@ -17,7 +17,8 @@ from manipgym.datasets.staging import staging_folder
 from manipgym.datasets.statistics import histogram_of
 from manipgym.datasets.store import append, claim
 from manipgym.datasets.tables import TableWriter
-from manipgym.envs.base import ManipulationEnv, Observation, Outcome
+from manipgym.envs.base import ManipulationEnv
+from manipgym.envs.hooks import Bookmark, Observation, Outcome
 
 _CONVENTIONS = ("control_mode", "reward_type", "image_orientation")
 _MAX_QUEUED_STEPS = 8
@@ -33,7 +34,7 @@ class EpisodeBuffer:
         self._layout, self._lossless = _layout_of(env, self._columns, lossless), lossless
         self._root = claim(root, self._layout, by_rate=has_several_rates(env.tasks))
         self._start = env.snapshot()
-        self._row = self._columns.before(observation)
+        self._row, self._bookmark = self._columns.before(observation), Bookmark(env)
         self.length, self.has_succeeded = 0, False
         self._info = self._start.info
         # Opened at the first step, so that a reset leaves nothing to clear away.
@@ -41,14 +42,14 @@ class EpisodeBuffer:
         self._queued: deque[Future[None]] = deque()
 
     def is_continued(self) -> bool:
-        return self._columns.bookmark.is_current()
+        return self._bookmark.is_current()
 
     def add(self, action: Any, outcome: Outcome) -> None:
         if not self.length:
             self._open()
         row = self._row | self._columns.after(action, outcome)
-        self._row = self._columns.before(outcome[0])
-        digest = np.array(self._columns.bookmark.state_digest, np.uint64)
+        self._row, self._bookmark = self._columns.before(outcome[0]), Bookmark(self._env)
+        digest = np.array(self._bookmark.state_digest, np.uint64)
         step = actions.packed(action) | {"state_digest": digest}
         self._queued.append(self._thread.submit(self._write, row, step))
         self._info = dict(outcome[4])
