@@ -13,7 +13,7 @@ from pathlib import Path
 import gymnasium as gym
 
 import manipgym
-from manipgym.registry.ids import CATEGORIES
+from manipgym.registry.libero.ids import CATEGORIES
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "oracle"))
 import motions

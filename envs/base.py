@@ -26,12 +26,31 @@ from manipgym.envs.sim.simulation import copy_settings
 from manipgym.envs.snapshot import Snapshot, checked
 from manipgym.envs.spec import RobotSpec, VectorSpec
 from manipgym.envs.starts import Draws, Start, perturbed, sole_snapshot
+from manipgym.registry.benchmark import Benchmark
+from manipgym.registry.ids import benchmark_of
+from manipgym.registry.selection import task_with_id
 
 OBS_TYPES = ("pixels_agent_pos", "pixels", "state")
 
 
 class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
-    """Spaces, checks on input, seeding, pictures and snapshots. A family supplies episodes."""
+    """The env that every benchmark builds on: spaces, checks, seeding, pictures and snapshots.
+
+    A benchmark's env sets `tasks`, and supplies its episodes through `_start` and `_resume`.
+
+    Args:
+        obs_type: "pixels_agent_pos", "pixels", or "state", which draws nothing.
+        image_size: One number, (height, width), or a dictionary of those by camera.
+        cameras: The names of those to observe. By default all.
+        depth, segmentation: Add these pictures for each camera.
+        renderer: "cpu" is ours and "gl" is MuJoCo's. "auto" takes "gl" where it runs on a GPU.
+        render_mode: With "rgb_array", `render` gives the main camera's picture.
+        control_mode: "relative", "absolute", or lift2's "joint". `action_spec` names the numbers.
+        reward_type: "sparse" gives 1 on success. "dense" adds the step's change in progress.
+        terminate_on_success: Whether success ends the episode.
+        hard_reset: Rebuild the scene and the renderer at each reset. Slower, with the same bits.
+        perturb: Perturbations to lay over every task, such as "camera,noise=fog:3" or "all".
+    """
 
     metadata: dict[str, Any] = {"render_modes": ["rgb_array"]}  # noqa: RUF012 - Gymnasium's convention
     dimensions: tuple[str, ...] = VISUAL
@@ -84,13 +103,16 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         self.action_space = self.action_spec.space()
         self.observation_space = self._observation_space()
 
-    @abstractmethod
-    def _choose_task(self, options: Mapping[str, Any], fraction: float) -> Any: ...
+    def _choose_task(self, options: Mapping[str, Any], fraction: float) -> Any:
+        if "task_id" in options:
+            return task_with_id(self.env_id, self.tasks, options["task_id"])
+        return self.tasks[int(fraction * len(self.tasks))]
 
-    @abstractmethod
     def _choose_number(
         self, task: Any, options: Mapping[str, Any], draws: Draws, perturbations: Perturbations
-    ) -> int: ...
+    ) -> int:
+        """Which of the task's stored starts, for a family that has any."""
+        return 0
 
     @abstractmethod
     def _start(self, start: Start) -> Episode:
@@ -103,6 +125,17 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
+        """Place and settle a new episode, and return its first observation and `info`.
+
+        Args:
+            seed: Decides all that the options leave open, in this reset and the later ones.
+            options: Any of `task_id`, `episode_seed`, `perturb`, LIBERO's `init_state` and EBench's
+                `episode`; or `snapshot`, to start from a saved moment. Other keys are ignored,
+                so an episode's `info` recreates that episode.
+
+        Raises:
+            ValueError: If an option is wrong. The env then stays as it was.
+        """
         given = {name: value for name, value in (options or {}).items() if value is not None}
         seed = None if seed is None else choices.at_least(0, "seed", seed)
         stream, stream_seed = self._np_random, self._np_random_seed
@@ -161,6 +194,18 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         return perturbed(sole_snapshot(given), request)
 
     def step(self, action: np.ndarray) -> Outcome:
+        """Take one control step.
+
+        Args:
+            action: Finite numbers in the shape of `action_space`, as `action_spec` names them.
+
+        Returns:
+            The observation, the reward, `terminated` (by success or an invalid state), `truncated`
+            (by the task's own budget of steps), and `info` with `is_success` and `score`.
+
+        Raises:
+            ValueError: If the action has another shape, NaN or infinity. Nothing has then moved.
+        """
         episode, action = self.episode, self._checked_action(action)
         for hook in self._hooks:
             hook.before_step()
@@ -201,6 +246,24 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
             yield
         finally:
             self._hooks = earlier
+
+    def numbered_start(self, task: Any, number: int) -> dict[str, Any]:
+        """The options of `reset`, beside the task and the seed, for an evaluation's episode."""
+        return {}
+
+    def asset_keywords(self, tasks: Iterable[Any]) -> dict[str, Any]:
+        """The keywords that fix which assets an evaluation of these tasks uses."""
+        return {}
+
+    def prefetch(self, tasks: Iterable[Any]) -> None:
+        """Fetch all that these tasks need, so that a long run never waits for the network."""
+
+    @property
+    def benchmark(self) -> Benchmark:
+        """The record of the benchmark that this env belongs to."""
+        if found := benchmark_of(self.env_id, *type(self).__mro__):
+            return found
+        raise ValueError(f"No benchmark has {type(self).__name__} as its env. Register one.")
 
     def action_as_vector(self, action: Any) -> np.ndarray:
         """The action that has just been taken, as `action_space` would hold it."""
@@ -251,9 +314,11 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         return self.rig.matrices(self.episode, self.rig.named(camera))
 
     def close(self) -> None:
+        """Free the renderer's memory. The env can still be used, and then makes a new one."""
         self.rig.release()
 
     def snapshot(self) -> Snapshot:
+        """Save the present moment, for `restore` or for the option `snapshot` of `reset`."""
         return self.episode.snapshot()
 
     def fork(self, snapshot: Snapshot, model: mujoco.MjModel | None = None) -> Episode:
@@ -275,6 +340,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
 
     @property
     def data(self) -> mujoco.MjData:
+        """This episode's own MuJoCo state. Each reset makes a new one."""
         return self.episode.sim.data
 
     @property
@@ -309,7 +375,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
 
     @property
     def episode(self) -> Episode:
-        """For our own wrappers and experts."""
+        """The running episode, for wrappers and experts. It is not part of the public surface."""
         if self._running is None:
             raise NoEpisodeError("There is no episode yet. Call reset() first.")
         return self._running

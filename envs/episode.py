@@ -2,6 +2,7 @@
 
 import functools
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import Any
 
 import mujoco
@@ -15,6 +16,11 @@ from manipgym.envs.snapshot import Snapshot
 from manipgym.registry.libero.variants import SensorNoise
 
 
+def versions() -> dict[str, str]:
+    """Those under which an episode repeats bit for bit."""
+    return {"manipgym": manipgym.__version__, "mujoco": mujoco.__version__}
+
+
 class Episode(ABC):
     """One run of one task. It owns its simulation, so nothing carries over to the next."""
 
@@ -23,13 +29,18 @@ class Episode(ABC):
     sim: Simulation
     seed: int
     step: int
-    perturbations: Perturbations
-    noise: dict[str, SensorNoise]
+    perturbations = Perturbations()
+    noise: Mapping[str, SensorNoise] = {}
     """By camera."""
 
     @functools.cached_property
     def perturb_text(self) -> str:
         return str(self.perturbations)
+
+    def identity(self) -> dict[str, Any]:
+        """The keys of `info` that say which episode this is, for a family with no others."""
+        task, drawn = self.task, {"episode_seed": self.seed, "perturb": self.perturb_text}
+        return {"task_id": task.task_id, "task": task.name, "instruction": task.instruction} | drawn
 
     @property
     def has_failed(self) -> bool:
@@ -47,11 +58,11 @@ class Episode(ABC):
 
     @abstractmethod
     def info(self) -> dict[str, Any]:
-        """A new dictionary, with `is_success` and `score` among its keys."""
+        """A new dictionary, with `is_success`, `score` and those of `identity` among its keys."""
 
-    @abstractmethod
     def progress(self) -> float:
         """Towards the goal, from 0 to 1. It depends on the present state alone."""
+        return float(self.info()["score"])
 
     @abstractmethod
     def agent_pos(self) -> np.ndarray: ...
@@ -59,9 +70,9 @@ class Episode(ABC):
     @abstractmethod
     def state_vector(self) -> np.ndarray: ...
 
-    @abstractmethod
     def is_holding(self) -> bool:
         """Whether both fingers of a hand touch one object."""
+        return False
 
     @abstractmethod
     def save(self) -> dict[str, np.ndarray]: ...
@@ -70,5 +81,4 @@ class Episode(ABC):
     def load(self, snapshot: Snapshot) -> None: ...
 
     def snapshot(self) -> Snapshot:
-        versions = {"manipgym": manipgym.__version__, "mujoco": mujoco.__version__}
-        return Snapshot(self.info(), self.step, self.save(), versions)
+        return Snapshot(self.info(), self.step, self.save(), versions())

@@ -1,118 +1,147 @@
-"""The Gymnasium ids. Importing this module touches no data."""
+"""Registering benchmarks, and finding what an id stands for. This touches no data."""
 
-from dataclasses import dataclass
+import importlib
+import importlib.metadata
+import re
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 import gymnasium as gym
+from gymnasium.envs.registration import EnvSpec
 
-from manipgym._util.choices import choose
+from manipgym._util import choices
+from manipgym._util.imports import path_of
+from manipgym.registry.benchmark import Benchmark, IdEntry
+from manipgym.registry.ebench.benchmark import EBENCH
+from manipgym.registry.libero.benchmark import LIBERO, LIBERO_PLUS
 
-CATEGORIES = {
-    "camera": "Camera Viewpoints",
-    "robot": "Robot Initial States",
-    "language": "Language Instructions",
-    "light": "Light Conditions",
-    "background": "Background Textures",
-    "noise": "Sensor Noise",
-    "layout": "Objects Layout",
-}
-"""The seven dimensions of LIBERO-plus: our name, and upstream's."""
-
-UNPERTURBED = "none"
-
-# The name in our ids, upstream's name, and LeRobot's step limit.
-_SUITES = (
-    ("Spatial", "libero_spatial", 280),
-    ("Object", "libero_object", 280),
-    ("Goal", "libero_goal", 300),
-    ("Long", "libero_10", 520),
-)
+BENCHMARKS: dict[str, Benchmark] = {}
+"""By name."""
+OWNERS: dict[str, Benchmark] = {}
+"""By each of their ids."""
 
 
-@dataclass(frozen=True)
-class LiberoId:
-    suite: str
-    max_episode_steps: int
-    perturbed: bool
-    category: str | None = None
-
-
-def _libero_ids() -> dict[str, LiberoId]:
-    ids = {}
-    for label, suite, steps in _SUITES:
-        ids[f"LiberoPlus-{label}-v0"] = LiberoId(suite, steps, True)
-        for category in CATEGORIES:
-            ids[f"LiberoPlus-{label}-{category.title()}-v0"] = LiberoId(
-                suite, steps, True, category
-            )
-    ids |= {f"Libero-{label}-v0": LiberoId(suite, steps, False) for label, suite, steps in _SUITES}
-    return ids | {"LiberoPlus-90-v0": LiberoId("libero_90", 400, False)}
-
-
-LIBERO_IDS = _libero_ids()
-
-_MOBILE_TASKS = (
-    "bottle",
-    "detergent",
-    "dish",
-    "dishwasher",
-    "fruit",
-    "make_sandwich",
-    "microwave",
-    "pen",
-    "shop",
-    "apple_from_shelf",
-    "apple_to_fruit_bowl",
-    "bookmark_on_book",
-    "bowl_to_plate",
-    "perfume_to_cosmetics_rack",
-    "remote_to_holder",
-    "salt_to_spice_rack",
-    "soap_to_dish",
-    "teacup_to_saucer_teapot_to_tray",
-    "utensils_to_holder",
-)
-_TABLE_TOP_TASKS = (
-    "collect_coffee_beans",
-    "flip_cup_collect_cookies",
-    "frame_against_pen_holder",
-    "install_gear",
-    "peg_in_hole",
-    "put_glass_in_glassbox",
-    "tighten_nut",
-)
-EBENCH_TASK_NAMES = _MOBILE_TASKS + _TABLE_TOP_TASKS
-"""In order of `task_id`."""
-EBENCH_IDS: dict[str, tuple[str, ...]] = {
-    "EBench-MobileManip-v0": _MOBILE_TASKS,
-    "EBench-TableTopManip-v0": _TABLE_TOP_TASKS,
-    "EBench-Generalist-v0": EBENCH_TASK_NAMES,
-    **{f"EBench-{name.title().replace('_', '')}-v0": (name,) for name in EBENCH_TASK_NAMES},
-}
-"""The names of each id's tasks."""
-
-
-def canonical_id(env_id: str) -> str:
-    """The registered spelling of an id, which may come with `manipgym:` or without `-v0`."""
-    name = str(env_id).strip().removeprefix("manipgym:")
-    return choose(
-        "id", name if name.lower().endswith("v0") else f"{name}-v0", [*LIBERO_IDS, *EBENCH_IDS]
-    )
-
-
-def register_ids() -> None:
-    for env_id, entry in LIBERO_IDS.items():
-        _register(env_id, "manipgym.envs.libero.env:LiberoEnv", entry.max_episode_steps)
-    for env_id in EBENCH_IDS:  # each task has a budget of its own, which the env counts
-        _register(env_id, "manipgym.envs.ebench.env:EBenchEnv", None)
-
-
-def _register(env_id: str, entry_point: str, max_episode_steps: int | None) -> None:
-    if env_id not in gym.registry:
+def register(benchmark: Benchmark) -> None:
+    """Make a benchmark's ids work in `gym.make` and in every command."""
+    for env_id in benchmark.ids:
+        if (owner := OWNERS.get(env_id, benchmark)).name != benchmark.name:
+            raise ValueError(f"{env_id} is an id of {owner.title}. Give yours another name.")
+    BENCHMARKS[benchmark.name] = benchmark
+    for env_id, entry in benchmark.ids.items():
+        OWNERS[env_id] = benchmark
+        gym.registry.pop(env_id, None)
         gym.register(
             env_id,
-            entry_point,
-            max_episode_steps=max_episode_steps,
+            benchmark.env,
+            max_episode_steps=entry.max_episode_steps,
             kwargs={"env_id": env_id},
             # The passive checker of Gymnasium 1.4 breaks for good if the first reset raises.
             disable_env_checker=True,
         )
+
+
+def register_installed() -> None:
+    """Our benchmarks, and other packages': each entry point names a module that registers its."""
+    for benchmark in (LIBERO_PLUS, LIBERO, EBENCH):
+        register(benchmark)
+    for plugin in importlib.metadata.entry_points(group="manipgym.benchmarks"):
+        try:
+            importlib.import_module(plugin.module)
+        except Exception as error:  # one broken package must not take ours down
+            warnings.warn(f"Cannot load the benchmark {plugin.value}: {error!r}", stacklevel=2)
+
+
+@dataclass(frozen=True)
+class RegisteredId:
+    """A benchmark's own id, or one that a user has made from its env with `gym.register`."""
+
+    name: str
+    benchmark: Benchmark
+    entry: IdEntry
+    """For a user's id, that of the id which it builds on."""
+    is_users: bool = False
+    keywords: Mapping[str, Any] = field(default_factory=dict)
+    """What a user's id gives `gym.make`."""
+
+    @property
+    def step_limit(self) -> int | None:
+        return self.keywords.get("max_episode_steps", self.entry.max_episode_steps)
+
+    def check_options(self, options: Mapping[str, object]) -> None:
+        """The commands take every benchmark's options, and an id can use only its own."""
+        for other in BENCHMARKS.values():
+            for name in other.options:
+                if name not in self.benchmark.options and options.get(name) is not None:
+                    cure = f"Leave it out for {self.name}."
+                    raise ValueError(f"{name} is for {other.family}'s ids. {cure}")
+
+    def check_unwrapped(self, command: str) -> None:
+        if gym.spec(self.name).additional_wrappers:
+            raise ValueError(f"{command} steps the bare env. Register {self.name} with no wrapper.")
+
+    def make(self, **keywords: Any) -> gym.Env[Any, Any]:
+        self.check_options(keywords)
+        keywords.setdefault("max_episode_steps", self.step_limit)
+        return gym.make(self.name, **keywords)
+
+
+def find_id(env_id: str) -> RegisteredId:
+    """The id may be in any letter case, and come with `manipgym:` or without its version."""
+    name = str(env_id).strip().removeprefix("manipgym:")
+    if name not in OWNERS:
+        users = _users_ids()
+        name = _spelled(name, [*OWNERS, *users])
+        if name in users:
+            return users[name]
+    return RegisteredId(name, OWNERS[name], OWNERS[name].ids[name])
+
+
+def whole_id(env_id: str) -> str:
+    """The id that holds this one's tasks among others, or else itself."""
+    return (env_id in OWNERS and OWNERS[env_id].ids[env_id].part_of) or env_id
+
+
+def benchmark_of(env_id: object, *entry_points: Any) -> Benchmark | None:
+    """The id's or, as for a user's own problem, the first that has one of these as its env."""
+    paths = [path_of(each) for each in entry_points if isinstance(each, str | type)]
+    candidates = (OWNERS.get(str(env_id)), *BENCHMARKS.values())
+    return next((b for b in candidates if b and path_of(b.env) in paths), None)
+
+
+def _spelled(name: str, known: list[str]) -> str:
+    """No version means the lowest, so that a new one never changes what a command does."""
+    versions = {
+        int(parts[2]): other
+        for other in known
+        if (parts := re.fullmatch(r"(.*)-v(\d+)", other))
+        and choices.plain(parts[1]) == choices.plain(name)
+    }
+    if name in known:
+        return name
+    return versions[min(versions)] if versions else choices.choose("id", name, known)
+
+
+def _users_ids() -> dict[str, RegisteredId]:
+    found = {}
+    for name, spec in gym.registry.items():
+        base = str(spec.kwargs.get("env_id"))
+        if name not in OWNERS and (benchmark := benchmark_of(base, spec.entry_point)):
+            entry = benchmark.ids.get(base) or next(iter(benchmark.ids.values()))
+            limit = {"max_episode_steps": spec.max_episode_steps} if spec.max_episode_steps else {}
+            found[name] = RegisteredId(name, benchmark, entry, True, spec.kwargs | limit)
+    return found
+
+
+@dataclass(frozen=True)
+class Registrations:
+    """What this process has registered, for a worker process to repeat."""
+
+    benchmarks: list[Benchmark] = field(default_factory=lambda: [*BENCHMARKS.values()])
+    specs: list[EnvSpec] = field(default_factory=lambda: [*map(gym.spec, _users_ids())])
+
+    def repeat(self) -> None:
+        for benchmark in self.benchmarks:
+            register(benchmark)
+        gym.registry.update({spec.id: spec for spec in self.specs})

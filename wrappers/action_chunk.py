@@ -23,9 +23,9 @@ _NEED_NO_FRAMES = (
 
 
 class ActionChunk(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
-    """`step` takes up to `size` actions, and stops early at the episode's end.
+    """Lets one `step` take up to `size` actions, and draws only the frame after the last.
 
-    It gives the sum of their rewards and all else from the last, with `info["chunk_steps"]`.
+    The id's step limit still counts single steps.
     """
 
     def __init__(self, env: gym.Env[Any, Any], size: int = 8) -> None:
@@ -42,10 +42,16 @@ class ActionChunk(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
+        """As the env's own, with `info["chunk_steps"]` at 0."""
         observation, info = self.env.reset(seed=seed, options=options)
         return observation, info | {"chunk_steps": 0}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Take the actions, which are rows, in order, and stop early at the episode's end.
+
+        Returns the sum of their rewards, and all else as the last of them gave it.
+        `info["chunk_steps"]` says how many were taken.
+        """
         actions, rewards = self._checked_chunk(action), []
         with self._base.unobserved() if self._skips_frames else contextlib.nullcontext():
             for single in actions:

@@ -62,9 +62,11 @@ class EBenchInterface(Translator, gym.utils.RecordConstructorArgs):
         self.action_space = action_dicts.action_space()
 
     def action(self, action: Any) -> Command:
+        """Check one of EBench's action dictionaries, and turn it into a command for the env."""
         return action_dicts.read_action(action)
 
     def observation(self, observation: Any) -> Observation:
+        """EBench's observation dictionary, from the env's observation and its present state."""
         episode = self._base.episode
         joints, task = np.nan_to_num(episode.joints), episode.task
         poses = (kinematics.forward(joints[robot.ARMS[side]]) for side in robot.SIDES)

@@ -70,11 +70,13 @@ class Imagine(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
+        """As the env's own. The first images are real."""
         with self._base.with_hook(self._dream):
             observation, info = self.env.reset(seed=seed, options=options)
         return self._imagined(observation), info | self._dream.info
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
+        """Step the simulator, and return the model's images of that, with `info["drift"]`."""
         with self._base.with_hook(self._dream):
             observation, reward, terminated, truncated, info = self.env.step(action)
         return self._imagined(observation), reward, terminated, truncated, info | self._dream.info

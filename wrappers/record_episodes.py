@@ -19,6 +19,10 @@ class RecordEpisodes(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructo
 
     It records the unwrapped env's own steps, wherever it stands among the wrappers. An episode
     that a reset or `close` cuts short is kept as it is.
+
+    Args:
+        successes_only: Keep only episodes that succeed at some step.
+        lossless: Keep every bit of the frames, in larger videos.
     """
 
     def __init__(
@@ -47,10 +51,12 @@ class RecordEpisodes(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructo
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
+        """Store the episode in progress, if there is one, and begin to record the next."""
         with self._base.with_hook(self._recorder):
             return self.env.reset(seed=seed, options=options)
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
+        """As the env's own. A step that ends the episode also stores it."""
         with self._base.with_hook(self._recorder):
             observation, reward, terminated, truncated, info = self.env.step(action)
         if terminated or truncated:
@@ -62,6 +68,7 @@ class RecordEpisodes(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructo
         self._recorder.end()
 
     def close(self) -> None:
+        """Store the episode in progress, and close the env."""
         try:
             self.end_episode()
         finally:

@@ -29,6 +29,7 @@ class RolloutGroups(VectorWrapper):
     def reset(  # type: ignore[override]
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
+        """Reset every member. Those of group g get `seed + g`, or a drawn seed plus g."""
         if seed is not None:
             self._generator = np.random.default_rng(choices.at_least(0, "seed", seed))
         elif "reset_mask" in (options or {}):  # these members go on to their group's next start

@@ -18,10 +18,13 @@ _MAX_OBSERVATION_BYTES = 256 << 20
 
 
 class SoftReset(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
-    """Keeps the last `capacity` starts. A repeated reset gives the same bits as the first.
+    """Skips placing, settling and drawing when a start comes again, and gives the same bits.
 
-    With a number as `pool`, every reset draws one of that many starts, which `pool_seed` fixes.
-    With snapshots, it draws one of those.
+    Args:
+        pool: With a number, every reset draws one of that many starts, so that they do come
+            again. With snapshots, every reset draws one of those.
+        pool_seed: Fixes the starts of a numbered pool.
+        capacity: How many of the latest starts are kept; at least as many as the pool has.
     """
 
     def __init__(

@@ -18,10 +18,12 @@ class Translator(gym.Wrapper[Any, Any, Any, Any], ABC):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
+        """As the env's own, with the observation translated."""
         observation, info = self.env.reset(seed=seed, options=options)
         return self.observation(observation), info
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
+        """As the env's own, with the action and the observation translated."""
         observation, reward, terminated, truncated, info = self.env.step(self.action(action))
         if observation is not None:
             observation = self.observation(observation)

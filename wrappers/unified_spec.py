@@ -58,12 +58,14 @@ class UnifiedSpec(Translator, gym.utils.RecordConstructorArgs):
         self.observation_space = self._observation_space_for(env.observation_space)
 
     def action(self, action: Any) -> np.ndarray:
+        """The numbers of a shared action that this robot has."""
         shape = np.shape(action)
         if shape[-1:] != self._actions.mask.shape:
             raise ValueError(f"An action has shape {self.action_space.shape}. Got shape {shape}.")
         return np.asarray(action)[..., self._actions.indices]
 
     def observation(self, observation: Any) -> Any:
+        """The env's observation in the shared space, with its masks."""
         if not isinstance(observation, dict):
             state = self._state.padded(observation)
             state[self.state_spec.slices["action_mask"]] = self._actions.mask

@@ -53,10 +53,12 @@ class WorldModelProbe(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstruct
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
+        """As the env's own. A window that was still open is dropped."""
         with self._base.with_hook(self._log):
             return self.env.reset(seed=seed, options=options)
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
+        """As the env's own. If the step completes a window, the model is scored on it."""
         with self._base.with_hook(self._log):
             result = self.env.step(action)
         if result[2] or result[3]:

@@ -4,46 +4,56 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from typing_extensions import Unpack
 
 from manipgym._util import choices
+from manipgym._util.choices import Numbers
 from manipgym.envs.base import ManipulationEnv
 from manipgym.envs.ebench import spec, state
 from manipgym.envs.ebench.control import Command
 from manipgym.envs.ebench.episode import EBenchEpisode
 from manipgym.envs.episode import Episode
+from manipgym.envs.options import CommonOptions, named_options
 from manipgym.envs.perturb.perturbations import Perturbations
 from manipgym.envs.snapshot import Snapshot
 from manipgym.envs.starts import Draws, Start
 from manipgym.registry import selection
 from manipgym.registry.ebench.splits import SPLITS, episode_count
 from manipgym.registry.ebench.task import EBenchTask
-from manipgym.registry.selection import Numbers
 
 
 class EBenchEnv(ManipulationEnv):
-    """docs/ebench.md describes the keywords, observations and actions."""
+    """The two-armed mobile robot lift2 in a proxy of EBench's tasks. See docs/ebench.md.
+
+    Make it with `gym.make`. Besides the keywords of `ManipulationEnv`, it takes these.
+
+    Args:
+        env_id: The id whose tasks it has, such as "EBench-Generalist-v0".
+        task_ids: Those of them to keep.
+        split: "train", "val_train", "val_unseen", "test_mini" or "test".
+    """
 
     metadata = ManipulationEnv.metadata | {"render_fps": spec.SPEC.control_hz}
 
+    @named_options(ManipulationEnv.__init__)
     def __init__(
         self,
         env_id: str,
         *,
         task_ids: Numbers | None = None,
         split: str = "train",
-        **shared_keywords: Any,
+        **shared_keywords: Unpack[CommonOptions],
     ) -> None:
         if "image_orientation" in shared_keywords:
             raise TypeError("EBench's images are always upright. Leave image_orientation out.")
         super().__init__(env_id, spec.SPEC, state.SPEC, "upright", **shared_keywords)
         self.split = choices.choose("split", split, SPLITS)
-        self.tasks = selection.ebench_tasks(env_id, task_ids)
+        self.tasks = selection.benchmark_tasks(env_id, task_ids)
         self.metadata["render_fps"] = self.tasks[0].control_hz
 
-    def _choose_task(self, options: Mapping[str, Any], fraction: float) -> EBenchTask:
-        if "task_id" in options:
-            return selection.task_with_id(self.env_id, self.tasks, options["task_id"])
-        return self.tasks[int(fraction * len(self.tasks))]
+    def numbered_start(self, task: EBenchTask, number: int) -> dict[str, Any]:
+        """The split's episode of that number. Training episodes differ by their seed alone."""
+        return {} if self.split == "train" else {"episode": number}
 
     def _start(self, start: Start) -> Episode:
         episode = EBenchEpisode(
@@ -99,6 +109,7 @@ class EBenchEnv(ManipulationEnv):
         return action if isinstance(action, Command) else super()._checked_action(action)
 
     def action_as_vector(self, action: Any) -> np.ndarray:
+        """For one of EBench's commands, the action that would have set the same targets."""
         if not isinstance(action, Command):
             return action
         controller, earlier = self.episode.controller, self.episode.earlier_targets
@@ -106,6 +117,7 @@ class EBenchEnv(ManipulationEnv):
 
     @property
     def episode(self) -> EBenchEpisode:
+        """The running episode, for wrappers and experts."""
         episode = super().episode
         assert isinstance(episode, EBenchEpisode)
         return episode

@@ -4,30 +4,47 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from typing_extensions import Unpack
+
 from manipgym._util import choices
+from manipgym._util.choices import Numbers
 from manipgym.envs.base import ManipulationEnv
 from manipgym.envs.episode import Episode
 from manipgym.envs.libero import panda, state
 from manipgym.envs.libero.episode import SAMPLED, LiberoEpisode
 from manipgym.envs.libero.pack_policy import PackPolicy
 from manipgym.envs.libero.perturbing import composed, siblings
+from manipgym.envs.options import CommonOptions, named_options
 from manipgym.envs.perturb.perturbations import DIMENSIONS, Perturbations
 from manipgym.envs.snapshot import Snapshot
 from manipgym.envs.starts import Draws, Start
 from manipgym.registry import selection
 from manipgym.registry.libero.own_task import own_task, read_bddl
 from manipgym.registry.libero.tasks import LiberoTask
-from manipgym.registry.selection import Numbers
 
 _STORED_START_STATES = range(50)
 
 
 class LiberoEnv(ManipulationEnv):
-    """docs/environments.md describes the keywords, observations and actions."""
+    """A Panda arm in LIBERO's scenes. Make it with `gym.make`, as in docs/environments.md.
+
+    Besides the keywords of `ManipulationEnv`, it takes these.
+
+    Args:
+        env_id: The id whose tasks it has, such as "LiberoPlus-Goal-v0".
+        task_ids, category, difficulty: Filters on those, as for `manipgym.tasks`.
+        pack: "official" insists on LIBERO-plus's asset pack, and "stand-in" never uses it.
+            "auto" warns and uses stand-ins if the pack cannot be had.
+        init_states: The stored start states to draw from, or False to sample placements.
+        instruction: "clean", or "upstream" for prompts that end in the variant's file name.
+        image_orientation: "dataset" (as in the public datasets), "upright" or "raw".
+        bddl_file, bddl_text: A problem of your own, in place of the id's tasks.
+    """
 
     metadata = ManipulationEnv.metadata | {"render_fps": panda.SPEC.control_hz}
     dimensions = DIMENSIONS
 
+    @named_options(ManipulationEnv.__init__)
     def __init__(
         self,
         env_id: str,
@@ -41,7 +58,7 @@ class LiberoEnv(ManipulationEnv):
         image_orientation: str = "dataset",
         bddl_file: str | os.PathLike[str] | None = None,
         bddl_text: str | None = None,
-        **shared_keywords: Any,
+        **shared_keywords: Unpack[CommonOptions],
     ) -> None:
         super().__init__(env_id, panda.SPEC, state.SPEC, image_orientation, **shared_keywords)
         self._pack = PackPolicy(pack)
@@ -49,8 +66,8 @@ class LiberoEnv(ManipulationEnv):
         self._instruction = choices.choose("instruction", instruction, ("clean", "upstream"))
         self._has_fetched_all = False
         if bddl_file is None and bddl_text is None:
-            self.tasks: tuple[LiberoTask, ...] = selection.tasks(
-                env_id, task_ids=task_ids, category=category, difficulty=difficulty
+            self.tasks: tuple[LiberoTask, ...] = selection.benchmark_tasks(
+                env_id, task_ids, category=category, difficulty=difficulty
             )
             return
         others = [
@@ -76,14 +93,28 @@ class LiberoEnv(ManipulationEnv):
         return task
 
     def _choose_task(self, options: Mapping[str, Any], fraction: float) -> LiberoTask:
-        if "task_id" in options:
-            return selection.task_with_id(self.env_id, self.tasks, options["task_id"])
-        if not self._has_fetched_all:  # so that training never meets the network hours in
-            bases = {task.base_name: task for task in self.tasks if "layout" in self._perturb}
-            borrowed = (variant for task in bases.values() for variant in siblings(task, "layout"))
-            self._pack.prefetch([*self.tasks, *borrowed])
+        if "task_id" not in options and not self._has_fetched_all:
+            self.prefetch(self.tasks)
             self._has_fetched_all = True
-        return self.tasks[int(fraction * len(self.tasks))]
+        return super()._choose_task(options, fraction)
+
+    def numbered_start(self, task: LiberoTask, number: int) -> dict[str, Any]:
+        """The published scripts take the stored start states in turn."""
+        rows = [row for row in self._init_states if row < len(task.start_states())]
+        has_borrowed_layout = "layout" in self._perturb and not task.layout
+        return {"init_state": rows[number % len(rows)]} if rows and not has_borrowed_layout else {}
+
+    def asset_keywords(self, tasks: Iterable[LiberoTask]) -> dict[str, Any]:
+        """`pack`, which is never "auto": a score on stand-ins is not the benchmark's."""
+        needy = {task for task in tasks if task.needs_pack or "layout" in self._perturb}
+        return {"pack": self._pack.without_fallback(len(needy))}
+
+    def prefetch(self, tasks: Iterable[LiberoTask]) -> None:
+        """Fetch what these tasks, and the layouts that they may borrow, need from the pack."""
+        tasks = list(tasks)
+        bases = {task.base_name: task for task in tasks if "layout" in self._perturb}
+        borrowed = (variant for task in bases.values() for variant in siblings(task, "layout"))
+        self._pack.prefetch([*tasks, *borrowed])
 
     def _start(self, start: Start) -> Episode:
         episode = self._new_episode(start.task, start.perturbations)
@@ -106,11 +137,13 @@ class LiberoEnv(ManipulationEnv):
 
     @property
     def episode(self) -> LiberoEpisode:
+        """The running episode, for wrappers and experts."""
         episode = super().episode
         assert isinstance(episode, LiberoEpisode)
         return episode
 
     def keywords(self) -> dict[str, Any]:
+        """Plain data for `gym.make(env_id)`, with which a snapshot has the same future."""
         own: dict[str, Any] = {
             "instruction": self._instruction,
             "image_orientation": self.rig.orientation,

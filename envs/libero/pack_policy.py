@@ -9,14 +9,14 @@ from manipgym.assets.settings import DataError
 from manipgym.envs.libero.scenes import fetch_pack_files
 from manipgym.registry.libero.tasks import LiberoTask
 
-POLICIES = ("auto", "official", "stand-in")
+_POLICIES = ("auto", "official", "stand-in")
 
 
 class PackPolicy:
     """Decided once, when a task first needs the pack. After that a fault is an error."""
 
     def __init__(self, policy: str) -> None:
-        self._policy = choices.choose("pack", policy, POLICIES)
+        self._policy = choices.choose("pack", policy, _POLICIES)
         self._pack: Pack | None = None
         self._unwarned_reason: str | None = None
 
@@ -39,6 +39,21 @@ class PackPolicy:
                 stacklevel=2,
             )
         return self._pack
+
+    def without_fallback(self, needy_count: int) -> str:
+        """The policy for a run that has to use one kind of assets throughout."""
+        if self._policy == "stand-in":
+            return self._policy
+        try:
+            if needy_count:
+                open_pack()
+        except DataError as error:
+            raise DataError(
+                f"{needy_count:,} of the selected variants need LIBERO-plus's asset pack, but "
+                f"{error}. {HOW_TO_GET} Or accept stand-ins, whose scores are not the "
+                "benchmark's, with --pack stand-in."
+            ) from error
+        return "official"
 
     def _decide(self) -> Pack | None:
         if self._pack is None and self._policy != "stand-in":

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 
 from manipgym.envs.perturb.perturbations import Perturbations
-from manipgym.registry.ids import LIBERO_IDS
+from manipgym.registry.libero.ids import LIBERO_IDS
 from manipgym.registry.libero.tasks import LiberoTask, tasks_of
 from manipgym.registry.libero.variants import Rewording, RobotStart
 

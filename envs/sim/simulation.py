@@ -42,6 +42,13 @@ class Simulation:
         """Work out `observed_data`'s poses and velocities from its joints. Control loops do too."""
         update_observed(self.observed_addresses)
 
+    def observe_present(self) -> None:
+        """Have observations and verdicts show `data` as it is, as after its joints were set."""
+        self.observed_data.qpos[:] = self.judged_qpos[:] = self.data.qpos
+        self.observed_data.qvel[:] = self.data.qvel
+        mujoco.mj_fwdPosition(self.model, self.data)
+        self.update_observed()
+
     def save(self) -> dict[str, np.ndarray]:
         state = np.empty(mujoco.mj_stateSize(self.model, _STATE))
         mujoco.mj_getState(self.model, self.data, state, _STATE)

@@ -9,6 +9,8 @@ from collections.abc import Collection, Iterable
 from typing import Any, TypeVar
 
 T = TypeVar("T", bound=str)
+Numbers = int | str | Iterable[int]
+"""One number, several, or text such as `"0-99,250"`."""
 
 _MAX_LISTED = 12
 _MAX_INTEGERS = 1_000_000

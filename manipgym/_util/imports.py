@@ -1,13 +1,25 @@
-"""Finding the object that a user has named."""
+"""Finding the objects that `module:attr` strings name."""
 
 import os
 import pkgutil
 import sys
+from collections.abc import Callable
 from typing import Any
+
+Lazy = str | Callable[..., Any]
+"""A class or function, or its `module:attr`, which is imported only when it is needed."""
+
+
+def load(lazy: Lazy) -> Any:
+    return pkgutil.resolve_name(lazy) if isinstance(lazy, str) else lazy
+
+
+def path_of(lazy: Lazy) -> str:
+    return lazy if isinstance(lazy, str) else f"{lazy.__module__}:{lazy.__qualname__}"
 
 
 def import_named(what: str, name: str) -> Any:
-    """`module:attr`, from the working folder too."""
+    """A user's `module:attr`, from the working folder too."""
     if os.curdir not in sys.path:
         sys.path.append(os.curdir)
     try:

@@ -1,18 +1,48 @@
 """Filling the cache ahead of time, for machines without a network."""
 
+import argparse
 from collections.abc import Iterable
+from typing import Any
 
 from manipgym.assets.file_set import LIBERO_ASSETS, ROBOT_MODELS
 from manipgym.assets.task_data import task_data
+from manipgym.commands import terminal
+from manipgym.commands.doctor import data_report
 from manipgym.envs.libero.pack_policy import PackPolicy
+from manipgym.registry.ids import find_id
+from manipgym.registry.libero.ids import VARIANT_IDS
 from manipgym.registry.libero.tasks import LiberoTask, difficulty_is_known
+from manipgym.registry.selection import tasks
 
 
 def fetch_assets(pack_for: Iterable[LiberoTask] = ()) -> None:
-    """Fetch or repair all that tasks need, and from the extended pack what `pack_for` need."""
+    """Fetch, verify and repair the data in the cache, so that later runs need no network.
+
+    Args:
+        pack_for: Variants, as `tasks` lists them, whose files to fetch from LIBERO-plus's pack too.
+
+    Raises:
+        DataError: If something cannot be had from the sources that are allowed.
+    """
     task_data()
     difficulty_is_known()
     for file_set in (LIBERO_ASSETS, ROBOT_MODELS):
         if file_set.missing():
             file_set.fetch()
     PackPolicy("official").prefetch(pack_for)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    about_pack = "also fetch what these ids need from the extended pack (default: all of them)"
+    parser.add_argument("--pack", metavar="ID", nargs="*", help=about_pack)
+    terminal.add_filters(parser)
+
+
+def run(pack: list[str] | None = None, **filters: Any) -> None:
+    if pack is None and filters:
+        raise ValueError("Filters choose what to fetch from the pack. Add --pack.")
+    env_ids = [] if pack is None else pack or VARIANT_IDS.values()
+    if any("pack" not in find_id(env_id).benchmark.options for env_id in env_ids):
+        raise ValueError("Only LIBERO-plus's ids use the pack. Leave the others out of --pack.")
+    fetch_assets([task for env_id in env_ids for task in tasks(env_id, **filters)])
+    terminal.print_fields(data_report())

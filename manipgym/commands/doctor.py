@@ -1,5 +1,6 @@
 """What this installation has and will use. Nothing is fetched."""
 
+import argparse
 import importlib.metadata
 import platform
 from collections.abc import Callable
@@ -8,6 +9,7 @@ import manipgym
 from manipgym.assets import settings, task_data
 from manipgym.assets.file_set import DIFFICULTY_LEVELS, LIBERO_ASSETS, ROBOT_MODELS, FileSet
 from manipgym.assets.pack import open_pack
+from manipgym.commands import terminal
 from manipgym.envs.render import gl_context
 from manipgym.envs.render.choice import resolve_renderer
 
@@ -15,7 +17,10 @@ _PACKAGES = ("mujoco", "gymnasium", "numpy", "numba")
 
 
 def doctor() -> dict[str, str]:
-    """Versions, the state of the data, and which renderer `"auto"` takes and why."""
+    """Describe this installation: versions, the state of the data, and the renderers.
+
+    Nothing is fetched. The result has a line of text for each subject.
+    """
     renderer = resolve_renderer("auto")
     return {
         "manipgym": manipgym.__version__,
@@ -27,6 +32,14 @@ def doctor() -> dict[str, str]:
         "renderer": f"{renderer.name}, because {renderer.reason}",
         "opengl": _or_fault(lambda: str(gl_context.working_backend())),
     }
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """It has none."""
+
+
+def run() -> None:
+    terminal.print_fields(doctor())
 
 
 def data_report() -> dict[str, str]:

@@ -1,6 +1,6 @@
 """Turning a policy's episodes into a dataset."""
 
-import collections
+import argparse
 import functools
 import math
 import shutil
@@ -11,16 +11,20 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 from tqdm import tqdm
+from typing_extensions import Unpack
 
 from manipgym._util import choices
+from manipgym.commands import terminal
 from manipgym.datasets.episode_buffer import has_several_rates
 from manipgym.datasets.episodes import Folder, copy_episodes, recorded_in
 from manipgym.datasets.staging import staging_folder
 from manipgym.envs.base import base_of
-from manipgym.policies.host import Policy, load_policy, play
-from manipgym.registry.ids import canonical_id
-from manipgym.registry.keywords import check_family_keywords
-from manipgym.runner.workers import results_of
+from manipgym.envs.options import MakeOptions, named_options
+from manipgym.policies.actors import actor_of
+from manipgym.policies.loading import Policy, load_policy
+from manipgym.registry.ids import find_id
+from manipgym.runner.loop import Rules, play
+from manipgym.runner.pool import results_of
 from manipgym.wrappers import RecordEpisodes
 
 _ATTEMPTS_PER_SUCCESS = 20
@@ -28,6 +32,8 @@ _ATTEMPTS_PER_SUCCESS = 20
 
 @dataclass(frozen=True)
 class Recording:
+    """What one call of `record` has added to a dataset."""
+
     root: Path
     episodes: int
     """How many were added. Fewer than asked for only if successes were too rare."""
@@ -36,6 +42,7 @@ class Recording:
     frames: int
 
 
+@named_options()
 def record(
     env_id: str,
     out: Folder,
@@ -47,22 +54,28 @@ def record(
     successes_only: bool = False,
     lossless: bool = False,
     workers: int = 1,
-    **keywords: Any,
+    **keywords: Unpack[MakeOptions],
 ) -> Recording:
-    """Add episodes to the dataset in `out`. The result does not depend on `workers`.
+    """Play a policy's episodes, and add them to a LeRobot dataset, as in docs/datasets.md.
 
-    Episodes take the seeds from `seed` up: by default, from after the highest that is there.
-    `action_noise` is a standard deviation, added to all but the grippers. `keywords` go to
-    `gym.make`.
+    Args:
+        out: The dataset's folder, which may be new.
+        episodes: How many to add.
+        policy: "expert", "random", "module:attr", a server's address, or the policy itself.
+        seed: The first episode's; the others count up. By default after the highest in `out`.
+        action_noise: The standard deviation of noise that is added to all but the grippers.
+        successes_only: Keep only episodes that succeed, and go on until there are enough.
+        lossless: Keep every bit of the frames.
+        workers: How many processes play. The dataset does not depend on it.
+        **keywords: For `gym.make`.
     """
-    env_id, root = canonical_id(env_id), Path(out).expanduser()
+    registered, root = find_id(env_id), Path(out).expanduser()
     episodes = choices.at_least(1, "episodes", episodes)
-    check_family_keywords(env_id, keywords)
-    with gym.make(env_id, **keywords) as env:
+    with registered.make(**keywords) as env:
         base = base_of(env, "record")
         if not 0 <= action_noise < math.inf or (action_noise and base.control_mode != "relative"):
             raise ValueError("action_noise must be 0 or more, and needs control_mode='relative'.")
-        by_rate, keywords = has_several_rates(base.tasks), keywords | base.keywords()
+        by_rate, resolved = has_several_rates(base.tasks), {**keywords, **base.keywords()}
     if seed is None:
         seeds = (episode.summary["final_info"]["episode_seed"] for episode in recorded_in(root))
         seed = max(seeds, default=-1) + 1
@@ -73,7 +86,7 @@ def record(
     with (
         staging_folder(root) as folder,
         results_of(
-            _Player(env_id, keywords, policy, action_noise, folder, options),
+            _RecordingWork(registered.name, resolved, policy, action_noise, folder, options),
             jobs,
             min(workers, episodes),
         ) as results,
@@ -93,7 +106,7 @@ def record(
 
 
 @dataclass
-class _Player:
+class _RecordingWork:
     """Records one episode into a dataset of its own, to be added in its turn."""
 
     env_id: str
@@ -113,7 +126,8 @@ class _Player:
 
         policy, env = self._policy, RecordEpisodes(self._env, staged, **self.options)
         try:
-            collections.deque(play(policy, env, env.reset(seed=seed), disturb), maxlen=0)
+            first = env.reset(seed=seed)
+            play(env, first, actor_of(policy, env, seed), Rules(disturbed=disturb))
         finally:
             env.end_episode()
         return staged
@@ -124,8 +138,36 @@ class _Player:
 
     @functools.cached_property
     def _env(self) -> gym.Env[Any, Any]:
-        return gym.make(self.env_id, **self.keywords)
+        return find_id(self.env_id).make(**self.keywords)
 
     @functools.cached_property
     def _noisy(self) -> np.ndarray:
         return self.action_noise * ~base_of(self._env, "record").action_spec.is_grip
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("env_id", metavar="ID")
+    parser.add_argument("--out", required=True, metavar="ROOT", help="a dataset there is added to")
+    parser.add_argument("--episodes", type=int, help="how many to add (default: 10)")
+    parser.add_argument("--policy", help=f"{terminal.POLICY_HELP} (default: expert)")
+    parser.add_argument("--action-noise", type=float, help="a standard deviation, such as 0.3")
+    parser.add_argument("--successes-only", action="store_true", help="go on until enough succeed")
+    parser.add_argument("--seed", type=int, help="the first (default: after the dataset's last)")
+    parser.add_argument("--steps", dest="max_episode_steps", type=int, metavar="N", help="a limit")
+    terminal.add_filters(parser)
+    parser.add_argument("--init-states", help="LIBERO's stored start states, such as 1-49")
+    parser.add_argument("--split", help=terminal.SPLIT_HELP)
+    parser.add_argument("--control-mode", help=terminal.CONTROL_HELP)
+    parser.add_argument("--reward-type", help="sparse (default) or dense")
+    parser.add_argument("--pack", help=terminal.PACK_HELP)
+    terminal.add_dataset_options(parser)
+
+
+def run(episodes: int = 10, **arguments: Any) -> None:
+    result = record(episodes=episodes, **terminal.on_every_core(arguments))
+    terminal.print_fields(vars(result))
+    if result.episodes < episodes:
+        raise ValueError(
+            f"Only {result.episodes} of {result.attempts} attempts succeeded. Use less noise or "
+            "another policy, or leave out --successes-only."
+        )

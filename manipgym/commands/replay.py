@@ -1,5 +1,6 @@
 """Checking recordings, and drawing or exporting them anew."""
 
+import argparse
 import contextlib
 import functools
 import shutil
@@ -10,8 +11,11 @@ from typing import Any
 
 import gymnasium as gym
 from tqdm import tqdm
+from typing_extensions import Unpack
 
 from manipgym._util import choices
+from manipgym._util.choices import Numbers
+from manipgym.commands import terminal
 from manipgym.datasets import hdf5
 from manipgym.datasets.episodes import (
     Folder,
@@ -23,14 +27,14 @@ from manipgym.datasets.episodes import (
 )
 from manipgym.datasets.staging import staging_folder
 from manipgym.datasets.verify import first_mismatch
+from manipgym.envs.options import RedrawOptions, named_options
 from manipgym.envs.perturb.perturbations import (
     VISUAL,
     PerturbationRequest,
     Perturbations,
     read_request,
 )
-from manipgym.registry.selection import Numbers
-from manipgym.runner.workers import results_of
+from manipgym.runner.pool import results_of
 from manipgym.wrappers import RecordEpisodes
 
 _EXPORTS = {"minari": hdf5.minari_dataset, "robomimic": hdf5.robomimic_file}
@@ -39,11 +43,14 @@ _PICTURE_KEYWORDS = ("image_size", "cameras", "depth", "segmentation", "renderer
 
 @dataclass(frozen=True)
 class Replay:
+    """How many episodes were checked, and what was found."""
+
     episodes: int
     mismatches: dict[int, str]
     """The first difference in each episode that has one. Those episodes are not written."""
 
 
+@named_options()
 def replay(
     root: Folder,
     out: Folder | None = None,
@@ -55,30 +62,44 @@ def replay(
     seed: int = 0,
     lossless: bool = False,
     workers: int = 1,
-    **keywords: Any,
+    **keywords: Unpack[RedrawOptions],
 ) -> Replay:
     """Simulate the episodes anew and compare them with the recording, bit for bit.
 
-    With `out`, those whose states agree are drawn again and written there, under `perturb` and with
-    `keywords` for the env changed. `seed` decides what `perturb` leaves to be drawn.
+    Args:
+        root: A folder that `record` or `RecordEpisodes` wrote.
+        out: Where to write the episodes whose states agree, drawn again.
+        format: That of `out`: "lerobot", "minari" or "robomimic".
+        episodes: Which to take, such as `"0-99"`. By default all.
+        frames: Whether to compare the pictures too, which takes ten times as long.
+        perturb: The camera, light, background or noise to draw them under.
+        seed: Decides what `perturb` leaves to be drawn.
+        lossless: Keep every bit of the new frames.
+        workers: How many processes share the work.
+        **keywords: What to change of the env's observations.
+
+    Returns:
+        A `Replay`, whose `mismatches` is empty if every episode agrees.
     """
     format = choices.choose("format", format, ("lerobot", *_EXPORTS))
     chosen, request = _chosen(read_episodes(root), episodes), read_request(perturb, VISUAL)
     if out is None and (keywords or request or lossless or format != "lerobot"):
         raise ValueError("Those options are for writing the episodes anew. Say where, with out.")
-    if unknown := set(keywords) - {*_PICTURE_KEYWORDS, "obs_type", "image_orientation"}:
+    if unknown := set(keywords) - set(RedrawOptions.__annotations__):
         raise ValueError(f"A replay can change what is observed, but not {sorted(unknown)}.")
-    anew = _Anew(keywords, request, choices.at_least(0, "seed", seed))
-    anew.env_for(next(iter(chosen.values()))).close()  # bad keywords fail now
+    redrawing = _Redrawing(dict(keywords), request, choices.at_least(0, "seed", seed))
+    redrawing.env_for(next(iter(chosen.values()))).close()  # bad keywords fail now
     mismatches = {}
     with contextlib.ExitStack() as stack:
         work, write = functools.partial(_check, frames=frames and out is None), None
         if out is not None and format == "lerobot":
-            work, write = stack.enter_context(_recording(anew, chosen, Path(out), lossless))
+            work, write = stack.enter_context(_recording(redrawing, chosen, Path(out), lossless))
         elif out is not None:
             export = stack.enter_context(_EXPORTS[format](Path(out).expanduser()))
-            write = functools.partial(_export, export, anew)
-        results = stack.enter_context(results_of(work, chosen.values(), min(workers, len(chosen))))
+            write = functools.partial(_export, export, redrawing)
+        results = stack.enter_context(
+            results_of(work, [*chosen.values()], min(workers, len(chosen)))
+        )
         bar = stack.enter_context(tqdm(chosen, unit="episode", disable=None))
         for number, (mismatch, made) in zip(bar, results, strict=True):
             if mismatch:
@@ -98,7 +119,7 @@ def _chosen(found: list[RecordedEpisode], numbers: Numbers | None) -> dict[int, 
 
 
 @dataclass(frozen=True)
-class _Anew:
+class _Redrawing:
     """How the episodes are to look."""
 
     keywords: dict[str, Any]
@@ -127,7 +148,7 @@ def _check(episode: RecordedEpisode, frames: bool) -> tuple[str | None, Any]:
 
 @contextlib.contextmanager
 def _recording(
-    anew: _Anew, chosen: dict[int, RecordedEpisode], out: Path, lossless: bool
+    redrawing: _Redrawing, chosen: dict[int, RecordedEpisode], out: Path, lossless: bool
 ) -> Iterator[tuple[Any, Callable[[Path], None]]]:
     """What a worker does with an episode, and what is then done with the staged result."""
     out, by_rate = out.expanduser(), len({episode.layout.fps for episode in chosen.values()}) > 1
@@ -138,22 +159,45 @@ def _recording(
         shutil.rmtree(staged)
 
     with staging_folder(out) as folder:
-        yield functools.partial(_record_again, anew, folder, lossless), write
+        yield functools.partial(_record_again, redrawing, folder, lossless), write
 
 
 def _record_again(
-    anew: _Anew, folder: Path, lossless: bool, episode: RecordedEpisode
+    redrawing: _Redrawing, folder: Path, lossless: bool, episode: RecordedEpisode
 ) -> tuple[str | None, Path]:
     staged = folder / f"{episode.layout.fps}-{episode.index}"
     if mismatch := first_mismatch(episode, frames=False):
         return mismatch, staged
-    with RecordEpisodes(anew.env_for(episode), staged, lossless=lossless) as env:
-        env.reset(options=anew.options_for(episode))
+    with RecordEpisodes(redrawing.env_for(episode), staged, lossless=lossless) as env:
+        env.reset(options=redrawing.options_for(episode))
         for action in episode.actions():
             env.step(action)
     return None, staged
 
 
-def _export(export: hdf5.Export, anew: _Anew, episode: RecordedEpisode) -> None:
-    with anew.env_for(episode) as env:
-        export(env, anew.options_for(episode), episode)
+def _export(export: hdf5.Export, redrawing: _Redrawing, episode: RecordedEpisode) -> None:
+    with redrawing.env_for(episode) as env:
+        export(env, redrawing.options_for(episode), episode)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("root", metavar="ROOT")
+    parser.add_argument("--episodes", help="such as 0,1,2 or 0-99 (default: all)")
+    parser.add_argument(
+        "--no-frames", dest="frames", action="store_false", help="check all but the pictures"
+    )
+    parser.add_argument("--out", help="write the episodes anew, into this dataset or file")
+    parser.add_argument("--format", help="of --out: lerobot (default), minari or robomimic")
+    parser.add_argument("--seed", type=int, help="for what --perturb leaves open (default: 0)")
+    terminal.add_dataset_options(parser)
+
+
+def run(**arguments: Any) -> None:
+    result = replay(**terminal.on_every_core(arguments))
+    for number, mismatch in result.mismatches.items():
+        print(f"episode {number}: {mismatch}")
+    if result.mismatches:
+        raise ValueError(
+            f"{len(result.mismatches)} of {result.episodes} episodes differ from their recording."
+        )
+    print(f"{result.episodes} of {result.episodes} episodes match their recording, bit for bit.")

@@ -1,5 +1,6 @@
 """Running one episode into a video."""
 
+import argparse
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -8,24 +9,33 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 from tqdm import tqdm
+from typing_extensions import Unpack
 
 from manipgym._util import choices
 from manipgym._util.files import replacing
+from manipgym._util.imports import load
 from manipgym._util.video import VideoWriter
-from manipgym.policies.host import Policy, load_policy, play
-from manipgym.registry.ids import LIBERO_IDS, canonical_id
-from manipgym.registry.keywords import check_family_keywords
-from manipgym.registry.selection import tasks
+from manipgym.commands import terminal
+from manipgym.envs.base import base_of
+from manipgym.envs.options import MakeOptions, named_options
+from manipgym.policies.actors import actor_of
+from manipgym.policies.loading import Policy, load_policy
+from manipgym.registry.ids import find_id
+from manipgym.registry.selection import task_with_id
+from manipgym.runner.loop import First, Played, Rules, play
 
 
 @dataclass(frozen=True)
 class Rollout:
+    """The film of one episode, and how that ended."""
+
     video: Path
     steps: int
     info: dict[str, Any]
     """After the last step."""
 
 
+@named_options()
 def rollout(
     env_id: str,
     out: str | PathLike[str] | None = None,
@@ -36,70 +46,54 @@ def rollout(
     episode: int | None = None,
     seed: int = 0,
     steps: int | None = None,
-    **keywords: Any,
+    **keywords: Unpack[MakeOptions],
 ) -> Rollout:
-    """Film a policy, as `record` takes them, with the cameras upright and side by side.
+    """Film one episode as an MP4, with the cameras upright and side by side.
 
-    Without a policy, an EBench task is played by its expert, and a LIBERO task by a random wander.
-    Without `task_id`, the seed picks a task, if possible one without noise or need of the pack.
-    `keywords` go to `gym.make`.
+    Args:
+        out: The file. By default it is named after the task and the seed.
+        policy: As for `record`. By default EBench's expert, or a random wander on LIBERO.
+        task_id: By default the seed picks one, if possible without noise or need of the pack.
+        init_state: LIBERO's stored start state; 0 by default.
+        episode: The number of an episode in EBench's `split`. By default the seed picks one.
+        steps: In place of the id's step limit.
+        **keywords: For `gym.make`.
     """
-    env_id = canonical_id(env_id)
-    is_libero = env_id in LIBERO_IDS
-    check_family_keywords(env_id, keywords | {"init_state": init_state, "episode": episode})
+    found, start = find_id(env_id), {"init_state": init_state, "episode": episode}
+    found.check_options(start)
+    preview = load(found.benchmark.preview)()
     generator = np.random.default_rng(choices.at_least(0, "seed", seed))
-    if task_id is None:
-        filters = {name: keywords.get(name) for name in ("task_ids", "category", "difficulty")}
-        selected = tasks(env_id, **filters)
-        plain = [task for task in selected if not (is_libero and (task.needs_pack or task.noise))]
-        candidates = plain or selected
-        task_id = candidates[generator.integers(len(candidates))].task_id
-    if is_libero and policy is None and keywords.get("control_mode", "relative") != "relative":
-        raise ValueError("The random wander needs control_mode='relative'. Pass a policy.")
     if steps is not None:
         keywords["max_episode_steps"] = choices.at_least(1, "steps", steps)
-    video = Path(out or f"{env_id}-task{task_id}-seed{seed}.mp4").expanduser()
-    start = {"init_state": init_state or 0} if is_libero else {"episode": episode}
+    with found.make(render_mode="rgb_array", **keywords) as env:
+        base = base_of(env, "rollout")
+        if task_id is None:
+            candidates = preview.plain_tasks(base.tasks)
+            task_id = candidates[generator.integers(len(candidates))].task_id
+        options = preview.start(task_with_id(found.name, base.tasks, task_id))
+        options |= {name: value for name, value in start.items() if value is not None}
+        video = Path(out or f"{Path(found.name).name}-task{task_id}-seed{seed}.mp4").expanduser()
+        with replacing(video, ".mp4") as partial:
+            first = env.reset(seed=seed, options={"task_id": task_id, **options})
+            played = _film(
+                env, first, load_policy(policy or preview.policy(base, generator)), partial
+            )
+    return Rollout(video, len(played.actions), played.info)
 
-    with (
-        replacing(video, ".mp4") as partial,
-        gym.make(env_id, render_mode="rgb_array", **keywords) as env,
-    ):
-        first = env.reset(seed=seed, options={"task_id": task_id, **start})
-        policy = load_policy(policy or (_wander(generator) if is_libero else "expert"))
-        taken, info = _film(env, first, policy, partial)
-    return Rollout(video, taken, info)
 
-
-def _film(
-    env: gym.Env[Any, Any], first: tuple[Any, dict[str, Any]], policy: str | Policy, path: Path
-) -> tuple[int, dict[str, Any]]:
-    limit = env.spec.max_episode_steps if env.spec else None
+def _film(env: gym.Env[Any, Any], first: First, policy: str | Policy, path: Path) -> Played:
     with (
         VideoWriter(path, env.metadata["render_fps"]) as writer,
-        tqdm(total=limit, unit="step", disable=None) as bar,
+        tqdm(total=getattr(env.spec, "max_episode_steps", None), unit="step", disable=None) as bar,
     ):
-        writer.add(_video_frame(env, first[0]))
-        steps = 0
-        for observation, info in play(policy, env, first):  # noqa: B007 - the last is returned
+
+        def add_frame(observation: Any) -> None:
             writer.add(_video_frame(env, observation))
-            steps += 1
             bar.update()
-    return steps, info
 
-
-def _wander(generator: np.random.Generator) -> Policy:
-    """Random actions that change slowly and drift back, so that the hand stays in view."""
-    action, travelled = np.zeros(7), np.zeros(7)
-
-    def act(_: Any) -> np.ndarray:
-        action[:] = (
-            0.9 * action - 0.01 * travelled + generator.normal(size=7) * ([0.1] * 3 + [0.03] * 4)
-        )
-        travelled[:] += action
-        return action.clip(-1, 1).astype(np.float32)
-
-    return act
+        writer.add(_video_frame(env, first[0]))
+        actor = actor_of(policy, env, first[1]["episode_seed"])
+        return play(env, first, actor, Rules(on_step=add_frame))
 
 
 def _video_frame(env: gym.Env[Any, Any], observation: Any) -> np.ndarray:
@@ -112,3 +106,24 @@ def _video_frame(env: gym.Env[Any, Any], observation: Any) -> np.ndarray:
     return np.hstack(
         [np.pad(i, ((0, height - len(i)), (0, i.shape[1] % 2), (0, 0))) for i in images]
     )
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("env_id", metavar="ID")
+    parser.add_argument("--task-id", type=int, help="default: picked by the seed")
+    parser.add_argument("--init-state", type=int, help="the stored start state (default: 0)")
+    parser.add_argument("--split", help=terminal.SPLIT_HELP)
+    parser.add_argument("--policy", help=terminal.POLICY_HELP)
+    parser.add_argument(
+        "--episode", type=int, help="its number in the split (default: picked by the seed)"
+    )
+    parser.add_argument("--steps", type=int, help="default: the id's step limit")
+    terminal.add_picture_options(parser, "MP4")
+
+
+def run(**arguments: Any) -> None:
+    result = rollout(**arguments)
+    shown = ("task_id", "task", "instruction", "episode_seed", "init_state", "split", "episode")
+    ending = ("exact_assets", "is_success", "score", "end_reason")
+    fields = {key: result.info[key] for key in (*shown, *ending) if key in result.info}
+    terminal.print_fields(fields | {"steps": result.steps, "video": result.video})

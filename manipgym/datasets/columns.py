@@ -1,9 +1,11 @@
 """What a recorded step is called in a dataset, for each robot."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from manipgym._util.imports import load
 from manipgym.envs.base import ManipulationEnv
 from manipgym.envs.ebench import kinematics, robot
 from manipgym.envs.ebench.env import EBenchEnv
@@ -15,7 +17,6 @@ from manipgym.envs.spec import VectorSpec
 Row = dict[str, np.ndarray]
 Feature = dict[str, Any]
 
-LIBERO_CAMERAS = {"agentview": "image", "wrist": "image2"}
 _EBENCH_SIZES = {
     **{"state.joints": 12, "state.gripper": 4, "state.ee_pose": 14, "state.base": 3},
     **{"action.joints": 12, "action.joints_delta": 12, "action.gripper": 4, "action.ee_pose": 14},
@@ -28,19 +29,21 @@ def feature(dtype: object, *shape: int, names: list[str] | None = None) -> Featu
 
 
 def columns_of(env: ManipulationEnv) -> "Columns":
-    return Lift2Columns(env) if isinstance(env, EBenchEnv) else Columns(env)
+    return load(env.benchmark.columns)(env)
 
 
 class Columns:
     """A row is an observation, taken `before` a step, and the action and result `after` it."""
 
-    robot_type = "panda"
+    robot_type = ""
+    camera_names: Mapping[str, str] = {}
+    """Where the dataset's are not the env's."""
 
     def __init__(self, env: ManipulationEnv) -> None:
         self._env = env
         boxes = getattr(env.observation_space, "spaces", {})
         self._boxes = {key: box for key, box in boxes.items() if key != "agent_pos"}
-        self._picture_keys = {key: self._picture_key(*key.split("_")) for key in self._boxes}
+        self._picture_keys = {key: self._picture_key(*key.split("_", 1)) for key in self._boxes}
 
     def features(self) -> dict[str, Feature]:
         env = self._env
@@ -78,9 +81,13 @@ class Columns:
         return digest(*(row[key] for key in sorted(self._picture_keys.values())))
 
     def _picture_key(self, kind: str, camera: str) -> str:
-        name = LIBERO_CAMERAS[camera]
+        name = self.camera_names.get(camera, camera)
         # LeRobot would feed a policy anything whose name starts with "observation".
         return f"observation.images.{name}" if kind == "image" else f"{kind}.{name}"
+
+
+class PandaColumns(Columns):
+    robot_type, camera_names = "panda", {"agentview": "image", "wrist": "image2"}
 
 
 class Lift2Columns(Columns):

@@ -128,4 +128,4 @@ def _layout_of(env: ManipulationEnv, columns: Columns, lossless: bool) -> Layout
         if feature["dtype"] == "video":
             feature["info"] = video_info(feature["shape"][0], feature["shape"][1], fps, lossless)
     conventions = {name: value for name, value in env.keywords().items() if name in _CONVENTIONS}
-    return Layout(columns.robot_type, fps, conventions, features)
+    return Layout(columns.robot_type or env.benchmark.name, fps, conventions, features)

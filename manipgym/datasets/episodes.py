@@ -17,7 +17,7 @@ from manipgym.datasets.store import append, claim
 from manipgym.datasets.tables import batches_of, rows_of
 from manipgym.envs.base import base_of
 from manipgym.envs.snapshot import Snapshot
-from manipgym.registry.ids import LIBERO_IDS, canonical_id
+from manipgym.registry.ids import find_id
 
 Folder = str | PathLike[str]
 _PICTURE_KEYWORDS = ("cameras", "image_size", "depth", "segmentation")
@@ -58,6 +58,7 @@ class RecordedEpisode:
             return dict(arrays)
 
     def start(self) -> Snapshot:
+        """Its first moment, for `env.reset(options={"snapshot": ...})`."""
         with np.load(self.files.start) as arrays:
             versions = {name: self.summary["versions"][name] for name in ("manipgym", "mujoco")}
             return Snapshot(arrays=dict(arrays), versions=versions, **self.summary["start"])
@@ -68,13 +69,13 @@ class RecordedEpisode:
 
     def make_env(self, **changes: Any) -> gym.Env[Any, Any]:
         """An env like the one that recorded it, with no step limit unless one is given."""
-        env_id, info = canonical_id(self.summary["env_id"]), self.summary["start"]["info"]
+        found, info = find_id(self.summary["env_id"]), self.summary["start"]["info"]
         keywords = self.summary["keywords"] | {"max_episode_steps": -1, "task_ids": info["task_id"]}
         if changes.get("obs_type") == "state":
             keywords = {k: v for k, v in keywords.items() if k not in _PICTURE_KEYWORDS}
-        if env_id in LIBERO_IDS:
+        if "exact_assets" in info:
             keywords["pack"] = "official" if info["exact_assets"] else "stand-in"
-        return gym.make(env_id, **keywords | changes)
+        return gym.make(found.name, **keywords | changes)
 
     def snapshots(self, every: int = 10) -> list[Snapshot]:
         """The moments before steps 0, `every` and so on, simulated anew, as for `SoftReset`."""
@@ -89,7 +90,11 @@ class RecordedEpisode:
 
 
 def read_episodes(root: Folder) -> list[RecordedEpisode]:
-    """All in the dataset in `root`, and in its folders for other frame rates."""
+    """List the episodes of a recording, in order. Their files are read only when asked for.
+
+    `root` is the folder that `record` or `RecordEpisodes` was given. Its folders for other frame
+    rates are included. If it holds no episode, that is a ValueError.
+    """
     episodes = recorded_in(Path(root).expanduser())
     if not episodes:
         raise ValueError(
@@ -109,7 +114,11 @@ def recorded_in(root: Path) -> list[RecordedEpisode]:
 
 
 def merge(sources: Iterable[Folder], out: Folder) -> int:
-    """Copy the episodes of several recordings into `out`, in order. Returns how many there were."""
+    """Copy the episodes of the recordings in `sources` into the one in `out`, which may be new.
+
+    Nothing is copied unless all have the same robot, cameras and conventions. Returns how many
+    episodes there were.
+    """
     if isinstance(sources, str | PathLike):
         sources = [sources]
     episodes, target = [e for root in sources for e in read_episodes(root)], Path(out).expanduser()

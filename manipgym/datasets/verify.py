@@ -7,15 +7,14 @@ from zipfile import BadZipFile
 import av
 import numpy as np
 
-import manipgym
 from manipgym._util.video import frames_of
 from manipgym.datasets.actions import unpacked
 from manipgym.datasets.columns import Row, columns_of
 from manipgym.datasets.episodes import RecordedEpisode
 from manipgym.datasets.layout import is_lossless
 from manipgym.datasets.tables import rows_of
-from manipgym.envs import mujoco
 from manipgym.envs.base import base_of
+from manipgym.envs.episode import versions
 from manipgym.envs.hooks import state_digest
 
 
@@ -70,7 +69,7 @@ def _differing(fresh: Row, stored: Row) -> list[str]:
 
 
 def _version_note(episode: RecordedEpisode) -> str:
-    ours = {"manipgym": manipgym.__version__, "mujoco": mujoco.__version__, "numpy": np.__version__}
+    ours = versions() | {"numpy": np.__version__}
     recorded = episode.summary["versions"]
     others = [f"{name} {recorded[name]}" for name in ours if recorded[name] != ours[name]]
     return f"; it was recorded with {' and '.join(others)}, so try that" if others else ""

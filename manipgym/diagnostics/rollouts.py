@@ -12,6 +12,8 @@ import numpy as np
 
 from manipgym.envs.base import ManipulationEnv, base_of
 from manipgym.envs.snapshot import Snapshot
+from manipgym.policies.actors import following
+from manipgym.runner.loop import Rules, play
 from manipgym.world_models.context import Moment
 from manipgym.world_models.motion import sabotaged
 from manipgym.world_models.scoring import copy_curve
@@ -73,12 +75,12 @@ class EnvRecipe:
     identity: str
 
     @classmethod
-    def of(cls, env: ManipulationEnv, given: dict[str, Any]) -> "EnvRecipe":
+    def of(cls, env_id: str, env: ManipulationEnv, given: dict[str, Any]) -> "EnvRecipe":
         """With the env's cameras but the state as observation, so that a reset draws nothing."""
         keywords = {name: value for name, value in given.items() if value is not None}
         keywords |= env.keywords() | env.rig.keywords()
         keywords |= {"obs_type": "state", "depth": False, "segmentation": False}
-        return cls(env.env_id, keywords, repr(keywords))
+        return cls(env_id, keywords, repr(keywords))
 
     def __call__(self) -> ManipulationEnv:
         return _env_of(self)
@@ -89,7 +91,7 @@ def _env_of(recipe: EnvRecipe) -> ManipulationEnv:
     return base_of(gym.make(recipe.env_id, **recipe.keywords), "diagnose")
 
 
-class Run:
+class Trajectory:
     """An episode's actions, and enough of its states to get back to any step."""
 
     def __init__(self, recipe: EnvRecipe) -> None:
@@ -98,14 +100,14 @@ class Run:
         self._checkpoints = [self._env.snapshot()]
         self._holding = [self._env.episode.is_holding()]
 
-    def take(self, actions: Iterable[np.ndarray]) -> None:
-        episode = self._env.episode
-        for action in actions:
-            episode.advance(action.astype(float), self._env.control_mode)
-            self.actions.append(action)
-            self._holding.append(episode.is_holding())
-            if len(self.actions) % _CHECKPOINT_STEPS == 0:
-                self._checkpoints.append(episode.snapshot())
+    def extend(self, actions: Iterable[np.ndarray]) -> None:
+        rules = Rules(stops_at_end=False, observes="never", on_step=self._note_step)
+        self.actions += play(self._env, (None, {}), following(actions), rules).actions
+
+    def _note_step(self, _: None) -> None:
+        if len(self._holding) % _CHECKPOINT_STEPS == 0:
+            self._checkpoints.append(self._env.snapshot())
+        self._holding.append(self._env.episode.is_holding())
 
     def rollout(self, first: int, cut: Cut) -> Rollout:
         env, earliest = self._env, max(first - (cut.context_frames - 1) * cut.stride, 0)
@@ -144,7 +146,7 @@ class Run:
 
 def _facts(env: ManipulationEnv, snapshot: Snapshot) -> dict[str, Any]:
     info, task = snapshot.info, env.episode.task
-    own = str(info.get("category", info.get("axis")))
+    own = str(info.get("category", info.get("axis", "none")))
     composed = [name for name, value in vars(env.episode.perturbations).items() if value]
     return {
         "task": getattr(task, "base_name", task.name),

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 from tqdm import tqdm
+from typing_extensions import Unpack
 
-import manipgym
 from manipgym._util import choices
 from manipgym._util.files import write_atomically
 from manipgym._util.statistics import Bootstrap, plain
@@ -24,8 +24,9 @@ from manipgym.diagnostics.rollouts import PHASES, Cut, Rollout
 from manipgym.diagnostics.sources import rollouts_of
 from manipgym.diagnostics.tally import Extras, Tally, summary_of
 from manipgym.diagnostics.usable_window import usable_window
-from manipgym.envs import mujoco
-from manipgym.runner.workers import results_of
+from manipgym.envs.episode import versions
+from manipgym.envs.options import MakeOptions, named_options
+from manipgym.runner.pool import results_of
 from manipgym.world_models.predictor import MAX_HORIZON, Predictor
 
 FORMAT_VERSION = 1
@@ -33,6 +34,7 @@ _MAX_ROLLOUTS = 10_000
 _COPY = "copy-last-frame"
 
 
+@named_options()
 def diagnose(
     source: str | os.PathLike[str],
     model: Any,
@@ -47,12 +49,29 @@ def diagnose(
     extras: str | Iterable[str | Lpips | Fvd] = (),
     export_worldproof: bool = False,
     workers: int = 1,
-    **keywords: Any,
+    **keywords: Unpack[MakeOptions],
 ) -> dict[str, Any]:
-    """Write `report.json` and `report.html` into `out`, and return the former's content.
+    """Score a world model's predictions on many rollouts, and say where they break.
 
-    `source` is an id, whose expert then plays, or a LeRobot dataset. `keywords` go to `gym.make`.
-    The models stay in this process; workers only simulate and draw.
+    docs/world_models.md explains the metrics and the contract for a model.
+
+    Args:
+        source: An id, whose expert then plays, or the folder of a LeRobot dataset.
+        model: A `WorldModel`, its "module:attr", or a baseline's name such as "copy-last-frame".
+        out: The folder for `report.json` and `report.html`.
+        against: The model to compare with, in the same forms, or None.
+        rollouts: How many windows are predicted.
+        horizon: How many frames each has.
+        stride: Control steps from one frame to the next. By default the model's own, or 1.
+        camera: The one that is predicted. By default the first.
+        seed: Decides the episodes, and where the windows lie in them.
+        extras: "lpips", "fvd" or both, which need torch.
+        export_worldproof: Also write each rollout under `out/worldproof`, in that tool's format.
+        workers: How many processes simulate and draw. The models stay in this one.
+        **keywords: For `gym.make`.
+
+    Returns:
+        The content of `report.json`.
     """
     count = choices.between(1, _MAX_ROLLOUTS, "rollouts", rollouts)
     horizon, seed = (
@@ -63,7 +82,7 @@ def diagnose(
     predictor, folder = tallies[0].predictor, Path(out).expanduser()
     frames = max(tally.predictor.context_frames for tally in tallies)
     cut = Cut(horizon, predictor.stride, frames, camera, seed)
-    work = functools.partial(_with_copy_curve, rollouts_of(source, cut, keywords))
+    work = functools.partial(_with_copy_curve, rollouts_of(source, cut, dict(keywords)))
     exports = folder / "worldproof"
     if export_worldproof and exports.exists():
         raise ValueError(f"{exports} is there already. Delete it, or use another folder.")
@@ -151,7 +170,7 @@ def _report(
     )
     return {
         "format_version": FORMAT_VERSION,
-        "versions": {"manipgym": manipgym.__version__, "mujoco": mujoco.__version__},
+        "versions": versions(),
         "settings": settings,
         "usable_window": usable_window(copy_curves, bootstrap),
         "models": [{"name": t.predictor.name, "metrics": t.metrics(bootstrap)} for t in tallies],

@@ -12,12 +12,11 @@ import numpy as np
 
 from manipgym.datasets.episodes import RecordedEpisode, recorded_in
 from manipgym.diagnostics.lerobot_rollouts import LeRobotRollouts
-from manipgym.diagnostics.rollouts import Cut, EnvRecipe, Rollout, Run
+from manipgym.diagnostics.rollouts import Cut, EnvRecipe, Rollout, Trajectory
 from manipgym.envs.base import ManipulationEnv, base_of
 from manipgym.experts import expert
 from manipgym.registry.held_out import evenly_shuffled
-from manipgym.registry.ids import LIBERO_IDS, canonical_id
-from manipgym.registry.keywords import check_family_keywords
+from manipgym.registry.ids import RegisteredId, find_id
 
 _DEFAULT_SIDE = 128
 _LEAST_SIDE = 16
@@ -30,9 +29,9 @@ def rollouts_of(
     folder = Path(source).expanduser()
     recorded = recorded_in(folder)
     if not recorded and not (folder / "meta/info.json").exists():
-        if isinstance(source, os.PathLike) or os.sep in str(source):
+        if isinstance(source, os.PathLike) or (os.sep in source and source not in gym.registry):
             raise ValueError(f"{source} is no LeRobot dataset: it has no meta/info.json.")
-        return _ExpertRollouts.of(canonical_id(str(source)), cut, keywords)
+        return _ExpertRollouts.of(find_id(str(source)), cut, keywords)
     if unknown := sorted(set(keywords) - {"image_size", "renderer"}):
         raise ValueError(f"A dataset's episodes are as they were recorded. Leave out {unknown}.")
     if not recorded:
@@ -52,30 +51,29 @@ class _ExpertRollouts:
     cut: Cut
 
     @classmethod
-    def of(cls, env_id: str, cut: Cut, keywords: dict[str, Any]) -> "_ExpertRollouts":
-        check_family_keywords(env_id, keywords)
-        keywords = {"image_size": _DEFAULT_SIDE} | keywords
-        with gym.make(env_id, **keywords) as env:
+    def of(cls, found: RegisteredId, cut: Cut, keywords: dict[str, Any]) -> "_ExpertRollouts":
+        found.check_unwrapped("diagnose")
+        keywords = {"image_size": found.keywords.get("image_size", _DEFAULT_SIDE)} | keywords
+        with found.make(**keywords) as env:
             base = _checked(env, cut)
-            recipe = EnvRecipe.of(base, keywords)
-            task_ids = [task.task_id for task in evenly_shuffled(base.tasks, cut.seed)]
-        limit = LIBERO_IDS[env_id].max_episode_steps if env_id in LIBERO_IDS else None
-        return cls(recipe, task_ids, limit, cut)
+            recipe = EnvRecipe.of(found.name, base, keywords)
+            task_ids = [t.task_id for t in evenly_shuffled(found.name, base.tasks, cut.seed)]
+        return cls(recipe, task_ids, found.step_limit, cut)
 
     def __call__(self, number: int) -> Rollout:
         env, cut = self.recipe(), self.cut
         seed = int(np.random.SeedSequence([cut.seed, number]).generate_state(1)[0])
         env.reset(seed=seed, options={"task_id": self.task_ids[number % len(self.task_ids)]})
-        run, next_action = Run(self.recipe), expert(env)
+        run, next_action = Trajectory(self.recipe), expert(env)
 
         def while_busy() -> Iterator[np.ndarray]:
             while not (next_action.is_done or env.episode.is_out_of_time):
                 yield next_action()
 
-        run.take(itertools.islice(while_busy(), self.step_limit))
+        run.extend(itertools.islice(while_busy(), self.step_limit))
         # A window that outlasts its episode ends at rest, and should not also begin at rest.
         first = round(cut.share(number) * max(len(run.actions) - cut.steps, len(run.actions) / 4))
-        run.take(next_action() for _ in range(first + cut.steps - len(run.actions)))
+        run.extend(next_action() for _ in range(first + cut.steps - len(run.actions)))
         return run.rollout(first, cut)
 
 
@@ -92,12 +90,14 @@ class _RecordedRollouts:
         size = {} if episode.layout.video_keys else {"image_size": _DEFAULT_SIDE}
         with episode.make_env(**size | self.keywords) as made:
             recipe = EnvRecipe.of(
-                _checked(made, cut), {"pack": made.spec.kwargs.get("pack")} if made.spec else {}
+                find_id(episode.summary["env_id"]).name,
+                _checked(made, cut),
+                {"pack": made.spec.kwargs.get("pack")} if made.spec else {},
             )
         env, first = recipe(), round(cut.share(number) * (len(episode) - cut.steps))
         env.reset(options={"snapshot": episode.start()})
-        run = Run(recipe)
-        run.take(itertools.islice(_plain_actions(episode), first + cut.steps))
+        run = Trajectory(recipe)
+        run.extend(itertools.islice(_plain_actions(episode), first + cut.steps))
         return run.rollout(first, cut)
 
 

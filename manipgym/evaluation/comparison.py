@@ -3,9 +3,10 @@
 from typing import Any
 
 from manipgym._util.statistics import paired_difference
-from manipgym.evaluation.folder import SELECTION, Record, Run, differences
+from manipgym.evaluation.folder import Record, Run, differences
 from manipgym.evaluation.plan import Job
-from manipgym.evaluation.summary import grouped
+from manipgym.evaluation.results import Table, grouped, percent
+from manipgym.evaluation.settings import SELECTION
 
 
 def comparison(run: Run, other: Run) -> dict[str, Any]:
@@ -17,10 +18,10 @@ def comparison(run: Run, other: Run) -> dict[str, Any]:
     ]
     if not pairs:
         raise ValueError("The two runs have no finished episode in common. Select the same ones.")
-    groups = grouped(pairs, lambda pair: pair.get("track") or pair["category"])
+    groups = grouped(pairs, lambda pair: pair.get("track") or pair.get("category", "none"))
     shown = (*Job._fields, "instruction", "is_success", "other_success", "score", "other_score")
     return {
-        "other_policy": other.settings["policy"],
+        "other_policy": other.settings.policy,
         "other_settings": differences(run.settings, other.settings, ("policy", *SELECTION)),
         "total": _paired(pairs),
         "by_group": {name: _paired(group) for name, group in groups.items()},
@@ -38,3 +39,19 @@ def _paired(pairs: list[Record]) -> dict[str, Any]:
     difference, p_value = paired_difference(wins, losses, len(pairs))
     counts = {"episodes": len(pairs), "only_this": wins, "only_other": losses}
     return counts | {"difference": difference, "p_value": p_value}
+
+
+def comparison_table(comparison: dict[str, Any]) -> Table:
+    heading = ["", "Difference in success, points", "Only this run", "Only the other", "Episodes"]
+    rows = [
+        [
+            name,
+            percent(pair["difference"]),
+            *(f"{pair[key]:,}" for key in ("only_this", "only_other", "episodes")),
+            f"{pair['p_value']:.2g}",
+        ]
+        for name, pair in ({"all": comparison["total"]} | comparison["by_group"]).items()
+    ]
+    return Table(
+        f"Against {comparison['other_policy']}, episode by episode", [[*heading, "p"], *rows]
+    )

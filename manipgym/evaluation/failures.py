@@ -11,14 +11,13 @@ import numpy as np
 from manipgym._util.files import replacing, write_atomically
 from manipgym._util.video import VideoWriter
 from manipgym.envs.base import ManipulationEnv
+from manipgym.evaluation.episodes import End, begin
 from manipgym.evaluation.folder import Record, Run
 from manipgym.evaluation.plan import Job, chance
-from manipgym.evaluation.player import End, begin, env_for
+from manipgym.registry.ids import find_id
 
 MAX_VIDEOS = 100
 _FRAMES, _FRAMES_PER_SECOND = 48, 8
-_LIBERO_VIEW = {"cameras": "agentview", "image_size": 224}
-_EBENCH_VIEW = {"cameras": "overlook", "image_size": (224, 300)}
 
 
 def file_of(folder: Path, record: Record, suffix: str) -> Path:
@@ -72,9 +71,9 @@ def film(folder: Path, run: Run, count: int) -> None:
     for record in kept[:count]:
         if not (video := file_of(folder, record, ".mp4")).exists():
             job = Job.of(record)
-            view = {"obs_type": "pixels", **(_EBENCH_VIEW if job.split else _LIBERO_VIEW)}
-            with contextlib.closing(env_for(job, run.settings, **view)) as env:
-                begin(env, job, run.settings["seed"])
+            view = {"obs_type": "pixels", **find_id(job.env_id).benchmark.video_keywords}
+            with contextlib.closing(run.settings.env_for(job, **view)) as env:
+                begin(env, job, run.settings.seed)
                 _film(env, np.load(file_of(folder, record, ".npy")), video)
 
 

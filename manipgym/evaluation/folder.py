@@ -12,14 +12,10 @@ import filelock
 
 from manipgym._util.files import write_atomically
 from manipgym.evaluation.plan import Job, share_of
+from manipgym.evaluation.settings import Settings
 
 FORMAT_VERSION = 1
 Record = dict[str, Any]
-SELECTION = (
-    *("ids", "task_ids", "category", "difficulty", "split", "episodes"),
-    *("sample", "sample_seed", "shard"),
-)
-"""The settings that choose episodes. Runs that differ only in these can be merged."""
 
 _RUN, _EPISODES = "run.json", "episodes.jsonl"
 _MAX_FILE_BYTES = 2 << 30
@@ -27,7 +23,7 @@ _MAX_FILE_BYTES = 2 << 30
 
 @dataclass
 class Run:
-    settings: dict[str, Any]
+    settings: Settings
     planned: list[Job]
     """Those of all the shards."""
     records: dict[Job, Record] = field(default_factory=dict)
@@ -36,7 +32,7 @@ class Run:
 
     def unfinished(self) -> list[Job]:
         """This shard's episodes that have no record, or that of an error."""
-        own = share_of(self.planned, self.settings.get("shard"))
+        own = share_of(self.planned, self.settings.shard)
         return [job for job in own if self.records.get(job.key, {"error": True})["error"]]
 
     def ordered_records(self) -> list[Record]:
@@ -55,7 +51,7 @@ def read_run(folder: Path) -> Run:
             f"{FORMAT_VERSION}. Upgrade manipgym."
         )
     with _reading(folder / _RUN, "Restore it, or evaluate into another folder."):
-        run = Run(stored["settings"], [Job(*row) for row in stored["planned"]])
+        run = Run(Settings.read(stored["settings"]), [Job(*row) for row in stored["planned"]])
         run.seconds = float(stored["seconds"])
     for record in _records_in(folder / _EPISODES):
         run.records[Job.of(record).key] = record
@@ -93,10 +89,9 @@ def _reading(what: object, cure: str) -> Iterator[None]:
 
 def write_run(folder: Path, run: Run) -> None:
     """With the records in order, so that the file does not depend on how the work was shared."""
-    stored = {"format_version": FORMAT_VERSION, "settings": run.settings, "seconds": run.seconds}
-    write_atomically(
-        folder / _RUN, json.dumps(stored | {"planned": run.planned}).encode(), durably=True
-    )
+    stored = {"format_version": FORMAT_VERSION, "settings": run.settings.stored()}
+    stored |= {"seconds": run.seconds, "planned": run.planned}
+    write_atomically(folder / _RUN, json.dumps(stored).encode(), durably=True)
     write_atomically(folder / _EPISODES, *map(_line, run.ordered_records()), durably=True)
 
 
@@ -133,10 +128,10 @@ def held(folder: Path) -> Iterator[None]:
 
 
 def differences(
-    first: dict[str, Any], second: dict[str, Any], ignored: tuple[str, ...] = ()
+    first: Settings, second: Settings, ignored: tuple[str, ...] = ()
 ) -> list[tuple[str, Any, Any]]:
-    names = (name for name in first | second if name not in ignored)
-    return [(n, first.get(n), second.get(n)) for n in names if first.get(n) != second.get(n)]
+    a, b = first.stored(), second.stored()
+    return [(n, a.get(n), b.get(n)) for n in a | b if n not in ignored and a.get(n) != b.get(n)]
 
 
 def differences_text(found: list[tuple[str, Any, Any]], first: str, second: str) -> str:

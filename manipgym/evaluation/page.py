@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from manipgym.evaluation import failures, tables
+from manipgym.evaluation import failures
+from manipgym.evaluation.comparison import comparison_table
 from manipgym.evaluation.folder import Run, differences_text
 from manipgym.evaluation.plan import Job
-from manipgym.evaluation.summary import TITLES, Cell, gap_text
+from manipgym.evaluation.results import Cell, results_named
+from manipgym.evaluation.summary import gap_text, result_tables
 from manipgym.reports.pages import render
 from manipgym.reports.pictures import COLOURS, data_uri, figure_uri
 
@@ -22,10 +24,10 @@ def page_of(summary: dict[str, Any], run: Run, folders: list[Path]) -> str:
     return render(
         "evaluation.html",
         summary=summary,
-        tables=list(tables.result_tables(summary)),
-        published=list(tables.published_tables(summary)),
+        tables=list(result_tables(summary)),
+        published=[t for name in summary["benchmarks"] if (t := results_named(name).published)],
         comparison=comparison,
-        comparison_table=comparison and tables.comparison_table(comparison),
+        comparison_table=comparison and comparison_table(comparison),
         other_settings=comparison
         and differences_text(comparison["other_settings"], "here", "there"),
         plots=dict(_plots(summary)),
@@ -46,14 +48,11 @@ def _videos(run: Run, folders: list[Path]) -> Iterator[tuple[dict[str, Any], str
 
 def _plots(summary: dict[str, Any]) -> Iterator[tuple[str, str]]:
     for benchmark, figures in summary["benchmarks"].items():
+        results = results_named(benchmark)
         for key in (key for key in figures if key.startswith("by_")):
             cells = {name: cell.get("total", cell) for name, cell in figures[key].items()}
-            is_first = key in ("by_category", "by_track") or (benchmark, key) == (
-                "libero",
-                "by_suite",
-            )
-            if is_first or 1 < len(cells) <= _MAX_BARS:
-                title = f"{TITLES[benchmark]} {key.replace('_', ' ')}"
+            if key == results.main_plot or 1 < len(cells) <= _MAX_BARS:
+                title = f"{results.title} {key.replace('_', ' ')}"
                 yield title, figure_uri(_bars(title, cells))
 
 

@@ -10,9 +10,10 @@ from typing import Any
 from manipgym._util.files import write_atomically
 from manipgym.evaluation import folder
 from manipgym.evaluation.comparison import comparison
-from manipgym.evaluation.folder import SELECTION, Run
+from manipgym.evaluation.folder import Run
 from manipgym.evaluation.page import page_of
 from manipgym.evaluation.plan import Job
+from manipgym.evaluation.settings import SELECTION, Settings
 from manipgym.evaluation.summary import summary_of
 
 Folder = str | os.PathLike[str]
@@ -21,10 +22,16 @@ Folder = str | os.PathLike[str]
 def report(
     folders: Folder | Iterable[Folder], out: Folder | None = None, *, against: Folder | None = None
 ) -> dict[str, Any]:
-    """Merge runs, write `summary.json` and `report.html` into `out`, and return the former.
+    """Merge evaluations, name the episodes that they lack, and write their report.
 
-    Without `out`, one run is reported in its own folder, and for several nothing is written.
-    `against` is another run, to compare with episode by episode.
+    Args:
+        folders: One that `evaluate` wrote, or several that hold parts of one run.
+        out: Where `summary.json` and `report.html` go. Without it, one run is reported in its own
+            folder, and for several nothing is written.
+        against: Another run, to compare with episode by episode.
+
+    Returns:
+        The content of `summary.json`.
     """
     listed = [folders] if isinstance(folders, str | os.PathLike) else folders
     sources = list(dict.fromkeys(Path(each).expanduser().resolve() for each in listed))
@@ -73,14 +80,12 @@ def _merged(runs: dict[Path, Run]) -> Run:
         if found := folder.differences(first.settings, run.settings, SELECTION):
             text = folder.differences_text(found, f"in {first_path}", f"in {path}")
             raise ValueError(f"These are not parts of one run: {text}. To compare, use --against.")
-    settings = {
-        name: value
-        for name, value in first.settings.items()
-        if name != "shard" and all(run.settings.get(name) == value for _, run in others)
+    differing = {
+        n for _, run in others for n, *_ in folder.differences(first.settings, run.settings)
     }
-    settings["ids"] = settings.get("ids") or sorted(
-        {i for r in runs.values() for i in r.settings["ids"]}
-    )
+    ids = sorted({i for run in runs.values() for i in run.settings.ids})
+    shared = {n: v for n, v in first.settings.stored().items() if n not in (*differing, "shard")}
+    settings = Settings.read({"ids": ids} | shared)
     planned = {job.key: job for run in runs.values() for job in run.planned}
     merged = Run(settings, list(planned.values()), seconds=sum(r.seconds for r in runs.values()))
     for path, run in runs.items():

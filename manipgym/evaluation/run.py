@@ -1,7 +1,6 @@
 """Evaluating a policy: from the user's request to a folder of results."""
 
 import contextlib
-import functools
 import math
 import os
 import time
@@ -11,24 +10,29 @@ from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
+from typing_extensions import Unpack
 
 from manipgym._util import choices
+from manipgym._util.choices import Numbers
 from manipgym._util.cores import MAX_WORKERS
-from manipgym.evaluation import EvaluationError, failures, folder, plan, settings
+from manipgym.envs.options import EvaluationOptions, named_options
+from manipgym.evaluation import EvaluationError, failures, folder
+from manipgym.evaluation.episodes import EpisodeWork
 from manipgym.evaluation.folder import Run
-from manipgym.evaluation.player import Player
+from manipgym.evaluation.plan import Job, read_shard
 from manipgym.evaluation.reporting import write_report
-from manipgym.policies import openpi
-from manipgym.policies.host import Policy, PolicyHost, built_in_named, policy_name
-from manipgym.registry.selection import Numbers
-from manipgym.runner.backends import Place, place_at
-from manipgym.runner.pool import Attempt, Crew, Fault, Recipe
-from manipgym.runner.remote import InProcess, InThread
+from manipgym.evaluation.settings import Settings
+from manipgym.policies.loading import Policy, built_in_named, policy_name, usual_chunk_steps
+from manipgym.runner.backends import backend_at
+from manipgym.runner.batching import SharedPolicy
+from manipgym.runner.pool import Attempt, WorkerPool
+from manipgym.runner.remote import Fault, PoolError
 
 _ATTEMPTS = 3
 _ERRORS_IN_A_ROW = 3
 
 
+@named_options()
 def evaluate(
     env_ids: str | Iterable[str],
     policy: str | Policy,
@@ -52,48 +56,73 @@ def evaluate(
     ray: str | None = None,
     timeout_s: float = 600.0,
     videos: int = 6,
-    **keywords: Any,
+    **keywords: Unpack[EvaluationOptions],
 ) -> dict[str, Any]:
-    """Run the episodes that `out` still lacks, write its report, and return `summary.json`.
+    """Run a policy through a benchmark, and write its report. The same call resumes a stopped run.
 
-    docs/evaluation.md describes the arguments. `keywords` go to `gym.make`.
+    docs/evaluation.md has the protocols, the handling of faults and the files that are written.
+
+    Args:
+        env_ids: Ids, or names such as "libero_spatial" and "libero_plus".
+        policy: "expert", "random", "module:attr", a server's address, or the policy itself.
+        out: The run's folder.
+        task_ids, category, difficulty: Filters on each id, as for `tasks`.
+        split: EBench's splits ("test_mini" by default), or LIBERO's "train" or "held_out".
+        episodes: How many of each task. By default 1 for LIBERO, and the whole split for EBench.
+        sample: Play only this many episodes, in which each kind of task keeps its share.
+        shard: "i/n", to play one of n parts. `report` merges them.
+        protocol: Which script to follow on LIBERO: "openvla" (default), "openpi" or "lerobot".
+        seed, max_steps: In place of the protocol's first seed and step limit.
+        chunk_steps: How many actions of each chunk are executed.
+        name: What the policy is called in reports, and recognised by when resuming.
+        workers: How many processes step envs. By default one, or one for each CPU of Ray's.
+        gpus: Load the policy once on each of this many.
+        batch_size: The most observations that the policy is given at once.
+        ray: The address of a Ray cluster to run on, or "auto".
+        timeout_s: How long a worker or the policy may stay silent.
+        videos: How many failures to film.
+        **keywords: For the env, in place of the protocol's.
+
+    Returns:
+        The content of `summary.json`.
+
+    Raises:
+        EvaluationError: If the run cannot go on. Its finished episodes are kept.
     """
-    ids, root = plan.ids_named(env_ids), Path(out).expanduser()
-    settings.check_env_keywords(keywords)
-    asked = {"episodes": episodes, "sample": sample, "max_steps": max_steps}
-    asked |= {"chunk_steps": chunk_steps}
-    asked = {k: choices.at_least(1, k, v) for k, v in asked.items() if v is not None}
-    asked |= {} if seed is None else {"seed": choices.at_least(0, "seed", seed)}
     _check_resources(workers, gpus, batch_size, timeout_s, videos)
-    filters = settings.filter_settings(task_ids, category, difficulty)
-    splits = plan.splits_named(ids[0], split)
-    planned = plan.plan_of(ids, splits, episodes, **filters)
-    wanted = {"ids": ids, "policy": name or policy_name(policy), **filters, "split": splits or None}
-    wanted["shard"] = None if shard is None else plan.read_shard(shard)
-    if sample:
-        wanted["sample_seed"] = asked.get("seed", 0)
-        planned = plan.sampled(planned, sample, wanted["sample_seed"])
-    if openpi.is_address(policy):
-        asked.setdefault("chunk_steps", openpi.CHUNK_STEPS)
-    given = {key: value for key, value in keywords.items() if value is not None}
-    wanted |= settings.protocol_settings(ids[0], protocol, asked | given)
+    settings = Settings.requested(
+        env_ids,
+        keywords,
+        policy=name or policy_name(policy),
+        shard=None if shard is None else read_shard(shard),
+        chunk_steps=usual_chunk_steps(policy) if chunk_steps is None else chunk_steps,
+        **{"task_ids": task_ids, "category": category, "difficulty": difficulty, "split": split},
+        **{"episodes": episodes, "sample": sample, "protocol": protocol, "seed": seed},
+        max_steps=max_steps,
+    )
+    root, plan, built_in = Path(out).expanduser(), settings.plan(), built_in_named(policy)
     earlier = folder.earlier_run(root)
-    wanted, action_size = settings.resolved(wanted, planned, earlier.settings if earlier else {})
+    settings = settings.resolved(plan, earlier.settings if earlier else None)
 
     with folder.held(root):
-        run = _resumed(root, Run(wanted, list(planned)))
+        run = _resumed(root, Run(settings, list(plan)))
         if jobs := run.unfinished():
-            settings.fetch_for(wanted, [planned[job] for job in jobs])
-            with (
-                place_at(ray, gpus) as place,
-                contextlib.closing(Crew(timeout_s, batch_size)) as crew,
-            ):
-                built_in, count = built_in_named(policy), workers or place.default_workers
-                host = (PolicyHost, policy, action_size, wanted.get("chunk_steps"))
-                policies = [] if built_in else _policy_recipes(host, place, gpus)
-                count = min(max(count, len(policies)), len(jobs))
-                crew.start(Recipe(place.for_worker, (Player, wanted, built_in)), count, policies)
-                _work_through(crew, jobs, root, run, keeps_failures=videos > 0)
+            env = settings.env_for(jobs[0])
+            env.prefetch(plan[job] for job in jobs)
+            size = len(env.action_spec.is_grip)
+            shared = SharedPolicy(policy, size, settings.chunk_steps, gpus, batch_size)
+            with backend_at(ray, gpus) as backend:
+                count = max(workers or backend.default_workers, 0 if built_in else gpus)
+                pool = WorkerPool(
+                    EpisodeWork(settings, built_in),
+                    min(count, len(jobs)),
+                    backend,
+                    timeout_s=timeout_s,
+                    attempts=_ATTEMPTS,
+                    policy=None if built_in else shared,
+                )
+                with contextlib.closing(pool):
+                    _work_through(pool, jobs, root, run, keeps_failures=videos > 0)
         failures.film(root, run, videos)
         summary = write_report(root, run, [root])
     if errors := summary["errors"]:
@@ -131,18 +160,15 @@ def _resumed(root: Path, new: Run) -> Run:
     return run
 
 
-def _policy_recipes(host: tuple[Any, ...], place: Place, gpus: int) -> list[Recipe]:
-    if gpus:
-        return [Recipe(functools.partial(place.for_gpu, number), host) for number in range(gpus)]
-    return [Recipe((lambda: InProcess({})) if isinstance(host[1], str) else InThread, host)]
-
-
 def _work_through(
-    crew: Crew, jobs: list[plan.Job], root: Path, run: Run, *, keeps_failures: bool
+    pool: WorkerPool, jobs: list[Job], root: Path, run: Run, *, keeps_failures: bool
 ) -> None:
+    def log(attempt: Attempt, fault: Fault) -> None:
+        with (root / "errors.log").open("a", encoding="utf-8") as file:
+            file.write(f"{attempt.job}, attempt {attempt.number}: {fault}\n{fault.traceback}\n")
+
     # Episodes that erred before come last, so that they cannot stop a resumed run again.
-    for order, job in enumerate(sorted(jobs, key=lambda job: job.key in run.records)):
-        crew.submit(Attempt(order, job))
+    jobs = sorted(jobs, key=lambda job: job.key in run.records)
     verdicts = [record["is_success"] for record in run.records.values() if not record["error"]]
     finished, successes, errors_in_a_row = len(verdicts), sum(verdicts), 0
     started, keeper = time.monotonic(), failures.Keeper(root, run)
@@ -150,13 +176,12 @@ def _work_through(
         total=finished + len(jobs), initial=finished, unit="episode", smoothing=0, disable=None
     )
     try:
-        for _ in jobs:
-            job, outcome = _next_settled(crew, root)
+        for job, outcome in pool.outcomes(jobs, log):
             if isinstance(outcome, Fault):
                 blank = dict.fromkeys(("is_success", "score", "steps"))
                 folder.append_record(root, run, {**job._asdict(), **blank, "error": str(outcome)})
                 if (errors_in_a_row := errors_in_a_row + 1) == _ERRORS_IN_A_ROW:
-                    raise EvaluationError(f"{_ERRORS_IN_A_ROW} episodes in a row failed. {outcome}")
+                    raise PoolError(f"{_ERRORS_IN_A_ROW} episodes in a row failed. {outcome}")
             else:
                 if keeps_failures:
                     keeper.offer(outcome)
@@ -165,7 +190,7 @@ def _work_through(
                 successes += outcome.record["is_success"]
                 bar.set_postfix_str(f"{successes / finished:.1%} success", refresh=False)
             bar.update()
-    except EvaluationError as error:
+    except PoolError as error:
         raise EvaluationError(
             f"{error}\n{finished:,} finished episodes are kept in {root}; the same command resumes."
         ) from error
@@ -173,17 +198,3 @@ def _work_through(
         bar.close()
         run.seconds += time.monotonic() - started
         folder.write_run(root, run)
-
-
-def _next_settled(crew: Crew, root: Path) -> tuple[plan.Job, Any]:
-    """The next episode that has ended, or has gone wrong too often."""
-    while True:
-        attempt, outcome = crew.next_outcome()
-        if isinstance(outcome, Fault):
-            with (root / "errors.log").open("a", encoding="utf-8") as log:
-                log.write(
-                    f"{attempt.job}, attempt {attempt.number}: {outcome}\n{outcome.traceback}\n"
-                )
-        if not isinstance(outcome, Fault) or attempt.number == _ATTEMPTS:
-            return attempt.job, outcome
-        crew.submit(attempt._replace(number=attempt.number + 1))

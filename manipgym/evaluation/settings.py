@@ -1,105 +1,165 @@
-"""All that decides a run's episodes and their results, as plain data."""
+"""All that decides a run's episodes and their results."""
 
+import dataclasses
 import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 
 from manipgym._util import choices
-from manipgym.assets.pack import HOW_TO_GET, open_pack
-from manipgym.assets.settings import DataError
-from manipgym.envs.libero.pack_policy import POLICIES, PackPolicy
+from manipgym.envs.base import ManipulationEnv, base_of
+from manipgym.envs.episode import versions
+from manipgym.envs.options import EvaluationOptions
 from manipgym.envs.render.cameras import checked_size
-from manipgym.evaluation.plan import Plan
-from manipgym.evaluation.player import ENV_KEYWORDS, env_for, versions
-from manipgym.evaluation.protocols import PROTOCOLS
-from manipgym.registry.ids import LIBERO_IDS
-from manipgym.registry.keywords import check_family_keywords
-from manipgym.registry.selection import category_named
+from manipgym.evaluation.plan import Job, Plan, ids_named, plan_of, sampled, splits_named
+from manipgym.registry.benchmark import EvaluationProtocol
+from manipgym.registry.ids import find_id
+from manipgym.registry.libero.filters import category_named
 
-Settings = dict[str, Any]
-
-
-def filter_settings(task_ids: Any, category: Any, difficulty: Any) -> Settings:
-    """In one spelling, so that the same request typed another way resumes."""
-    settings: Settings = {}
-    if task_ids is not None:
-        settings["task_ids"] = choices.integers("task_ids", task_ids)
-    if category is not None:
-        settings["category"] = sorted(set(map(category_named, choices.names(category))))
-    if difficulty is not None:
-        settings["difficulty"] = choices.integers("difficulty", difficulty)
-    return settings
+ENV_KEYWORDS = tuple(EvaluationOptions.__annotations__)
+SELECTION = (
+    *("ids", "task_ids", "category", "difficulty", "split", "episodes"),
+    *("sample", "sample_seed", "shard", "users_ids"),
+)
+"""The settings that choose episodes. Runs that differ only in these can be merged."""
 
 
-def protocol_settings(env_id: str, protocol: str | None, given: Settings) -> Settings:
-    """The protocol's own, with what the user has `given` in their place."""
-    check_family_keywords(env_id, given | {"protocol": protocol})
-    if env_id not in LIBERO_IDS:
-        return {"seed": 0} | given
-    name = choices.choose("protocol", protocol or "openvla", PROTOCOLS)
-    usual = PROTOCOLS[name]
-    chunk = {"chunk_steps": usual.chunk_steps} if usual.chunk_steps else {}
-    return {"protocol": name, "seed": usual.seed, **chunk, **usual.keywords()} | given
+@dataclass(frozen=True)
+class Settings:
+    """Each is in one spelling, so that the same request typed another way resumes."""
+
+    ids: list[str]
+    policy: str = ""
+    task_ids: list[int] | None = None
+    category: list[str] | None = None
+    difficulty: list[int] | None = None
+    split: list[str] | None = None
+    episodes: int | None = None
+    sample: int | None = None
+    sample_seed: int | None = None
+    shard: list[int] | None = None
+    protocol: str | None = None
+    seed: int = 0
+    max_steps: int | None = None
+    chunk_steps: int | None = None
+    keywords: dict[str, Any] = field(default_factory=dict)
+    """For the env."""
+    users_ids: dict[str, Any] | None = None
+    """How those of `ids` that are no benchmark's own were registered."""
+    manipgym_version: str = versions()["manipgym"]
+    mujoco_version: str = versions()["mujoco"]
+
+    @classmethod
+    def requested(cls, env_ids: Any, keywords: Mapping[str, Any], **given: Any) -> "Settings":
+        """From options as users type them. Their ids' own, and then the protocol's, fill gaps."""
+        ids, protocol = ids_named(env_ids), given.pop("protocol", None)
+        first, users = find_id(ids[0]), [each for each in map(find_id, ids) if each.is_users]
+        for name in keywords:
+            if name not in ENV_KEYWORDS:
+                known = ", ".join(ENV_KEYWORDS)
+                raise ValueError(f"Unknown keyword {name!r}. The env's are {known}.")
+        first.check_options({**keywords, "protocol": protocol})
+        if protocols := first.benchmark.protocols:
+            protocol = choices.choose("protocol", protocol or next(iter(protocols)), protocols)
+        usual = protocols.get(protocol, EvaluationProtocol())
+        fields = {name: _spelled(name, value) for name, value in _present(given).items()}
+        fields["split"] = splits_named(ids[0], fields.get("split")) or None
+        if "sample" in fields:
+            fields["sample_seed"] = fields.get("seed", 0)
+        fields = {"seed": usual.seed, "chunk_steps": usual.chunk_steps} | fields
+        for each in users:
+            each.check_unwrapped("evaluate")
+        return cls(
+            ids,
+            protocol=protocol,
+            keywords={**usual.keywords, **_keywords_of(ids), **_present(keywords)},
+            users_ids=_plain({each.name: dict(each.keywords) for each in users}) or None,
+            **fields,
+        )
+
+    @classmethod
+    def read(cls, stored: Mapping[str, Any]) -> "Settings":
+        """From run.json, in which the env's keywords stand among the others."""
+        names = {each.name for each in dataclasses.fields(cls)}
+        keywords = {name: value for name, value in stored.items() if name not in names}
+        return cls(keywords=keywords, **{n: value for n, value in stored.items() if n in names})
+
+    def stored(self) -> dict[str, Any]:
+        flat = vars(self) | {"keywords": None} | self.keywords
+        return {name: value for name, value in _present(flat).items() if value is not False}
+
+    def plan(self) -> Plan:
+        filters = {name: getattr(self, name) for name in ("task_ids", "category", "difficulty")}
+        whole = plan_of(self.ids, self.split or [], self.episodes, **filters)
+        return sampled(whole, self.sample, self.sample_seed or 0) if self.sample else whole
+
+    def resolved(self, plan: Plan, earlier: "Settings | None" = None) -> "Settings":
+        """With every `auto` answered, as it was `earlier` if the run is resumed."""
+        keywords = dict(self.keywords)
+        if earlier and choices.plain(str(keywords.get("renderer", "auto"))) == "auto":
+            keywords["renderer"] = earlier.keywords.get("renderer", "auto")
+        env = self.env_for(next(iter(plan)), **keywords)
+        actual = env.keywords() | {"renderer": env.renderer}
+        for name in (*keywords, "obs_type", "control_mode", "renderer"):
+            keywords[name] = actual.get(name, keywords.get(name))
+        if "image_size" in keywords:
+            keywords["image_size"] = _plain_size(keywords["image_size"])
+        keywords |= env.asset_keywords(plan.values())
+        return dataclasses.replace(self, keywords=_plain(keywords))
+
+    def env_for(self, job: Job, **overrides: Any) -> ManipulationEnv:
+        keywords = {name: self.keywords[name] for name in ENV_KEYWORDS if name in self.keywords}
+        keywords |= {"split": job.split} if job.split else {}
+        return base_of(gym.make(find_id(job.key.env_id).name, **keywords | overrides), "evaluate")
+
+    def rules(self, env_id: str) -> EvaluationProtocol:
+        return find_id(env_id).benchmark.protocols.get(self.protocol or "", EvaluationProtocol())
+
+    def step_limit(self, env_id: str) -> int | None:
+        found = find_id(env_id)
+        usual = self.rules(env_id).step_limits.get(found.entry.suite, found.step_limit)
+        return self.max_steps or found.keywords.get("max_episode_steps", usual)
 
 
-def check_env_keywords(keywords: Settings) -> None:
-    for name in keywords:
-        if name not in ENV_KEYWORDS:
-            raise ValueError(f"Unknown keyword {name!r}. The env's are {', '.join(ENV_KEYWORDS)}.")
+def _present(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
 
 
-def resolved(settings: Settings, plan: Plan, earlier: Settings) -> tuple[Settings, int]:
-    """With `auto` answered, as it was `earlier` if the run is resumed; and the action size."""
-    settings, job = dict(settings), next(iter(plan))
-    if choices.plain(str(settings.get("renderer", "auto"))) == "auto" and "renderer" in earlier:
-        settings["renderer"] = earlier["renderer"]
-    env = env_for(job, settings)
-    actual = env.keywords() | {"renderer": env.renderer}
-    settings |= {name: actual[name] for name in ENV_KEYWORDS if name in actual and name in settings}
-    settings |= {name: actual[name] for name in ("obs_type", "control_mode", "renderer")}
-    if "image_size" in settings:
-        settings["image_size"] = _plain_size(settings["image_size"])
-    if not job.split:
-        has_layouts = "layout" in env.perturbed_dimensions
-        settings["pack"] = _pack_for(plan, settings.get("pack", "auto"), has_layouts)
-    kept = {
-        name: value for name, value in settings.items() if value is not None and value is not False
-    }
-    text = json.dumps(kept | versions(), default=lambda value: np.asarray(value, object).tolist())
-    return json.loads(text), len(env.action_spec.is_grip)
+def _spelled(name: str, value: Any) -> Any:
+    if name in ("task_ids", "difficulty"):
+        return choices.integers(name, value)
+    if name == "category":
+        return sorted(set(map(category_named, choices.names(value))))
+    if name in ("episodes", "sample", "max_steps", "chunk_steps", "seed"):
+        return choices.at_least(int(name != "seed"), name, value)
+    return value
+
+
+def _keywords_of(ids: list[str]) -> dict[str, Any]:
+    """Those that users' ids were registered with. They stand before the protocol's."""
+    first, *others = (
+        {name: value for name, value in find_id(i).keywords.items() if name in ENV_KEYWORDS}
+        for i in ids
+    )
+    if any(other != first for other in others):
+        raise ValueError(f"The ids {ids} have different keywords. Give each a run of its own.")
+    return _present(first)
+
+
+def _plain(content: dict[str, Any]) -> dict[str, Any]:
+    def as_plain(value: Any) -> Any:
+        is_numbers = isinstance(value, np.ndarray | np.generic | range)
+        return np.asarray(value).tolist() if is_numbers else str(value)
+
+    return json.loads(json.dumps(content, default=as_plain))
 
 
 def _plain_size(given: Any) -> Any:
-    sizes = (
-        {checked_size(size) for size in given.values()}
-        if isinstance(given, dict)
-        else {checked_size(given)}
-    )
+    sizes = set(map(checked_size, given.values() if isinstance(given, dict) else [given]))
     if len(sizes) > 1:
         return given
     ((height, width),) = sizes
     return height if height == width else [height, width]
-
-
-def _pack_for(plan: Plan, given: str, has_layouts: bool) -> str:
-    """A score on stand-ins is not the benchmark's, so they are never a fallback."""
-    needy = {task for task in plan.values() if task.needs_pack or has_layouts}
-    if choices.choose("pack", given, POLICIES) == "stand-in":
-        return "stand-in"
-    if needy:
-        try:
-            open_pack()
-        except DataError as error:
-            raise DataError(
-                f"{len(needy):,} of the selected variants need LIBERO-plus's asset pack, but "
-                f"{error}. {HOW_TO_GET} Or accept stand-ins, whose scores are not the "
-                "benchmark's, with --pack stand-in."
-            ) from error
-    return "official"
-
-
-def fetch_for(settings: Settings, tasks: list[Any]) -> None:
-    """Ahead of the work, so that it does not meet the network hours in."""
-    if settings.get("pack") == "official":
-        PackPolicy("official").prefetch(tasks)

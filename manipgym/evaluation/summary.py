@@ -1,22 +1,15 @@
 """A run's figures, and the reasons why they may not be set beside published ones."""
 
 import itertools
-from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Iterator
 from typing import Any
 
 from manipgym._util import choices
-from manipgym._util.statistics import bounded_mean
 from manipgym.evaluation.folder import FORMAT_VERSION, Record, Run
-from manipgym.evaluation.plan import Job, plan_of
-from manipgym.evaluation.protocols import departures
-from manipgym.registry.ids import CATEGORIES, LIBERO_IDS
-
-Cell = dict[str, Any]
-TITLES = {"libero_plus": "LIBERO-plus", "libero": "LIBERO", "ebench": "EBench proxy"}
-_VARIANTS = 10_030
-_LIBERO_EPISODES_PER_TASK = 50
-_SUITES = list(dict.fromkeys(entry.suite for entry in LIBERO_IDS.values()))
+from manipgym.evaluation.plan import Job
+from manipgym.evaluation.results import Table, cell_of, grouped, results_named
+from manipgym.evaluation.settings import Settings
+from manipgym.registry.ids import OWNERS
 
 
 def summary_of(run: Run) -> dict[str, Any]:
@@ -35,60 +28,22 @@ def summary_of(run: Run) -> dict[str, Any]:
         "missing": gaps(missing),
         "total": cell_of(finished) if finished else None,
         "benchmarks": {
-            name: _tables(name, group) for name, group in grouped(finished, benchmark_of).items()
+            name: results_named(name).figures(group)
+            for name, group in grouped(finished, lambda r: _benchmark_name(r["env_id"])).items()
         },
         "seconds": round(run.seconds, 1),
-        "settings": run.settings,
+        "settings": run.settings.stored(),
     }
 
 
-def benchmark_of(record: Record) -> str:
-    entry = LIBERO_IDS.get(record["env_id"])
-    return "ebench" if entry is None else "libero_plus" if entry.perturbed else "libero"
+def result_tables(summary: dict[str, Any]) -> Iterator[Table]:
+    for name, figures in summary["benchmarks"].items():
+        yield from results_named(name).tables(figures)
 
 
-def grouped(records: list[Record], key: Callable[[Record], Any]) -> dict[str, list[Record]]:
-    groups = defaultdict(list)
-    for record in records:
-        groups[str(key(record))].append(record)
-    return dict(groups)
-
-
-def cell_of(records: list[Record]) -> Cell:
-    verdicts = [record["is_success"] for record in records]
-    return {
-        "episodes": len(records),
-        "successes": sum(verdicts),
-        "success_rate": bounded_mean(verdicts),
-        "score": bounded_mean([record["score"] for record in records]),
-    }
-
-
-def _cells(records: list[Record], field: str) -> dict[str, Cell]:
-    groups = grouped(records, lambda record: record[field])
-    names = [name for name in CATEGORIES if name in groups] if field == "category" else groups
-    return {name: cell_of(groups[name]) for name in names}
-
-
-def _tables(benchmark: str, records: list[Record]) -> dict[str, Any]:
-    if benchmark == "ebench":
-        fields = ("track", "split", "axis", "task")
-        return {"total": cell_of(records), **{f"by_{f}": _cells(records, f) for f in fields}}
-    suites = grouped(records, lambda record: LIBERO_IDS[record["env_id"]].suite)
-    suites = {name: suites[name] for name in _SUITES if name in suites}
-    if benchmark == "libero":
-        by_suite = {name: cell_of(group) for name, group in suites.items()}
-        return {"total": cell_of(records), "by_suite": by_suite, "by_task": _cells(records, "task")}
-    levels = grouped(records, lambda record: record["difficulty"] or "unknown")
-    return _leaderboard_row(records) | {
-        "by_suite": {name: _leaderboard_row(group) for name, group in suites.items()},
-        "by_difficulty": {name: _leaderboard_row(levels[name]) for name in sorted(levels)},
-    }
-
-
-def _leaderboard_row(records: list[Record]) -> dict[str, Any]:
-    """The total pools the episodes, as the leaderboard's does. It is not the columns' mean."""
-    return {"total": cell_of(records), "by_category": _cells(records, "category")}
+def _benchmark_name(env_id: str) -> str:
+    """A user's id is never pooled with the benchmark that it builds on."""
+    return OWNERS[env_id].name if env_id in OWNERS else env_id
 
 
 def gaps(jobs: list[Job]) -> list[dict[str, Any]]:
@@ -113,43 +68,36 @@ def gap_text(gap: dict[str, Any]) -> str:
 
 
 def _cautions(run: Run, finished: list[Record], errors: int, missing: int) -> list[str]:
-    settings, found = run.settings, []
-    benchmarks = grouped([job._asdict() for job in run.planned], benchmark_of)
-    if "ebench" in benchmarks:
-        found.append("These tasks are a MuJoCo proxy of EBench. Their scores are not EBench's.")
+    settings, groups = run.settings, grouped(run.planned, lambda job: _benchmark_name(job.env_id))
+    found: list[str | None] = [results_named(name).caveat for name in groups]
     if stand_ins := sum(not record.get("exact_assets", True) for record in finished):
         found.append(f"{stand_ins:,} episodes used stand-ins for LIBERO-plus's asset pack.")
-    if settings.get("sample"):
+    if settings.sample:
         found.append(
             f"This is an estimate from a stratified sample of {len(run.planned):,} episodes."
         )
     else:
-        found += filter(None, (_subset(name, jobs) for name, jobs in benchmarks.items()))
+        found += (results_named(name).shortfall(jobs) for name, jobs in groups.items())
     if missing:
-        shard = " This is shard {}/{}.".format(*settings["shard"]) if settings.get("shard") else ""
+        shard = " This is shard {}/{}.".format(*settings.shard) if settings.shard else ""
         found.append(f"{missing:,} of {len(run.planned):,} episodes are missing.{shard}")
     if errors:
         found.append(f"{errors:,} episodes ended in an error, and count neither way.")
-    if settings.get("protocol") and (changes := departures(settings)):
-        found.append(f"It departs from the {settings['protocol']} protocol: {'; '.join(changes)}.")
-    if settings["policy"] == "expert":
+    if settings.protocol and settings.ids[0] in OWNERS and (changes := _departures(settings)):
+        found.append(f"It departs from the {settings.protocol} protocol: {'; '.join(changes)}.")
+    if settings.policy == "expert":
         found.append("The expert reads the simulator's true state, and sees no image.")
-    return found
+    return list(filter(None, found))
 
 
-def _subset(benchmark: str, jobs: list[Record]) -> str | None:
-    tasks = {Job.of(job).key._replace(episode=0, split="") for job in jobs}
-    if benchmark == "libero_plus" and len(tasks) < _VARIANTS:
-        return f"This is a subset: {len(tasks):,} of LIBERO-plus's {_VARIANTS:,} variants."
-    if benchmark == "libero_plus" and len(jobs) > len(tasks):
-        return "The leaderboard has one episode of each variant, and this run has more."
-    if benchmark == "libero":
-        suites = {task.env_id for task in tasks}
-        whole = sum(90 if "-90-" in suite else 10 for suite in suites) * _LIBERO_EPISODES_PER_TASK
-        if len(jobs) < whole:
-            return f"This is a subset: {len(jobs):,} of the usual {whole:,} episodes."
-    if benchmark == "ebench":
-        whole = len(plan_of(["EBench-Generalist-v0"], sorted({job["split"] for job in jobs}), None))
-        if len(jobs) < whole:
-            return f"This is a subset: {len(jobs):,} of the {whole:,} episodes of all 26 tasks."
-    return None
+def _departures(settings: Settings) -> list[str]:
+    protocol, stored = settings.rules(settings.ids[0]), settings.stored()
+    usual = {**protocol.keywords, "seed": protocol.seed}
+    usual |= dict.fromkeys(("max_steps", "perturb", "depth", "segmentation"))
+    usual |= {"chunk_steps": protocol.chunk_steps} if protocol.chunk_steps else {}
+    found = [
+        f"{name} is {stored[name]}" + ("" if value is None else f", not {value}")
+        for name, value in usual.items()
+        if stored.get(name) not in (value, None)
+    ]
+    return found + ["the policy sees the true state"] * (stored.get("obs_type") == "state")

@@ -7,13 +7,13 @@ import numpy as np
 from gymnasium import spaces
 
 from manipgym._util import choices
-from manipgym.datasets.columns import LIBERO_CAMERAS
-from manipgym.evaluation import plan, settings
-from manipgym.evaluation.player import begin, env_for
-from manipgym.evaluation.protocols import PROTOCOLS
-from manipgym.registry.ids import LIBERO_IDS
+from manipgym.datasets.columns import PandaColumns
+from manipgym.evaluation.episodes import begin
+from manipgym.evaluation.plan import Job, chance, ids_named
+from manipgym.evaluation.settings import Settings
+from manipgym.registry.ids import find_id
 
-_FIRST_SEED = PROTOCOLS["lerobot"].seed
+_FIRST_SEED = 1000
 _ROUNDS = 50
 
 
@@ -37,17 +37,18 @@ class LerobotEnv(gym.Env[dict[str, Any], np.ndarray]):
         render_mode: str = "rgb_array",
         **keywords: Any,
     ) -> None:
-        ids, self.render_mode = plan.ids_named(task), render_mode
-        filters = settings.filter_settings(task_ids, category, difficulty)
-        self._plan = plan.plan_of(ids, plan.splits_named(ids[0], split), None, **filters)
-        self._jobs = sorted(self._plan, key=lambda job: plan.chance(job.key))
-        given = {name: value for name, value in keywords.items() if value is not None}
-        settings.check_env_keywords(given)
-        wanted = settings.protocol_settings(
-            ids[0], "lerobot" if ids[0] in LIBERO_IDS else None, given
+        has_protocol = "lerobot" in find_id(ids_named(task)[0]).benchmark.protocols
+        wanted = Settings.requested(
+            task,
+            {name: value for name, value in keywords.items() if value is not None},
+            **{"task_ids": task_ids, "category": category, "difficulty": difficulty},
+            split=split,
+            protocol="lerobot" if has_protocol else None,
         )
-        self._settings, _ = settings.resolved(wanted, self._plan, {})
-        if self._settings["obs_type"] == "state":
+        self._plan, self.render_mode = wanted.plan(), render_mode
+        self._jobs = sorted(self._plan, key=lambda job: chance(job.key))
+        self._settings = wanted.resolved(self._plan)
+        if self._settings.keywords["obs_type"] == "state":
             raise ValueError("LeRobot's policies need obs_type 'pixels_agent_pos' or 'pixels'.")
         self._length = episode_length and choices.at_least(1, "episode_length", episode_length)
         self._max_episode_steps = max(map(self._limit_of, self._jobs))
@@ -60,10 +61,12 @@ class LerobotEnv(gym.Env[dict[str, Any], np.ndarray]):
 
     @property
     def task_description(self) -> str:
+        """The running episode's instruction."""
         return self._env.task_description
 
     @property
     def task(self) -> str:
+        """The name of the running episode's task."""
         return str(self._plan[self._job].name)
 
     def reset(
@@ -78,35 +81,38 @@ class LerobotEnv(gym.Env[dict[str, Any], np.ndarray]):
         self._use_env_for(job)
         if job.split in ("", "train"):
             job = job._replace(episode=self._round)
-        observation, info = begin(self._env, job, self._settings["seed"])
+        observation, info = begin(self._env, job, self._settings.seed)
         self._latest: Any = observation
         return self._translated(observation), info
 
     def step(self, action: np.ndarray) -> tuple[dict[str, Any], float, bool, bool, dict[str, Any]]:
+        """As the env's own, under LeRobot's keys and with its step limit."""
         self._latest, reward, terminated, truncated, info = self._env.step(action)
         truncated |= self._env.episode.step >= self._limit_of(self._job)
         return self._translated(self._latest), reward, terminated, truncated, info
 
     def render(self) -> Any:
+        """The main camera's latest image, upright."""
         return self._env.upright(self._latest[f"image_{self._env.rig.named(None)}"])
 
     def close(self) -> None:
+        """Free the renderer's memory."""
         self._env.close()
 
-    def _limit_of(self, job: plan.Job) -> int:
-        usual = (
-            self._plan[job].max_steps if job.split else PROTOCOLS["lerobot"].max_steps(job.env_id)
-        )
-        return int(self._length or usual)
+    def _limit_of(self, job: Job) -> int:
+        return self._length or self._settings.step_limit(job.env_id) or self._plan[job].max_steps
 
-    def _use_env_for(self, job: plan.Job) -> None:
+    def _use_env_for(self, job: Job) -> None:
         if self._place != (place := (job.key.env_id, job.split)):
-            self._env, self._place = env_for(job, self._settings), place
+            self._env, self._place = self._settings.env_for(job), place
 
     @staticmethod
     def _translated(observation: dict[str, Any]) -> dict[str, Any]:
         cameras = {
             k.removeprefix("image_"): v for k, v in observation.items() if k.startswith("image_")
         }
-        pixels = {LIBERO_CAMERAS.get(camera, camera): value for camera, value in cameras.items()}
+        pixels = {
+            PandaColumns.camera_names.get(camera, camera): value
+            for camera, value in cameras.items()
+        }
         return {"pixels": pixels} | {k: v for k, v in observation.items() if k == "agent_pos"}

@@ -11,7 +11,6 @@ from PIL import Image
 from websockets.exceptions import WebSocketException
 from websockets.sync.client import ClientConnection, connect
 
-CHUNK_STEPS = 5
 _IMAGE_SIDE = 224
 _MAX_REPLY_BYTES = 64 << 20
 _KEYS = {
@@ -20,10 +19,6 @@ _KEYS = {
     "agent_pos": "observation/state",
 }
 _NOT_SENT = ("instruction", "slot", "step")
-
-
-def is_address(policy: object) -> bool:
-    return isinstance(policy, str) and policy.strip().lower().startswith(("ws://", "wss://"))
 
 
 def without_secrets(address: str) -> str:
@@ -45,6 +40,8 @@ def resized_with_padding(image: np.ndarray, side: int) -> np.ndarray:
 
 class OpenpiPolicy:
     """The server takes one observation at a time, and is never told that an episode starts."""
+
+    chunk_steps = 5
 
     def __init__(self, address: str) -> None:
         self._address, self.name = address.strip(), without_secrets(address)

@@ -14,18 +14,19 @@ from manipgym.runner.remote import Holder, InProcess, LostError, Remote, SilentE
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
-class ThisMachine:
+class LocalBackend:
     default_workers = 1
 
-    def __init__(self, gpus: int) -> None:
+    def __init__(self, gpus: int = 0, **workers_environment: str) -> None:
+        self._environment = workers_environment
         self._gpus = [self._seeing_only(number) for number in range(gpus)]
         self._workers_gpus = itertools.cycle(self._gpus or [{}])  # on which `gl` draws
 
     def for_worker(self) -> Remote:
-        return InProcess(_ONE_THREAD | next(self._workers_gpus))
+        return InProcess(**self._environment | next(self._workers_gpus))
 
     def for_gpu(self, number: int) -> Remote:
-        return InProcess(self._gpus[number])
+        return InProcess(**self._gpus[number])
 
     @staticmethod
     def _seeing_only(number: int) -> dict[str, str]:
@@ -40,7 +41,7 @@ class ThisMachine:
         return {"CUDA_VISIBLE_DEVICES": devices[number]}
 
 
-class RayCluster:
+class RayBackend:
     def __init__(self, ray: Any) -> None:
         self._ray, self._resources = ray, ray.cluster_resources()
         self.default_workers = max(int(self._resources.get("CPU", 0)), 1)
@@ -54,20 +55,21 @@ class RayCluster:
         return _Actor(self._ray, num_cpus=0, num_gpus=1)
 
 
-Place = ThisMachine | RayCluster
+Backend = LocalBackend | RayBackend
 
 
 @contextlib.contextmanager
-def place_at(ray_address: str | None, gpus: int) -> Iterator[Place]:
+def backend_at(ray_address: str | None, gpus: int) -> Iterator[Backend]:
+    """For workers that only step envs, while the policy runs elsewhere."""
     if ray_address is None:
-        yield ThisMachine(gpus)
+        yield LocalBackend(gpus, **_ONE_THREAD)
         return
     try:
         import ray
     except ImportError as error:
         raise ValueError("A cluster needs Ray: pip install 'manipgym[ray]'") from error
     with contextlib.nullcontext() if ray.is_initialized() else ray.init(_answering(ray_address)):
-        yield RayCluster(ray)
+        yield RayBackend(ray)
 
 
 def _answering(address: str) -> str:

@@ -1,213 +1,172 @@
-"""Keeping env workers and policies busy, and replacing those that die."""
+"""The one pool of workers: it keeps them busy, limits their time, and replaces those that die."""
 
 import contextlib
 import itertools
 import queue
 import threading
-from collections.abc import Callable
-from concurrent.futures import Future, wait
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
+import cloudpickle
 
-from manipgym.evaluation import EvaluationError
-from manipgym.evaluation.plan import Job
-from manipgym.evaluation.player import End, Pause
-from manipgym.policies.host import Request
-from manipgym.runner.remote import LostError, RaisedError, Remote, SilentError
+from manipgym._util import choices
+from manipgym._util.cores import MAX_WORKERS
+from manipgym.envs.episode import versions
+from manipgym.registry.ids import Registrations
+from manipgym.runner.backends import Backend, LocalBackend
+from manipgym.runner.batching import SharedPolicy
+from manipgym.runner.remote import Fault, LostError, PoolError, RaisedError, Remote, Remotes
+from manipgym.runner.worker import Done, EpisodeWorker
 
 # A new worker may have to wait for a node, fetch the data and compile.
 _FIRST_ANSWER_S = 1800.0
 _STARTS_TRIED = 3
 
 
-class Fault(Exception):
-    """An attempt at an episode has gone wrong, and another may not."""
-
-    def __init__(self, who: str, error: LostError | RaisedError) -> None:
-        has_raised = isinstance(error, RaisedError)
-        super().__init__(f"{who} raised {error}" if has_raised else f"{who} {error}")
-        self.traceback: str = error.args[1] if has_raised else ""
-
-
 class Attempt(NamedTuple):
     order: int
-    job: Job
+    job: Any
     number: int = 1
 
 
-class Recipe(NamedTuple):
-    place: Callable[[], Remote]
-    make: tuple[Any, ...]
-    """A class and its arguments."""
+class WorkerPool:
+    """Each worker gets one copy of `work`, and a thread here that drives it. Close it after use.
 
+    Args:
+        timeout_s: How long a worker or the policy may take over one answer.
+        attempts: How often a job is tried before its fault is its outcome.
+        policy: What answers the requests that `work` yields.
+    """
 
-class Crew:
-    """A thread for each worker and policy. The caller submits attempts and reads `outcomes`."""
+    def __init__(
+        self,
+        work: Callable[[Any], Any],
+        workers: int,
+        backend: Backend | None = None,
+        *,
+        timeout_s: float | None = None,
+        attempts: int = 1,
+        policy: SharedPolicy | None = None,
+    ) -> None:
+        self._backend, self._timeout_s = backend or LocalBackend(), timeout_s
+        self._first_timeout_s = timeout_s and max(timeout_s, _FIRST_ANSWER_S)
+        self._pickled, self._attempts = cloudpickle.dumps((Registrations(), work)), attempts
+        self._waiting: queue.PriorityQueue[Attempt] = queue.PriorityQueue()
+        self._settled: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._remotes, self._workers, self._given_up = Remotes(), workers, itertools.count(1)
+        self._servers = policy.servers(self._backend, self._remotes, timeout_s) if policy else []
 
-    def __init__(self, timeout_s: float, batch_size: int | None) -> None:
-        self._timeout_s, self._batch_size = timeout_s, batch_size
-        self._attempts: queue.PriorityQueue[Attempt] = queue.PriorityQueue()
-        self._outcomes: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        self._desks: list[queue.SimpleQueue[Any]] = []
-        self._remotes: set[Remote] = set()
-        self._lock, self._is_closed, self._lanes = threading.Lock(), False, 0
+    def outcomes(
+        self, jobs: Sequence[Any], on_fault: Callable[[Attempt, Fault], object] | None = None
+    ) -> Iterator[tuple[Any, Any]]:
+        """Each job with its result or its last `Fault`, as soon as that is known."""
+        self._start()
+        self._submit(enumerate(jobs))
+        for _ in jobs:
+            attempt, outcome = self._next_settled(on_fault)
+            yield attempt.job, outcome
 
-    def start(self, worker: Recipe, workers: int, policies: list[Recipe]) -> None:
-        self._desks, self._lanes = [queue.SimpleQueue() for _ in policies], workers
-        for desk, recipe in zip(self._desks, policies, strict=True):
-            self._in_thread(self._serve_policy, desk, recipe)
-        for slot in range(workers):
-            self._in_thread(self._drive_worker, slot, worker)
-
-    def submit(self, attempt: Attempt) -> None:
-        self._attempts.put(attempt)
-
-    def next_outcome(self) -> tuple[Attempt, End | Fault]:
-        outcome = self._outcomes.get()
-        if isinstance(outcome, BaseException):
-            raise outcome
-        return outcome
+    def results(self, jobs: Sequence[Any]) -> Iterator[Any]:
+        """In the jobs' order, and only a few are begun ahead. A fault is raised in its turn."""
+        self._start()
+        numbered, ready = enumerate(jobs), dict[int, Any]()
+        for order in range(len(jobs)):
+            self._submit(itertools.islice(numbered, 1 if order else 2 * self._workers))
+            while order not in ready:
+                attempt, outcome = self._next_settled(None)
+                ready[attempt.order] = outcome
+            if isinstance(outcome := ready.pop(order), Fault):
+                raise outcome.original() from Exception(outcome.traceback or outcome)
+            yield outcome
 
     def close(self) -> None:
-        with self._lock:
-            self._is_closed = True
-            remotes = list(self._remotes)
-        for remote in remotes:
-            remote.stop()
-        for desk in self._desks:
-            desk.put(None)
-        for _ in range(self._lanes):
-            self.submit(Attempt(-1, Job("", "", 0, 0)))
+        """Stop every worker at once."""
+        self._remotes.close()
+        for server in self._servers:
+            server.close()
+        for _ in range(self._workers):
+            self._waiting.put(Attempt(-1, None))
+
+    def _start(self) -> None:
+        for server in self._servers:
+            self._in_thread(server.serve)
+        for slot in range(self._workers):
+            self._in_thread(self._drive_worker, slot)
+
+    def _submit(self, numbered: Iterable[tuple[int, Any]]) -> None:
+        for order, job in numbered:
+            self._waiting.put(Attempt(order, job))
+
+    def _next_settled(self, on_fault: Callable[[Attempt, Fault], object] | None) -> Any:
+        while not isinstance(settled := self._settled.get(), BaseException):
+            attempt, outcome = settled
+            if isinstance(outcome, Fault) and on_fault:
+                on_fault(attempt, outcome)
+            if not isinstance(outcome, Fault) or attempt.number == self._attempts:
+                return settled
+            self._waiting.put(attempt._replace(number=attempt.number + 1))
+        raise settled
 
     def _in_thread(self, work: Callable[..., None], *arguments: Any) -> None:
         def reporting() -> None:
             try:
                 work(*arguments)
             except BaseException as error:
-                self._outcomes.put(error)
+                self._settled.put(error)
 
         threading.Thread(target=reporting, daemon=True).start()
 
-    def _made(self, recipe: Recipe, timeout_s: float | None) -> Remote:
-        with self._lock:
-            if self._is_closed:
-                raise EvaluationError("The run is over.")
-            self._remotes.add(remote := recipe.place())
-        try:
-            remote.call("make", *recipe.make, timeout_s=timeout_s)
-        except BaseException:
-            self._retire(remote)
-            raise
-        return remote
-
-    def _retire(self, remote: Remote) -> None:
-        remote.stop()
-        with self._lock:
-            self._remotes.discard(remote)
-
-    def _drive_worker(self, slot: int, recipe: Recipe) -> None:
-        # The worker comes before the attempt, so that no episode waits for a node that is gone.
-        while worker := self._new_worker(recipe):
-            timeout_s = max(self._timeout_s, _FIRST_ANSWER_S)
+    def _drive_worker(self, slot: int) -> None:
+        # The worker comes before the attempt, so that no job waits for a node that is gone.
+        while worker := self._new_worker():
+            timeout_s = self._first_timeout_s
             with contextlib.suppress(LostError):
-                while (attempt := self._attempts.get()).order >= 0:
+                while (attempt := self._waiting.get()).order >= 0:
                     self._attempt(worker, slot, attempt, timeout_s)
                     timeout_s = self._timeout_s
                 return
-            self._retire(worker)
+            self._remotes.retire(worker)
 
-    def _new_worker(self, recipe: Recipe) -> Remote | None:
+    def _new_worker(self) -> Remote | None:
         """None if there is no room for it, while other workers go on."""
+        recipe = EpisodeWorker, versions(), self._pickled
         for _ in range(_STARTS_TRIED):
             try:
-                return self._made(recipe, max(self._timeout_s, _FIRST_ANSWER_S))
+                return self._remotes.make(self._backend.for_worker, recipe, self._first_timeout_s)
             except RaisedError as error:
-                raise EvaluationError(f"A worker could not start: {error}") from error
+                raise PoolError(f"A worker could not start: {error}") from error
             except LostError as error:
                 lost = error
-        with self._lock:
-            self._lanes -= 1
-            if not self._lanes:
-                raise EvaluationError(f"No worker can be started: the last {lost}.")
+        if next(self._given_up) == self._workers:
+            raise PoolError(f"No worker can be started: the last {lost}.")
         return None
 
-    def _attempt(self, worker: Remote, slot: int, attempt: Attempt, start_timeout_s: float) -> None:
+    def _attempt(
+        self, worker: Remote, slot: int, attempt: Attempt, timeout_s: float | None
+    ) -> None:
         try:
-            turn = worker.call("start", attempt.job, timeout_s=start_timeout_s)
-            info = turn.info
-            while isinstance(turn, Pause):
-                request = Request(slot, turn.step, turn.observation, info)
-                actions = self._ask(request, alone=attempt.number > 1)
-                turn = worker.call("advance", actions, timeout_s=self._timeout_s)
+            reply = worker.call("start", attempt.job, timeout_s=timeout_s)
+            while not isinstance(reply, Done):
+                if reply is not None:
+                    server = self._servers[slot % len(self._servers)]
+                    reply = server.ask(reply._replace(slot=slot), alone=attempt.number > 1)
+                reply = worker.call("resume", reply, timeout_s=self._timeout_s)
+            self._settled.put((attempt, reply.result))
         except Fault as fault:
-            self._outcomes.put((attempt, fault))
+            self._settled.put((attempt, fault))
         except (LostError, RaisedError) as error:
-            self._outcomes.put((attempt, Fault("The env worker", error)))
+            self._settled.put((attempt, Fault("The env worker", error)))
             if isinstance(error, LostError):
                 raise
-        else:
-            self._outcomes.put((attempt, turn))
-
-    def _ask(self, request: Request, alone: bool) -> np.ndarray | None:
-        if not self._desks:
-            return None
-        answer: Future[np.ndarray] = Future()
-        self._desks[request.slot % len(self._desks)].put((request, alone, answer))
-        while not wait([answer], timeout=1).done:
-            if self._is_closed:
-                raise EvaluationError("The run is over.")
-        return answer.result()
-
-    def _serve_policy(self, desk: "queue.SimpleQueue[Any]", recipe: Recipe) -> None:
-        policy, loss = self._new_policy(recipe), None
-        begun: set[int] = set()  # slots whose episode this copy of the policy saw start
-        while batches := _batches_waiting(desk, self._batch_size):
-            for batch in batches:
-                begun |= {request.slot for request, _ in batch if request.step == 0}
-                _refuse([entry for entry in batch if entry[0].slot not in begun], loss)
-                try:
-                    self._answer(policy, [entry for entry in batch if entry[0].slot in begun])
-                except RaisedError as error:
-                    _refuse(batch, error)
-                except SilentError as error:
-                    raise EvaluationError(
-                        f"The policy {error}. If it is only slow, raise the timeout."
-                    ) from error
-                except LostError as error:
-                    _refuse(batch, error)
-                    self._retire(policy)
-                    policy, loss, begun = self._new_policy(recipe), error, set()
-
-    def _answer(self, policy: Remote, batch: list[tuple[Request, Future[np.ndarray]]]) -> None:
-        if batch:
-            chunks = policy.call(
-                "answer", [request for request, _ in batch], timeout_s=self._timeout_s
-            )
-            for (_, answer), chunk in zip(batch, chunks, strict=True):
-                answer.set_result(chunk)
-
-    def _new_policy(self, recipe: Recipe) -> Remote:
-        try:
-            return self._made(recipe, None)
-        except (LostError, RaisedError) as error:
-            fault = Fault("While it was loaded, the policy", error)
-            raise EvaluationError(f"{fault.traceback}{fault}") from error
 
 
-def _batches_waiting(desk: "queue.SimpleQueue[Any]", size: int | None) -> list[list[Any]]:
-    """A retried episode is answered alone, so that another's fault cannot fail it again."""
-    waiting = [desk.get()]
-    while not desk.empty():
-        waiting.append(desk.get())
-    if None in waiting:
-        return []
-    together = iter([(request, answer) for request, alone, answer in waiting if not alone])
-    batches = list(iter(lambda: list(itertools.islice(together, size)), []))
-    return batches + [[(request, answer)] for request, alone, answer in waiting if alone]
-
-
-def _refuse(batch: list[tuple[Request, Future[np.ndarray]]], error: Any) -> None:
-    for _, answer in batch:
-        if not answer.done():
-            answer.set_exception(Fault("The policy", error))
+@contextlib.contextmanager
+def results_of(
+    work: Callable[[Any], Any], jobs: Sequence[Any], workers: int, **options: Any
+) -> Iterator[Iterator[Any]]:
+    """In order. With one worker and no `options` for a pool, the work stays in this thread."""
+    if choices.between(1, MAX_WORKERS, "workers", workers) == 1 and not options:
+        yield (work(job) for job in jobs)
+        return
+    with contextlib.closing(WorkerPool(work, workers, **options)) as pool:
+        yield pool.results(jobs)

@@ -1,25 +1,33 @@
 """Objects that live in a process of their own, whose methods can be called with a time limit."""
 
 import contextlib
+import functools
+import json
 import os
 import pickle
 import queue
+import runpy
 import subprocess
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import IO, Any, Protocol
 
 import cloudpickle
 
 _START = f"""
-import signal, sys
+import json, signal, sys
 signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
-sys.path[:] = sys.argv[1:]
+sys.path[:], script, names = json.loads(sys.argv.pop())
 from {__name__} import serve
-serve()
+serve(script, names)
 """
+_RUNNING_SCRIPT = threading.Lock()
+
+
+class PoolError(ChildProcessError):
+    """The work cannot go on."""
 
 
 class LostError(Exception):
@@ -31,10 +39,26 @@ class SilentError(LostError):
 
 
 class RaisedError(Exception):
-    """The method has raised an exception. The arguments are its summary and its traceback."""
+    """The method has raised an exception. The arguments are its summary, traceback and pickle."""
 
     def __str__(self) -> str:
         return str(self.args[0])
+
+
+class Fault(Exception):
+    """An attempt at a job has gone wrong, and another may not."""
+
+    def __init__(self, who: str, error: LostError | RaisedError) -> None:
+        has_raised = isinstance(error, RaisedError)
+        super().__init__(f"{who} raised {error}" if has_raised else f"{who} {error}")
+        self.traceback, self._pickled = error.args[1:] if has_raised else ("", b"")
+
+    def original(self) -> BaseException:
+        """What was raised, if that can be brought here."""
+        with contextlib.suppress(Exception):
+            return pickle.loads(self._pickled)
+        cure = "" if self.traceback else " If memory has run out, use fewer workers."
+        return PoolError(f"{self}.{cure}")
 
 
 class Remote(Protocol):
@@ -44,31 +68,68 @@ class Remote(Protocol):
     def stop(self) -> None: ...
 
 
-class Holder:
-    """The far side of a `Remote`. Exceptions travel as text, since not all can be pickled."""
+class Remotes:
+    """All those of one pool, so that none outlives it."""
 
-    def answer(self, method: str, arguments: tuple[Any, ...]) -> tuple[Any, tuple[str, str] | None]:
+    def __init__(self) -> None:
+        self._live: set[Remote] = set()
+        self._lock, self._is_closed = threading.Lock(), False
+
+    def make(
+        self, start: Callable[[], Remote], recipe: tuple[Any, ...], timeout_s: float | None
+    ) -> Remote:
+        with self._lock:
+            if self._is_closed:
+                raise PoolError("The run is over.")
+            self._live.add(remote := start())
+        try:
+            remote.call("make", *recipe, timeout_s=timeout_s)
+        except BaseException:
+            self.retire(remote)
+            raise
+        return remote
+
+    def retire(self, remote: Remote) -> None:
+        remote.stop()
+        self._live.discard(remote)
+
+    def close(self) -> None:
+        with self._lock:
+            self._is_closed = True
+        for remote in list(self._live):
+            remote.stop()
+
+
+class Holder:
+    """The far side of a `Remote`. Exceptions travel as text too, since not all can be pickled."""
+
+    def answer(self, method: str, arguments: tuple[Any, ...]) -> Any:
         try:
             if method != "make":
-                return getattr(self._held, method)(*arguments), None
+                return getattr(self._held, method)(*arguments)
             self._held: Any = arguments[0](*arguments[1:])
         except (Exception, SystemExit) as error:
-            return None, (f"{type(error).__name__}: {error}", traceback.format_exc())
-        return None, None
+            pickled = b""
+            with contextlib.suppress(Exception):
+                pickled = cloudpickle.dumps(error)
+            return RaisedError(f"{type(error).__name__}: {error}", traceback.format_exc(), pickled)
 
 
-def unpacked(answer: tuple[Any, tuple[str, str] | None]) -> Any:
-    if answer[1]:
-        raise RaisedError(*answer[1])
-    return answer[0]
+def unpacked(answer: Any) -> Any:
+    if isinstance(answer, RaisedError):
+        raise answer
+    return answer
 
 
 class InProcess:
-    """Unlike multiprocessing's, it does not import the user's script again."""
-
-    def __init__(self, environment: Mapping[str, str]) -> None:
+    def __init__(self, **environment: str) -> None:
+        if _RUNNING_SCRIPT.locked():  # or every worker would start workers
+            raise PoolError("In your script, put the call under `if __name__ == '__main__':`.")
+        main = sys.modules["__main__"]
+        names = [name for name, value in vars(main).items() if callable(value)]
+        start = [[*map(str, sys.path)], getattr(main, "__file__", None), names]
         self._process = subprocess.Popen(
-            [sys.executable, "-c", _START, *map(str, sys.path)],
+            [sys.executable, "-c", _START, json.dumps(start)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**os.environ, **environment},
@@ -123,7 +184,7 @@ class InThread:
         self._requests.put(None)
 
 
-def serve() -> None:
+def serve(script: str | None, names: list[str]) -> None:
     """Answer on the standard streams, until the parent closes them or is killed."""
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -138,6 +199,16 @@ def serve() -> None:
         finally:
             os._exit(0)
 
+    # Unlike multiprocessing, we run the user's script again only for what cannot come by value.
+    rerun = functools.cache(lambda: runpy.run_path(str(script), run_name="__mp_main__"))
+
+    def from_script(name: str) -> Any:
+        if not (script and name in names):
+            raise AttributeError(name)
+        with _RUNNING_SCRIPT:
+            return rerun()[name]
+
+    vars(sys.modules["__main__"])["__getattr__"] = from_script
     threading.Thread(target=listen, daemon=True).start()
     _answer_all(lambda: pickle.loads(received.get()), lambda answer: _send(answers, answer))
 
@@ -149,5 +220,5 @@ def _answer_all(receive: Callable[[], Any], send: Callable[[Any], None]) -> None
 
 
 def _send(pipe: IO[bytes], message: Any) -> None:
-    pickle.dump(message, pipe, pickle.HIGHEST_PROTOCOL)
+    cloudpickle.dump(message, pipe, pickle.HIGHEST_PROTOCOL)
     pipe.flush()

@@ -13,8 +13,8 @@ from manipgym._util.files import write_atomically
 from manipgym.evaluation import folder
 from manipgym.evaluation.folder import Record, Run
 from manipgym.evaluation.plan import Job, Plan
-from manipgym.evaluation.player import versions
 from manipgym.evaluation.reporting import write_report
+from manipgym.evaluation.settings import Settings
 from manipgym.wrappers.ebench_interface import task_name_of
 
 _TIME_FORMAT = "%Y-%m-%d_%H_%M_%S"
@@ -39,8 +39,7 @@ class ServedJob:
 
     def __init__(self, name: str, plan: Plan, run_id: str, out: Path, renderer: str) -> None:
         self.name, self.run_id, self.root = name, run_id, out / "ebench" / run_id
-        self.settings = {"ids": ["EBench-Generalist-v0"], "policy": run_id, "seed": 0}
-        self.settings |= {"renderer": renderer, **versions()}
+        self.settings = Settings(["EBench-Generalist-v0"], run_id, keywords={"renderer": renderer})
         self._lock, self._held = threading.RLock(), contextlib.ExitStack()
         self._task_names = {job: task_name_of(task, job.split) for job, task in plan.items()}
         with contextlib.ExitStack() as stack:

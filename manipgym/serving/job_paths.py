@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 
 from manipgym._util import choices
-from manipgym.evaluation.plan import TRACK_IDS, Plan, plan_of
+from manipgym.evaluation.plan import Plan, plan_of
+from manipgym.registry.ebench.ids import TRACK_IDS
 from manipgym.registry.ebench.splits import SPLITS
 from manipgym.registry.selection import tasks
 

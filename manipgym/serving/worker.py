@@ -4,8 +4,8 @@ import threading
 from typing import Any
 
 from manipgym.envs.ebench.control import Command
+from manipgym.evaluation.episodes import begin, record_of
 from manipgym.evaluation.plan import Job
-from manipgym.evaluation.player import begin, env_for, record_of
 from manipgym.serving.job import ServedJob
 from manipgym.serving.trace import Trace
 from manipgym.wrappers.ebench_interface import EBenchInterface
@@ -28,7 +28,7 @@ class Worker:
         if self.episode is None:
             return
         if self._split != self.episode.split:
-            self._env, self._split = env_for(self.episode, self._job.settings), self.episode.split
+            self._env, self._split = self._job.settings.env_for(self.episode), self.episode.split
             self._view = EBenchInterface(self._env, run_id=self._job.run_id, jpeg_quality=None)
         with self._env.unobserved():
             begin(self._env, self.episode, 0)

@@ -10,12 +10,14 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from gymnasium.vector.utils import create_empty_array, iterate
+from typing_extensions import Unpack
 
 from manipgym._util import choices
 from manipgym._util.cores import MAX_WORKERS, core_count
 from manipgym.envs.base import base_of
+from manipgym.envs.options import MakeOptions, named_options
 from manipgym.envs.snapshot import Snapshot, checked
-from manipgym.registry.ids import canonical_id
+from manipgym.registry.ids import find_id
 from manipgym.vector.batches import empty_like, put_row, shrink_bounds
 from manipgym.vector.threads import ParallelFor
 from manipgym.wrappers.action_chunk import ActionChunk
@@ -26,6 +28,7 @@ Result = tuple[Any, list[dict[str, Any]]]
 Wrap = Callable[[gym.Env[Any, Any]], gym.Env[Any, Any]]
 
 
+@named_options()
 def make_vec(
     env_id: str,
     num_envs: int = 1,
@@ -35,27 +38,36 @@ def make_vec(
     chunk: int | None = None,
     wrappers: Sequence[Wrap] = (),
     copy: bool = True,
-    **keywords: Any,
+    **keywords: Unpack[MakeOptions],
 ) -> "ThreadVectorEnv":
-    """The same bits as `SyncVectorEnv`. `keywords` go to `gym.make`.
+    """Make a vector env that steps its envs on threads, with the same bits as `SyncVectorEnv`.
 
-    With `chunk`, each env is inside an `ActionChunk` of that size. Without `copy`, every call
-    returns the same arrays.
+    Args:
+        threads: How many. By default one for each core, and more if that evens out drawing.
+        autoreset_mode: As in Gymnasium: "NextStep", "SameStep" or "Disabled".
+        chunk: Put each env inside an `ActionChunk` of this size.
+        wrappers: Functions that each wrap an env, innermost first.
+        copy: If False, every call returns the same arrays of observations, filled anew.
+        **keywords: For `gym.make`.
     """
-    env_id, count = canonical_id(env_id), choices.between(1, MAX_WORKERS, "num_envs", num_envs)
+    found, count = find_id(env_id), choices.between(1, MAX_WORKERS, "num_envs", num_envs)
     modes = {mode.value: mode for mode in AutoresetMode}
     named = getattr(autoreset_mode, "value", autoreset_mode)
     mode = modes[choices.choose("autoreset_mode", named, modes)]
     threads = None if threads is None else choices.at_least(1, "threads", threads)
 
     def make_one() -> gym.Env[Any, Any]:
-        env = functools.reduce(lambda env, wrap: wrap(env), wrappers, gym.make(env_id, **keywords))
+        env = functools.reduce(
+            lambda env, wrap: wrap(env), wrappers, gym.make(found.name, **keywords)
+        )
         return env if chunk is None else ActionChunk(env, chunk)
 
     return ThreadVectorEnv([make_one] * count, threads, copy, mode)
 
 
 class ThreadVectorEnv(SyncVectorEnv):
+    """What `make_vec` returns. When a call raises, even for Ctrl-C, no env is still moving."""
+
     def __init__(
         self, makers: list[Callable[[], Any]], threads: int | None, copy: bool, mode: AutoresetMode
     ) -> None:
@@ -80,7 +92,11 @@ class ThreadVectorEnv(SyncVectorEnv):
         seed: int | Sequence[int | None] | None = None,
         options: Options | Sequence[Options | None] | None = None,
     ) -> tuple[Any, dict[str, Any]]:
-        """`options` may be a list, with those of each env."""
+        """Reset the envs, and return their observations and infos as batches.
+
+        A number as `seed` gives env i that plus i. `seed` and `options` may also be lists with an
+        entry for each env. The option `reset_mask` resets only the envs for which it is true.
+        """
         if isinstance(seed, int | np.integer):
             seed = range(seed, seed + self.num_envs)
         seeds = self._for_each_env("seeds", [None] * self.num_envs if seed is None else seed)
@@ -108,6 +124,7 @@ class ThreadVectorEnv(SyncVectorEnv):
         return self._run(reset_one)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        """Step every env with its row of `actions`. A bad action leaves all as they were."""
         each = self._checked_actions(actions)
         rewards = np.zeros(self.num_envs)
         terminated, truncated = np.zeros(self.num_envs, bool), np.zeros(self.num_envs, bool)
@@ -130,6 +147,7 @@ class ThreadVectorEnv(SyncVectorEnv):
         return batch, rewards, terminated, truncated, infos
 
     def snapshot(self) -> list[Snapshot]:
+        """Save each env's present moment, for `restore`."""
         return [base_of(env, "snapshot").snapshot() for env in self.envs]
 
     def restore(self, snapshots: Sequence[Snapshot]) -> None:
@@ -140,6 +158,7 @@ class ThreadVectorEnv(SyncVectorEnv):
         self._has_ended = [False] * self.num_envs
 
     def close_extras(self, **keywords: Any) -> None:
+        """Close each env. Gymnasium's `close` calls this."""
         if hasattr(self, "envs"):  # also called on an env whose making has failed
             super().close_extras(**keywords)
 

@@ -14,7 +14,10 @@ _PANDA_DAMPING_PER_ARMATURE = 5.0
 
 
 class CopyLastFrame:
+    """The model that predicts that nothing moves. Any useful one has to beat it."""
+
     def predict(self, context: Context, actions: np.ndarray) -> np.ndarray:
+        """The context's last frame, once for each future frame."""
         return np.repeat(context.frames[-1:], len(actions), axis=0)
 
 
@@ -26,6 +29,7 @@ class Broken:
     samples: int = 2
 
     def predict(self, context: Context, actions: np.ndarray) -> np.ndarray:
+        """(samples, horizon, height, width, 3), with the noise drawn from the context's seed."""
         shape = (self.samples, len(actions), *context.frames.shape[1:])
         noise = np.random.default_rng(context.seed).standard_normal(shape, np.float32)
         return (
@@ -53,6 +57,7 @@ class Simulator:
     )
 
     def predict(self, context: Context, actions: np.ndarray) -> np.ndarray:
+        """(samples, horizon, height, width, 3), simulated from the context's true moment."""
         moment, earlier = context.moment, context.actions_since_moment
         if moment is None:
             raise ValueError("The simulator baselines need episodes that manipgym can simulate.")

@@ -18,6 +18,8 @@ _BROKEN_FROM_LEVELS, _LEAST_PIXELS = 30.0, 8
 
 @dataclass(frozen=True, eq=False)
 class Score:
+    """How well a model has predicted one window, as `WorldModelProbe` reports it."""
+
     window: Window
     futures: np.ndarray
     """(samples, horizon, ...), as the model gave them."""

@@ -17,6 +17,7 @@ class WorldproofModel:
             self.encode = adapter.encode
 
     def predict(self, context: Context, actions: np.ndarray) -> np.ndarray:
+        """The adapter's futures, as `WorldModel.predict` returns them."""
         given = actions[:, 0] if actions.shape[1] == 1 else actions
         rollout = self._adapter.predict(
             context.frames, given, len(actions), self._samples, context.seed

@@ -1,8 +1,8 @@
 """All the tasks, and those of each id."""
 
 from manipgym.registry.ebench import dexterous, long_horizon, pick_and_place
+from manipgym.registry.ebench.ids import EBENCH_IDS
 from manipgym.registry.ebench.task import EBenchTask
-from manipgym.registry.ids import EBENCH_IDS
 
 _BY_NAME = {t.name: t for module in (long_horizon, pick_and_place, dexterous) for t in module.TASKS}
 

@@ -1,10 +1,12 @@
 """The splits, and what is new in each of their episodes."""
 
 import zlib
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from manipgym.registry.benchmark import Episodes
 from manipgym.registry.ebench.task import EBenchTask
 
 SPLITS = ("train", "val_train", "val_unseen", "test_mini", "test")
@@ -33,6 +35,25 @@ class Setting(NamedTuple):
     background: int
     instruction: str
     layout_seed: int
+
+
+class EBenchEpisodes(Episodes):
+    splits, default_splits = SPLITS, ("test_mini",)
+
+    def counts(
+        self, env_id: str, tasks: Sequence[EBenchTask], splits: Sequence[str], wanted: int | None
+    ) -> list[tuple[EBenchTask, str, int]]:
+        def count(task: EBenchTask, split: str) -> int:
+            stored = (wanted or 1) if split == "train" else episode_count(task, split)
+            return min(stored, wanted or stored)
+
+        return [(task, split, count(task, split)) for task in tasks for split in splits]
+
+    def kind(self, task: EBenchTask) -> tuple[str, ...]:
+        return (task.subset,)
+
+    def labels(self, task: EBenchTask) -> dict[str, str]:
+        return {"track": task.track}
 
 
 def episode_count(task: EBenchTask, split: str) -> int:

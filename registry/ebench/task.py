@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from manipgym.assets.models.prop import Paint, Prop
 from manipgym.registry.ebench.goals import Range, Stage
-from manipgym.registry.ids import EBENCH_TASK_NAMES
+from manipgym.registry.ebench.ids import EBENCH_TASK_NAMES
 
 Subset = Literal["long_horizon", "simple_pnp", "teleop_tasks"]
 Role = Literal["object", "fixture", "appliance", "scenery"]
@@ -61,6 +61,8 @@ class Room:
 
 @dataclass(frozen=True, eq=False)
 class EBenchTask:
+    """One of EBench's 26 tasks, as `manipgym.tasks` lists them. `max_steps` is its budget."""
+
     name: str
     subset: Subset
     instructions: tuple[str, ...]
@@ -76,22 +78,27 @@ class EBenchTask:
 
     @property
     def task_id(self) -> int:
+        """From 0 to 25, and the same in every id."""
         return EBENCH_TASK_NAMES.index(self.name)
 
     @property
     def instruction(self) -> str:
+        """EBench's own wording."""
         return self.instructions[0]
 
     @property
     def is_mobile(self) -> bool:
+        """Whether the robot has to drive."""
         return self.subset != "teleop_tasks"
 
     @property
     def track(self) -> str:
+        """ "mobile_manip" or "table_top_manip"."""
         return "mobile_manip" if self.is_mobile else "table_top_manip"
 
     @property
     def control_hz(self) -> int:
+        """Control steps a second."""
         return 30 if self.is_mobile else 60
 
     def __reduce__(self) -> tuple[Any, ...]:

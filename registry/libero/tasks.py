@@ -12,8 +12,8 @@ import numpy as np
 from manipgym.assets import settings
 from manipgym.assets.file_set import DIFFICULTY_FILE, DIFFICULTY_LEVELS
 from manipgym.assets.task_data import base_name, task_data
-from manipgym.registry.ids import CATEGORIES, LIBERO_IDS, UNPERTURBED
 from manipgym.registry.libero.arenas import ARENAS
+from manipgym.registry.libero.ids import CATEGORIES, LIBERO_IDS, UNPERTURBED
 from manipgym.registry.libero.objects import OBJECT_KINDS
 from manipgym.registry.libero.problem import Problem, parse_problem
 from manipgym.registry.libero.variants import (
@@ -60,6 +60,7 @@ class LiberoTask:
 
     @property
     def category(self) -> str:
+        """The dimension that is perturbed, such as "camera", or "none"."""
         return next((name for name in CATEGORIES if getattr(self, name)), UNPERTURBED)
 
     @property
@@ -71,6 +72,7 @@ class LiberoTask:
 
     @property
     def instruction(self) -> str:
+        """The prompt, without the suffix that upstream's has."""
         return self._sentence_for(self.base_name)
 
     @property
@@ -85,6 +87,7 @@ class LiberoTask:
 
     @property
     def needs_pack(self) -> bool:
+        """Whether it uses files of LIBERO-plus's extended asset pack."""
         return bool(
             self.light
             or (self.background and self.background.needs_pack)
@@ -97,11 +100,13 @@ class LiberoTask:
         return self.layout_of or (self.name if self.layout else self.base_name)
 
     def problem(self) -> Problem:
+        """Its parsed BDDL: the objects, where they start, and the goal."""
         if self.own_text:
             return _own_problem(self.own_text)
         return _problem(self.suite, self.problem_name)
 
     def start_states(self) -> np.ndarray:
+        """Upstream's stored starts, as read-only rows of time, positions and velocities."""
         if self.own_text:
             return np.zeros((0, 0))
         return _start_states(self.suite, self.layout_of or self.name)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import manipgym
-from manipgym.registry.ids import EBENCH_TASK_NAMES
+from manipgym.registry.ebench.ids import EBENCH_TASK_NAMES
 from support.ebench import begin, play_expert
 from support.envs import DATA, fingerprint
 

@@ -8,8 +8,8 @@ from manipgym.envs.ebench.episode import EBenchEpisode
 from manipgym.envs.ebench.predicates import Judge
 from manipgym.envs.perturb.perturbations import Perturbations
 from manipgym.registry.ebench.catalogue import task_named
+from manipgym.registry.ebench.ids import EBENCH_TASK_NAMES
 from manipgym.registry.ebench.splits import episode_count
-from manipgym.registry.ids import EBENCH_TASK_NAMES
 from support.ebench import begin
 from support.envs import random_actions
 

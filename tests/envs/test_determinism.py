@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from manipgym.registry.ids import EBENCH_IDS
+from manipgym.registry.ebench.ids import EBENCH_IDS
 from support.envs import fingerprint, make, run_python
 from support.episodes import FAMILIES, PICTURES, actions_of, plan_lists, plans_of, play
 

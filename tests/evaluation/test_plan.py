@@ -7,7 +7,7 @@ import pytest
 
 import manipgym
 from manipgym._util import choices
-from manipgym.commands.arguments import build_parser, with_lists_joined
+from manipgym.commands import parsed
 from manipgym.evaluation import plan
 
 
@@ -44,9 +44,9 @@ def test_our_unperturbed_ids_are_not_taken_for_upstreams_suites():
 @pytest.mark.parametrize("words", ["0,1,2", "[0, 1, 2]", "0 1 2", "0-2", "0, 1-2", "[ 0, 1, 2 ]"])
 def test_lists_that_the_shell_has_split(words):
     line = f"evaluate --task-ids {words} libero_10 --policy random --out 7"
-    arguments = build_parser().parse_args(with_lists_joined(line.split()))
-    assert choices.integers("task_ids", arguments.task_ids) == [0, 1, 2]
-    assert (arguments.env_ids, arguments.out) == (["libero_10"], "7")
+    arguments = parsed(line.split())
+    assert choices.integers("task_ids", arguments["task_ids"]) == [0, 1, 2]
+    assert (arguments["env_ids"], arguments["out"]) == (["libero_10"], "7")
 
 
 def test_ids_that_overlap_run_an_episode_once():

@@ -1,22 +1,29 @@
 """An evaluated episode is the one that a plain loop over the env gives."""
 
+import pickle
+
 import numpy as np
 import pytest
 
 import manipgym
+from manipgym.envs.episode import versions
 from manipgym.envs.render.cameras import Cameras
-from manipgym.evaluation import plan, settings
-from manipgym.evaluation.player import End, Player
+from manipgym.evaluation import plan
+from manipgym.evaluation.episodes import EpisodeWork
+from manipgym.evaluation.settings import Settings
 from manipgym.policies.host import PolicyHost, Request
+from manipgym.registry.ids import Registrations
+from manipgym.runner.worker import Done, EpisodeWorker
 from support.envs import make
 
 CAMERA_VARIANT = plan.Job("LiberoPlus-Spatial-v0", "", 700, 0)
 
 
 def player_for(job, protocol=None, built_in=None, **given):
-    wanted = settings.protocol_settings(job.env_id, protocol, {"renderer": "cpu"} | given)
+    wanted = Settings.requested(job.env_id, {"renderer": "cpu"} | given, protocol=protocol)
     (task,) = manipgym.tasks(job.env_id, task_ids=job.task_id)
-    return Player(settings.resolved(wanted, {job: task}, {})[0], built_in)
+    work = EpisodeWork(wanted.resolved({job: task}), built_in)
+    return EpisodeWorker(versions(), pickle.dumps((Registrations(), work)))
 
 
 @pytest.mark.parametrize(
@@ -29,7 +36,7 @@ def test_the_protocols(protocol, seed, side, limit):
     assert (first.info["episode_seed"], first.info["init_state"]) == (seed, 0)
     assert first.info["instruction"].endswith("initstate 0")
     assert first.observation["image_wrist"].shape == (side, side, 3)
-    record = player.advance(np.zeros((600, 7))).record
+    record = player.resume(np.zeros((600, 7))).result.record
     assert (record["steps"], record["end_reason"], record["is_success"]) == (
         limit,
         "timeout",
@@ -47,7 +54,7 @@ def test_a_chunk_draws_one_frame_which_is_that_of_single_steps(monkeypatch):
     player, drawn, observe = player_for(CAMERA_VARIANT, image_size=32), [], Cameras.observe
     monkeypatch.setattr(Cameras, "observe", lambda *a: drawn.append(a[1].step) or observe(*a))
     player.start(CAMERA_VARIANT)
-    np.testing.assert_equal(player.advance(actions).observation, expected)
+    np.testing.assert_equal(player.resume(actions).observation, expected)
     assert drawn == [0, 8]
 
 
@@ -58,8 +65,9 @@ def test_a_chunk_draws_one_frame_which_is_that_of_single_steps(monkeypatch):
 def test_the_expert_succeeds_on_the_step_at_which_the_env_says_so(job):
     player = player_for(job, built_in="expert")
     turn = player.start(job)
-    while not isinstance(turn, End):
-        turn = player.advance(None)
+    while not isinstance(turn, Done):
+        turn = player.resume(None)
+    turn = turn.result
     env = make(job.env_id, obs_type="state", **{"split": job.split} if job.split else {})
     start = {"episode" if job.split else "init_state": job.episode}
     env.reset(seed=job.episode, options={"task_id": job.task_id, **start})

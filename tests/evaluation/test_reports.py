@@ -14,9 +14,11 @@ import manipgym
 from manipgym._util.statistics import bounded_mean, paired_difference
 from manipgym._util.video import frames_of
 from manipgym.commands import main
-from manipgym.evaluation import folder, plan, published, settings
+from manipgym.evaluation import folder
+from manipgym.evaluation.libero_results import PUBLISHED
+from manipgym.evaluation.settings import Settings
 from manipgym.evaluation.summary import summary_of
-from manipgym.registry.ids import CATEGORIES
+from manipgym.registry.libero.ids import CATEGORIES
 from support.envs import DATA, make, psnr_db
 from support.policies import records_in
 
@@ -25,9 +27,9 @@ MARKUP = '<script>alert(1)</script><img src=x onerror="y"> & {{ 7 * 7 }} $x^'
 
 def made_up_run(rates, **given):
     """All of LIBERO-plus, with the given share of successes in each dimension."""
-    ids = plan.ids_named("libero_plus")
-    jobs = plan.plan_of(ids, [], None)
-    wanted = {"ids": ids, "policy": "made:up"} | settings.protocol_settings(ids[0], None, given)
+    fields = {name: given.pop(name, None) for name in ("seed", "max_steps", "chunk_steps")}
+    wanted = Settings.requested("libero_plus", given, policy="made:up", **fields)
+    jobs = wanted.plan()
     run = folder.Run(wanted, list(jobs))
     for category, rate in zip(CATEGORIES, rates, strict=False):
         own = [(job, task) for job, task in jobs.items() if task.category == category]
@@ -41,9 +43,9 @@ def made_up_run(rates, **given):
     return run
 
 
-@pytest.mark.parametrize("model", sorted(set(published.LIBERO_PLUS) - {"UniVLA"}))
+@pytest.mark.parametrize("model", sorted(set(PUBLISHED) - {"UniVLA"}))
 def test_the_leaderboards_totals_follow_from_its_columns(model):
-    *rates, total = published.LIBERO_PLUS[model]
+    *rates, total = PUBLISHED[model]
     summary = summary_of(made_up_run(rates))
     figures = summary["benchmarks"]["libero_plus"]
     assert 100 * figures["total"]["success_rate"]["value"] == pytest.approx(total, abs=0.1)

@@ -1,16 +1,22 @@
-"""What importing does, what is public, and which way imports go."""
+"""What importing does, and what is public. import-linter holds the layers."""
 
 import ast
+import importlib
+import inspect
+import pydoc
 from pathlib import Path
 
 import pytest
 
 import manipgym
 from manipgym import diagnostics, wrappers
+from manipgym.envs.ebench.env import EBenchEnv
+from manipgym.envs.libero.env import LiberoEnv
+from manipgym.integrations import libero
+from manipgym.integrations.lerobot_env import LerobotEnv
+from manipgym.vector import ThreadVectorEnv
 from support.envs import run_python
 
-LAYERS = ("assets", "registry", "envs", "wrappers")
-FAMILIES = ("libero", "ebench")
 ROOT = Path(manipgym.__file__).parent
 
 
@@ -70,22 +76,73 @@ def test_the_public_names():
         assert getattr(manipgym, name).__name__ == name
 
 
-@pytest.mark.parametrize("layer", LAYERS)
-def test_imports_go_only_upward(layer):
-    used = {name.split(".")[1] for name in imports_of(ROOT / layer) if name.startswith("manipgym.")}
-    assert layer in used
-    assert used <= set(LAYERS[: LAYERS.index(layer) + 1])
-
-
-def test_shared_code_and_other_families_import_no_family():
-    for folder in (path for path in (ROOT / "envs").iterdir() if path.is_dir()):
-        others = tuple(f"manipgym.envs.{family}." for family in FAMILIES if family != folder.name)
-        assert not [name for name in imports_of(folder) if name.startswith(others)]
-
-
 def test_mujoco_is_imported_only_through_envs():
     """A bare import fails where OpenGL does not load, if it is the process's first."""
     outside = [path for path in ROOT.iterdir() if path.is_dir() and path.name != "envs"]
     names = [name for folder in outside for name in imports_of(folder)]
     assert "manipgym.envs.mujoco" in names
     assert [name for name in names if name.split(".")[0] == "mujoco"] == []
+
+
+PUBLIC = [
+    *(
+        getattr(module, name)
+        for module in (manipgym, wrappers, diagnostics)
+        for name in module.__all__
+    ),
+    *(LiberoEnv, EBenchEnv, ThreadVectorEnv, LerobotEnv),
+    *(libero.OffScreenRenderEnv, libero.get_libero_path, libero.benchmark.Benchmark),
+]
+
+
+@pytest.mark.parametrize("public", PUBLIC, ids=lambda public: public.__name__)
+def test_what_users_call_has_a_docstring_of_its_own(public):
+    assert not public.__doc__.startswith(f"{public.__name__}(")  # as dataclasses make them up
+    for name in dir(public) if inspect.isclass(public) else ():
+        member = getattr(public, name)
+        function = getattr(member, "fget", member)
+        if name[0] != "_" and getattr(function, "__module__", "").startswith("manipgym"):
+            assert function.__doc__, name
+
+
+@pytest.mark.parametrize(
+    "public",
+    [LiberoEnv, EBenchEnv]
+    + [
+        getattr(manipgym, n)
+        for n in ["make_vec", "record", "replay", "rollout", "show", "evaluate", "diagnose"]
+    ],
+)
+def test_help_shows_the_envs_options_with_their_types(public):
+    assert "depth: bool" in pydoc.render_doc(public, renderer=pydoc.plaintext)
+    assert {"image_size", "renderer", "perturb"} <= set(inspect.signature(public).parameters)
+
+
+def test_the_functions_name_every_keyword_of_every_env():
+    keywords = {
+        name for env in (LiberoEnv, EBenchEnv) for name in inspect.signature(env).parameters
+    }
+    named = {*inspect.signature(manipgym.make_vec).parameters, "shared_keywords"}
+    assert keywords - named == {"render_mode"}
+    assert inspect.signature(EBenchEnv).parameters["obs_type"].default == "pixels_agent_pos"
+
+
+@pytest.mark.parametrize(
+    ("path", "name"),
+    [
+        ("cli", "main"),
+        ("integrations.hdf5", "robomimic_file"),
+        ("integrations.openpi", "OpenpiPolicy"),
+        ("registry.libero_tasks", "LiberoTask"),
+        ("registry.perturbations", "CameraShift"),
+        ("tools.record", "Recording"),
+        ("tools.fetch_assets", "fetch_assets"),
+        ("vector", "ThreadVectorEnv"),
+        ("wrappers.dataset.episodes", "RecordedEpisode"),
+        ("wrappers.prediction.baselines", "Simulator"),
+    ],
+)
+def test_a_path_of_release_0_2_gives_the_very_same_object(path, name):
+    found = getattr(importlib.import_module(f"manipgym.{path}"), name)
+    assert found is getattr(importlib.import_module(found.__module__), name)
+    assert found.__module__ != f"manipgym.{path}"

@@ -7,7 +7,7 @@ import gymnasium as gym
 import pytest
 
 import manipgym
-from manipgym.registry.ids import CATEGORIES, LIBERO_IDS
+from manipgym.registry.libero.ids import CATEGORIES, LIBERO_IDS
 from support.envs import BASE_IDS, VARIANT_IDS
 from support.shared import CLASSIFICATION, needs_classification
 

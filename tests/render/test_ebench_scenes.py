@@ -4,8 +4,8 @@ import pytest
 
 import manipgym
 from manipgym.registry.ebench.catalogue import task_named
+from manipgym.registry.ebench.ids import EBENCH_TASK_NAMES
 from manipgym.registry.ebench.splits import episode_count
-from manipgym.registry.ids import EBENCH_TASK_NAMES
 from support.ebench import begin
 from support.envs import psnr_db
 from support.sweeps import every_third

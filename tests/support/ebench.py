@@ -1,7 +1,7 @@
 """Starting EBench episodes, and letting the experts play them."""
 
 import manipgym
-from manipgym.registry.ids import EBENCH_TASK_NAMES
+from manipgym.registry.ebench.ids import EBENCH_TASK_NAMES
 from support.envs import make
 
 GENERALIST = "EBench-Generalist-v0"

@@ -10,11 +10,9 @@ import gymnasium as gym
 import numpy as np
 
 import manipgym
-from manipgym.registry.ids import LIBERO_IDS
+from manipgym.registry.libero.ids import BASE_IDS, LIBERO_IDS, VARIANT_IDS
 
 DATA = Path(__file__).parents[1] / "data"
-VARIANT_IDS = {e.suite: i for i, e in LIBERO_IDS.items() if e.perturbed and not e.category}
-BASE_IDS = {e.suite: i for i, e in LIBERO_IDS.items() if not e.perturbed}
 SUITE_IDS = BASE_IDS | VARIANT_IDS
 """The ids whose `task_id` is upstream's index, by upstream's suite name."""
 FAMILY_IDS = {"libero": "Libero-Goal-v0", "ebench": "EBench-SoapToDish-v0"}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from hypothesis import strategies as st
 
 import manipgym
-from manipgym.registry.ids import EBENCH_IDS
+from manipgym.registry.ebench.ids import EBENCH_IDS
 from support.envs import VARIANT_IDS, fingerprint, make, random_actions
 
 PICTURES = {"image_size": 48, "depth": True, "segmentation": True, "terminate_on_success": False}

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from manipgym.experts.lift2 import dexterous_plans, mobile_plans
 from manipgym.experts.lift2.motion import Steps
 from manipgym.experts.lift2.skills import Skills
-from manipgym.registry.ids import EBENCH_IDS
+from manipgym.registry.ebench.ids import EBENCH_IDS
 
 PLANS: dict[str, Callable[[Skills], Steps]] = {
     name: getattr(module, name)

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from manipgym._util import choices
-from manipgym.envs import mujoco
 from manipgym.envs.libero import panda
 from manipgym.envs.libero.episode import LiberoEpisode
 from manipgym.envs.libero.pack_policy import PackPolicy
@@ -31,6 +30,12 @@ _WITHOUT_EFFECT = (
 
 
 class OffScreenRenderEnv:
+    """Upstream's env, for the task whose file `bddl_file_name` names.
+
+    It takes upstream's keywords for the cameras, and our `renderer` and `pack`. Keywords that
+    would change the benchmark, such as another robot, are refused.
+    """
+
     def __init__(
         self,
         bddl_file_name: str | os.PathLike[str],
@@ -68,11 +73,13 @@ class OffScreenRenderEnv:
         self._stream.seed(self._seed)
 
     def reset(self) -> dict[str, np.ndarray]:
+        """Place everything anew, without settling, and return the observation."""
         self._episode = self._placed(self._stream)
         self._resets += 1
         return self._observation(has_stepped=False)
 
     def set_init_state(self, init_state: np.ndarray) -> dict[str, np.ndarray]:
+        """Go to a row of `get_task_init_states`, and return the observation."""
         self.set_state(init_state)
         noise, self._episode.noise = self._episode.noise, {}  # upstream leaves this frame clean
         try:
@@ -83,6 +90,7 @@ class OffScreenRenderEnv:
     regenerate_obs_from_state = set_init_state
 
     def set_state(self, mujoco_state: np.ndarray) -> None:
+        """Go to a flat state, as `get_sim_state` gives it, without drawing."""
         row, size = np.asarray(mujoco_state, float), len(self.get_sim_state())
         if row.shape != (size,) or not np.isfinite(row).all():
             raise ValueError(
@@ -90,13 +98,15 @@ class OffScreenRenderEnv:
                 "Take a row of get_task_init_states for the same task."
             )
         self._episode.load_row(row)
-        _look_at_present(self._episode)
+        self._episode.sim.observe_present()
 
     def get_sim_state(self) -> np.ndarray:
+        """The time, the positions and the velocities, as one row."""
         data = self._episode.sim.data
         return np.concatenate([[data.time], data.qpos, data.qvel])
 
     def step(self, action: Any) -> tuple[dict[str, np.ndarray], float, bool, dict[str, Any]]:
+        """Take 7 numbers of relative control. Returns the observation, reward, success and {}."""
         values = np.array(np.asarray(action), float)
         if values.shape != (7,) or not np.isfinite(values).all():
             raise ValueError(f"An action is 7 finite numbers. Got {action!r}.")
@@ -107,9 +117,11 @@ class OffScreenRenderEnv:
         return self._observation(has_stepped=True), float(is_success), is_success, {}
 
     def check_success(self) -> bool:
+        """Whether every predicate of the goal holds."""
         return all(self._episode.goal.verdicts())
 
     def close(self) -> None:
+        """Free the renderer's memory."""
         if self._cameras:
             self._cameras.release()
 
@@ -118,17 +130,10 @@ class OffScreenRenderEnv:
             self._task, Perturbations(), self._pack, upstream_instruction=True, rebuild=False
         )
         episode.arrange(self._seed + self._resets, stream)
-        _look_at_present(episode)
+        episode.sim.observe_present()
         return episode
 
     def _observation(self, *, has_stepped: bool) -> dict[str, np.ndarray]:
         self._episode.sim.update_observed()
         pictures = self._cameras.observe(self._episode) if self._cameras else {}
         return sensors.readings(self._episode, pictures, has_stepped=has_stepped)
-
-
-def _look_at_present(episode: LiberoEpisode) -> None:
-    sim = episode.sim
-    sim.observed_data.qpos[:] = sim.judged_qpos[:] = sim.data.qpos
-    sim.observed_data.qvel[:] = sim.data.qvel
-    mujoco.mj_fwdPosition(sim.model, sim.data)

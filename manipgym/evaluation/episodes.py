@@ -1,0 +1,82 @@
+"""Playing one episode of an evaluation, and the row that it leaves in episodes.jsonl."""
+
+import functools
+import hashlib
+from collections.abc import Generator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from manipgym.envs.base import ManipulationEnv
+from manipgym.evaluation.folder import Record
+from manipgym.evaluation.plan import Job, chance, episodes_of
+from manipgym.evaluation.settings import Settings
+from manipgym.policies.actors import actor_of
+from manipgym.policies.host import Request
+from manipgym.policies.openpi import resized_with_padding
+from manipgym.registry.selection import task_with_id
+from manipgym.runner.loop import First, Rules, playing
+
+_RECORDED = (
+    *("task", "instruction", "episode_seed", "init_state", "category", "difficulty"),
+    *("exact_assets", "axis", "perturb"),
+)
+
+
+class End(NamedTuple):
+    record: Record
+    actions: np.ndarray
+
+
+def begin(env: ManipulationEnv, job: Job, first_seed: int) -> First:
+    start = env.numbered_start(task_with_id(job.env_id, env.tasks, job.task_id), job.episode)
+    return env.reset(seed=first_seed + job.episode, options={"task_id": job.task_id, **start})
+
+
+def record_of(job: Job, env: ManipulationEnv, info: dict[str, Any]) -> Record:
+    ending = info.get("end_reason") or ("success" if info["is_success"] else "timeout")
+    state = env.data.qpos.tobytes() + env.data.qvel.tobytes()
+    return {
+        **job._asdict(),
+        "is_success": bool(info["is_success"]),
+        "score": float(info["score"]),
+        "steps": env.episode.step,
+        "end_reason": ending,
+        "error": None,
+        **{name: info[name] for name in _RECORDED if name in info},
+        **episodes_of(job.env_id).labels(env.episode.task),
+        "final_state": hashlib.sha256(state).hexdigest()[:16],
+    }
+
+
+class EpisodeWork:
+    """For a `WorkerPool`. The built-in policies play in the worker, and others are asked."""
+
+    def __init__(self, settings: Settings, built_in: str | None) -> None:
+        self._settings, self._built_in = settings, built_in
+        self._place: tuple[str, str] | None = None
+
+    def __call__(self, job: Job) -> Generator[Request | None, Any, End]:
+        settings, built_in = self._settings, self._built_in
+        if self._place != (place := (job.key.env_id, job.split)):
+            # Frames that no policy sees are not drawn.
+            blind = {"obs_type": "state", "depth": False, "segmentation": False}
+            self._env, self._place = settings.env_for(job, **(blind if built_in else {})), place
+        observation, info = begin(env := self._env, job, settings.seed)
+        seed = info["episode_seed"]
+        actor = actor_of(built_in, env, seed, expert_gives_up=False) if built_in else None
+        rules = Rules(
+            max_steps=settings.step_limit(job.env_id),
+            observes="never" if built_in else "every chunk",
+            shown=functools.partial(_resized, settings.rules(job.env_id).resized_to),
+        )
+        first = observation, info | {"seed": chance(job.key, seed)}
+        actions, info = yield from playing(env, first, actor, rules)
+        return End(record_of(job, env, info), np.array(actions))
+
+
+def _resized(side: int | None, observation: Any) -> Any:
+    if not (side and isinstance(observation, dict)):
+        return observation
+    images = (key for key in observation if key.startswith("image_"))
+    return observation | {key: resized_with_padding(observation[key], side) for key in images}
