@@ -1,7 +1,6 @@
 """The Gymnasium env that every task family shares."""
 
 import contextlib
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -12,6 +11,7 @@ import numpy as np
 from gymnasium import spaces
 
 from manipgym._util import choices
+from manipgym._util.arrays import finite_array
 from manipgym.envs.episode import Episode
 from manipgym.envs.hooks import Observation, Outcome, StepHook
 from manipgym.envs.perturb.perturbations import (
@@ -349,11 +349,6 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         return self._running.info()["instruction"] if self._running else ""
 
     @property
-    def perturbed_dimensions(self) -> tuple[str, ...]:
-        """Those that the keyword `perturb` names."""
-        return tuple(self._perturb)
-
-    @property
     def segmentation_labels(self) -> tuple[str, ...]:
         """What each value in this episode's segmentation images stands for."""
         return self.episode.scene.labels
@@ -389,22 +384,12 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         return spaces.Dict(boxes)
 
     def _checked_action(self, action: object) -> Any:
-        try:
-            values = np.array(np.asarray(action), np.float64)
-        except (TypeError, ValueError) as error:
-            raise self._action_error(f"{action!r}") from error
-        if values.shape != self.action_space.shape:
-            raise self._action_error(f"shape {values.shape}")
-        if not all(map(math.isfinite, values.tolist())):
-            raise self._action_error(f"NaN or infinity in {values}")
-        return values
+        return finite_array(action, self.action_space.shape.__eq__, self._action_complaint)
 
-    def _action_error(self, received: str) -> ValueError:
+    def _action_complaint(self, fault: str) -> str:
         fields = ", ".join(f"{field.name} ({field.size})" for field in self.action_spec.fields)
-        return ValueError(
-            f"An action is finite numbers of shape {self.action_space.shape}: {fields}. "
-            f"Got {received}."
-        )
+        shape = self.action_space.shape
+        return f"An action is finite numbers of shape {shape}: {fields}. Got {fault}."
 
 
 class NoEpisodeError(gym.error.ResetNeeded, AttributeError):

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from manipgym._util.files import check_format
+
 FORMAT_VERSION = 2
 """Format 1 lacks `info["perturb"]`, which is then read as empty."""
 
@@ -40,9 +42,5 @@ def checked(snapshot: object) -> Snapshot:
         raise ValueError(
             f"Expected what env.unwrapped.snapshot() returns, not a {type(snapshot).__name__}."
         )
-    if snapshot.format_version > FORMAT_VERSION:
-        raise ValueError(
-            f"This snapshot has format {snapshot.format_version}, but this manipgym reads formats "
-            f"up to {FORMAT_VERSION}. Upgrade manipgym."
-        )
+    check_format("This snapshot", snapshot.format_version, FORMAT_VERSION)
     return snapshot

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import gymnasium as gym
-import numpy as np
 from gymnasium import spaces
 from gymnasium.vector.utils import batch_space
 
 from manipgym._util import choices
+from manipgym._util.arrays import finite_array
 from manipgym.envs.base import base_of
 from manipgym.wrappers.soft_reset import SoftReset
 from manipgym.wrappers.translator import Translator
@@ -73,14 +73,11 @@ class ActionChunk(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
             if isinstance(chunk, Sequence) and 0 < len(chunk) <= self._size:
                 return chunk
             raise ValueError(f"A chunk is a list of 1 to {self._size} actions.")
-        with contextlib.suppress(TypeError, ValueError):
-            rows = np.array(np.asarray(chunk), np.float64)
-            if rows.shape[1:] == shape and 0 < len(rows) <= self._size and np.isfinite(rows).all():
-                return rows
-            chunk = f"shape {rows.shape}" if np.isfinite(rows).all() else "NaN or infinity"
-        raise ValueError(
-            f"A chunk is finite numbers of shape {self.action_space.shape}, or fewer rows. "
-            f"Got {chunk}."
+        expected = f"A chunk is finite numbers of shape {self.action_space.shape}, or fewer rows."
+        return finite_array(
+            chunk,
+            lambda given: given[1:] == shape and 0 < given[0] <= self._size,
+            lambda fault: f"{expected} Got {fault}.",
         )
 
 

@@ -50,10 +50,8 @@ class EBenchInterface(Translator, gym.utils.RecordConstructorArgs):
         gym.Wrapper.__init__(self, env)
         if not isinstance(env.unwrapped, EBenchEnv):
             raise ValueError("EBenchInterface needs an EBench id, such as EBench-Generalist-v0.")
-        if jpeg_quality is not None and choices.integer("jpeg_quality", jpeg_quality) not in range(
-            1, 101
-        ):
-            raise ValueError(f"jpeg_quality is {jpeg_quality}. Give 1 to 100, or None.")
+        if jpeg_quality is not None:
+            choices.between(1, 100, "jpeg_quality", jpeg_quality)
         self._base, self._run_id, self._jpeg_quality = env.unwrapped, run_id, jpeg_quality
         self._base.set_image_size(_LIVE_SIZES)
         keys = getattr(env.observation_space, "spaces", ())

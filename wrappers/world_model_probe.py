@@ -1,6 +1,6 @@
 """Scoring a world model against what really happens, while any policy runs."""
 
-import contextlib
+import math
 from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Any, SupportsFloat
@@ -9,6 +9,7 @@ import gymnasium as gym
 import numpy as np
 
 from manipgym._util import choices
+from manipgym._util.arrays import finite_array
 from manipgym.envs.base import ManipulationEnv, base_of
 from manipgym.envs.hooks import Bookmark, Observation, Outcome, StepHook
 from manipgym.envs.snapshot import Snapshot
@@ -81,13 +82,13 @@ class WorldModelProbe(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstruct
 
     def _grouped(self, actions: Any) -> np.ndarray:
         stride, size = self._predictor.stride, len(self._base.action_spec.is_grip)
-        with contextlib.suppress(TypeError, ValueError):
-            rows = np.array(np.asarray(actions), float)
-            if rows.shape[-1:] == (size,) and rows.size and np.isfinite(rows).all():
-                return rows.reshape(-1, stride, size)
-        raise ValueError(
-            f"Give finite actions as rows of {size}, and {stride} rows for each frame."
-        )
+        return finite_array(
+            actions,
+            lambda shape: (
+                shape[-1:] == (size,) and all(shape) and math.prod(shape[:-1]) % stride == 0
+            ),
+            lambda _: f"Give finite actions as rows of {size}, and {stride} rows for each frame.",
+        ).reshape(-1, stride, size)
 
 
 class _Log(StepHook):

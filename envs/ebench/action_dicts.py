@@ -1,6 +1,5 @@
 """EBench's action dictionaries: their space, and reading them."""
 
-import contextlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,12 +7,14 @@ import numpy as np
 from gymnasium import spaces
 
 from manipgym._util import choices
+from manipgym._util.arrays import finite_array
 from manipgym.envs.ebench.control import Command
 from manipgym.envs.ebench.spec import SPEC
 from manipgym.envs.jit import rotations
 
 _JOINT_FORM = "16 numbers: 6 joints and 2 fingers for the left arm, then for the right"
 _POSE_FORM = "two triples (position of 3, quaternion of 4, 2 fingers), left then right"
+_BASE_FORM = "x and y in m, and yaw in degrees"
 
 
 class _Constant(spaces.Space[str]):
@@ -44,27 +45,16 @@ def read_action(action: object) -> Command:
             "An action is a dictionary with 'control_type' and 'action', and if need be 'is_rel', "
             "'base_motion' and 'base_is_rel'."
         )
-    if (
-        choices.choose("control_type", action["control_type"], ("joint_position", "ee_pose"))
-        == "ee_pose"
-    ):
+    kind = choices.choose("control_type", action["control_type"], ("joint_position", "ee_pose"))
+    if kind == "ee_pose":
         arms, fingers = _poses_and_fingers(action["action"])
     else:
-        arms, fingers = np.hsplit(
-            _numbers(action["action"], 16, "action", _JOINT_FORM).reshape(2, 8), [6]
-        )
-    return Command(
-        arms,
-        fingers,
-        _numbers(
-            action.get("base_motion", (0, 0, 0)),
-            3,
-            "base_motion",
-            "x and y in m, and yaw in degrees",
-        ),
-        choices.flag("is_rel", action.get("is_rel", False)),
-        choices.flag("base_is_rel", action.get("base_is_rel", True)),
-    )
+        joints = _numbers(action["action"], 16, "action", _JOINT_FORM)
+        arms, fingers = np.hsplit(joints.reshape(2, 8), [6])
+    base = _numbers(action.get("base_motion", (0, 0, 0)), 3, "base_motion", _BASE_FORM)
+    is_relative = choices.flag("is_rel", action.get("is_rel", False))
+    base_is_relative = choices.flag("base_is_rel", action.get("base_is_rel", True))
+    return Command(arms, fingers, base, is_relative, base_is_relative)
 
 
 def _poses_and_fingers(given: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -86,8 +76,5 @@ def _poses_and_fingers(given: Any) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _numbers(given: object, count: int, key: str, form: str) -> np.ndarray:
-    with contextlib.suppress(TypeError, ValueError):
-        values = np.array(np.asarray(given), np.float64)
-        if values.shape == (count,) and np.isfinite(values).all():
-            return values
-    raise ValueError(f"{key!r} must be {form}, all finite. Got {given!r}.")
+    complaint = f"{key!r} must be {form}, all finite. Got {{}}.".format
+    return finite_array(given, (count,).__eq__, complaint)

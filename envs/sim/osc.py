@@ -118,19 +118,15 @@ def _rotation_matrix(axis_angle: Vector) -> tuple[Vector, Vector, Vector]:
     """Through a float32 quaternion, because robosuite's rounding shows in the trajectories."""
     angle = length(axis_angle)
     axis = scale(axis_angle, math.sin(angle / 2) / angle if angle > 0 else 0.0)
-    w, x, y, z = (
-        np.float32(math.cos(angle / 2)),
-        np.float32(axis[0]),
-        np.float32(axis[1]),
-        np.float32(axis[2]),
-    )
+    w = np.float32(math.cos(angle / 2))
+    x = np.float32(axis[0])
+    y = np.float32(axis[1])
+    z = np.float32(axis[2])
     gain = math.sqrt(2 / np.float64(np.float32(np.float64(w * w) + x * x + y * y + z * z)))
-    w, x, y, z = (
-        np.float32(w * gain),
-        np.float32(x * gain),
-        np.float32(y * gain),
-        np.float32(z * gain),
-    )
+    w = np.float32(w * gain)
+    x = np.float32(x * gain)
+    y = np.float32(y * gain)
+    z = np.float32(z * gain)
     return (
         (1.0 - y * y - z * z, np.float64(x * y - z * w), np.float64(x * z + y * w)),
         (np.float64(x * y + z * w), 1.0 - x * x - z * z, np.float64(y * z - x * w)),

@@ -60,10 +60,8 @@ class Simulation:
         }
 
     def load(self, arrays: Mapping[str, np.ndarray]) -> None:
-        self.observed_data.qpos[:], self.observed_data.qvel[:] = (
-            arrays["seen_qpos"],
-            arrays["seen_qvel"],
-        )
+        self.observed_data.qpos[:] = arrays["seen_qpos"]
+        self.observed_data.qvel[:] = arrays["seen_qvel"]
         self.data.qpos[:] = self.judged_qpos[:] = arrays["judged_qpos"]
         mujoco.mj_fwdPosition(self.model, self.data)
         mujoco.mj_setState(self.model, self.data, np.array(arrays["mujoco_state"]), _STATE)

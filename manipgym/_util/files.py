@@ -1,4 +1,4 @@
-"""Writing a file without risking what is already there."""
+"""Writing a file without risking what is already there, and checking a stored one's format."""
 
 import contextlib
 import os
@@ -32,3 +32,9 @@ def replacing(path: Path, *suffixes: str, durably: bool = False) -> Iterator[Pat
 def write_atomically(path: Path, *parts: bytes | memoryview, durably: bool = False) -> None:
     with replacing(path, durably=durably) as partial, partial.open("wb") as file:
         file.writelines(parts)
+
+
+def check_format(what: object, version: int, newest: int) -> None:
+    if version > newest:
+        known = f"this manipgym reads formats up to {newest}"
+        raise ValueError(f"{what} has format {version}, but {known}. Upgrade manipgym.")

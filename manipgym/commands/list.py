@@ -11,7 +11,7 @@ from manipgym.registry.selection import tasks
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("env_id", metavar="ID", nargs="?", default=None)
-    terminal.add_filters(parser)
+    terminal.add_options(parser, tasks, terminal.FILTERS)
     parser.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
 
 

@@ -61,7 +61,7 @@ def record(
     Args:
         out: The dataset's folder, which may be new.
         episodes: How many to add.
-        policy: "expert", "random", "module:attr", a server's address, or the policy itself.
+        policy: "expert", "random", "module:attr" or "ws://host:port"; in Python, also the policy.
         seed: The first episode's; the others count up. By default after the highest in `out`.
         action_noise: The standard deviation of noise that is added to all but the grippers.
         successes_only: Keep only episodes that succeed, and go on until there are enough.
@@ -147,20 +147,10 @@ class _RecordingWork:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("env_id", metavar="ID")
-    parser.add_argument("--out", required=True, metavar="ROOT", help="a dataset there is added to")
-    parser.add_argument("--episodes", type=int, help="how many to add (default: 10)")
-    parser.add_argument("--policy", help=f"{terminal.POLICY_HELP} (default: expert)")
-    parser.add_argument("--action-noise", type=float, help="a standard deviation, such as 0.3")
-    parser.add_argument("--successes-only", action="store_true", help="go on until enough succeed")
-    parser.add_argument("--seed", type=int, help="the first (default: after the dataset's last)")
-    parser.add_argument("--steps", dest="max_episode_steps", type=int, metavar="N", help="a limit")
-    terminal.add_filters(parser)
-    parser.add_argument("--init-states", help="LIBERO's stored start states, such as 1-49")
-    parser.add_argument("--split", help=terminal.SPLIT_HELP)
-    parser.add_argument("--control-mode", help=terminal.CONTROL_HELP)
-    parser.add_argument("--reward-type", help="sparse (default) or dense")
-    parser.add_argument("--pack", help=terminal.PACK_HELP)
-    terminal.add_dataset_options(parser)
+    terminal.add_options(parser, record, "out episodes policy action_noise successes_only seed")
+    parser.add_argument("--steps", dest="max_episode_steps", type=int, help="A limit on steps.")
+    terminal.add_options(parser, record, f"{terminal.FILTERS} init_states split control_mode")
+    terminal.add_options(parser, record, f"reward_type pack {terminal.PICTURES} lossless workers")
 
 
 def run(episodes: int = 10, **arguments: Any) -> None:

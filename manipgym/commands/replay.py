@@ -182,14 +182,9 @@ def _export(export: hdf5.Export, redrawing: _Redrawing, episode: RecordedEpisode
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("root", metavar="ROOT")
-    parser.add_argument("--episodes", help="such as 0,1,2 or 0-99 (default: all)")
-    parser.add_argument(
-        "--no-frames", dest="frames", action="store_false", help="check all but the pictures"
-    )
-    parser.add_argument("--out", help="write the episodes anew, into this dataset or file")
-    parser.add_argument("--format", help="of --out: lerobot (default), minari or robomimic")
-    parser.add_argument("--seed", type=int, help="for what --perturb leaves open (default: 0)")
-    terminal.add_dataset_options(parser)
+    parser.add_argument("--no-frames", dest="frames", action="store_false", help="Skip pictures.")
+    terminal.add_options(parser, replay, f"episodes out format seed {terminal.PICTURES}")
+    terminal.add_options(parser, replay, "lossless workers")
 
 
 def run(**arguments: Any) -> None:

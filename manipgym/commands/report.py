@@ -12,8 +12,7 @@ from manipgym.evaluation.summary import gap_text, result_tables
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folders", metavar="DIR", nargs="+")
-    parser.add_argument("--out", metavar="DIR", help="default: a single run's own folder")
-    parser.add_argument("--against", metavar="DIR", help="a run to compare with")
+    terminal.add_options(parser, report, "out against")
 
 
 def run(folders: list[str], **arguments: Any) -> None:

@@ -52,10 +52,12 @@ def rollout(
 
     Args:
         out: The file. By default it is named after the task and the seed.
-        policy: As for `record`. By default EBench's expert, or a random wander on LIBERO.
+        policy: "expert", "random", "module:attr" or "ws://host:port"; in Python, also the policy.
+            By default EBench's expert, or a random wander on LIBERO.
         task_id: By default the seed picks one, if possible without noise or need of the pack.
         init_state: LIBERO's stored start state; 0 by default.
         episode: The number of an episode in EBench's `split`. By default the seed picks one.
+        seed: Decides all that is left open.
         steps: In place of the id's step limit.
         **keywords: For `gym.make`.
     """
@@ -110,15 +112,8 @@ def _video_frame(env: gym.Env[Any, Any], observation: Any) -> np.ndarray:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("env_id", metavar="ID")
-    parser.add_argument("--task-id", type=int, help="default: picked by the seed")
-    parser.add_argument("--init-state", type=int, help="the stored start state (default: 0)")
-    parser.add_argument("--split", help=terminal.SPLIT_HELP)
-    parser.add_argument("--policy", help=terminal.POLICY_HELP)
-    parser.add_argument(
-        "--episode", type=int, help="its number in the split (default: picked by the seed)"
-    )
-    parser.add_argument("--steps", type=int, help="default: the id's step limit")
-    terminal.add_picture_options(parser, "MP4")
+    terminal.add_options(parser, rollout, "task_id init_state split policy episode steps out seed")
+    terminal.add_options(parser, rollout, f"pack {terminal.CAMERAS}")
 
 
 def run(**arguments: Any) -> None:

@@ -29,6 +29,7 @@ def show(
 
     Args:
         out: A PNG or JPG file. By default it is named after the task.
+        seed: The episode's.
         **keywords: For `gym.make`.
 
     Returns:
@@ -47,7 +48,7 @@ def show(
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("env_id", metavar="ID")
     parser.add_argument("task_id", metavar="TASK_ID", type=int)
-    terminal.add_picture_options(parser, "PNG")
+    terminal.add_options(parser, show, f"out seed pack {terminal.CAMERAS}")
 
 
 def run(**arguments: Any) -> None:

@@ -1,49 +1,64 @@
 """The options that several commands share, and how they print."""
 
 import argparse
+import inspect
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from manipgym._util.cores import core_count
 
-SPLIT_HELP = "EBench's: train (default), val_train, val_unseen, test_mini or test"
-PERTURB_HELP = "such as camera,light or noise=fog:3"
-CONTROL_HELP = "relative (default), absolute, or EBench's joint"
-POLICY_HELP = "expert, random, module:attr, or an openpi server's ws://host:port"
-PACK_HELP = "auto (default), official or stand-in"
+FILTERS = "task_ids category difficulty"
+CAMERAS = "image_size cameras renderer"
+PICTURES = f"{CAMERAS} obs_type depth segmentation perturb"
+# The env's keywords as they are typed, and what else differs from the functions' docstrings.
+_HELP = {
+    "task_ids": "Such as 0,1,2 or 0-99.",
+    "category": "Such as camera or light,noise.",
+    "difficulty": "From 1 to 5, such as 4-5.",
+    "init_states": "LIBERO's stored start states, such as 1-49.",
+    "split": "EBench's: train (default), val_train, val_unseen, test_mini or test.",
+    "pack": "official or stand-in, for LIBERO-plus's asset pack.",
+    "obs_type": "pixels_agent_pos, pixels or state.",
+    "image_size": "Such as 128, or 240x320 with the height first.",
+    "cameras": "Such as wrist or overlook,left. By default all.",
+    "depth": "Add depth pictures.",
+    "segmentation": "Add segmentation pictures.",
+    "renderer": "auto (default), cpu or gl.",
+    "image_orientation": "LIBERO's: dataset (default), upright or raw.",
+    "instruction": "upstream (default) or clean.",
+    "control_mode": "relative (default), absolute, or EBench's joint.",
+    "reward_type": "sparse (default) or dense.",
+    "perturb": "Such as camera,light or noise=fog:3.",
+    "workers": "How many processes. By default one for each core.",
+}
+_TYPES: dict[Any, type] = {int: int, int | None: int, float: float}
 
 
-def add_dataset_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--perturb", help=PERTURB_HELP)
-    parser.add_argument("--obs-type", help="pixels_agent_pos, pixels or state")
-    add_camera_options(parser)
-    parser.add_argument("--depth", action="store_true")
-    parser.add_argument("--segmentation", action="store_true")
-    parser.add_argument("--lossless", action="store_true", help="keep every bit of the frames")
-    parser.add_argument("--workers", type=int, help="default: one for each core")
+def add_options(
+    parser: argparse._ActionsContainer, function: Callable[..., Any], names: str
+) -> None:
+    """Offer these parameters as options, with their types and their docstring's words."""
+    parameters = inspect.signature(function).parameters
+    entries = re.findall(r"(?m)^    (\w[\w, ]*): (.*(?:\n {8}.*)*)", inspect.getdoc(function) or "")
+    helps = _HELP | {name: text for each, text in entries for name in each.split(", ")}
+    helps |= {name: _HELP[name] for name in (*FILTERS.split(), "workers")}
+    for name in names.split():
+        kind, default = parameters[name].annotation, parameters[name].default
+        text = helps.get(name, "")
+        form: dict[str, Any] = {"type": _size if name == "image_size" else _TYPES.get(kind)}
+        form = {"action": "store_true"} if kind is bool else form
+        if default and type(default) in (int, float, str) and name not in _HELP:
+            text += f" By default {default}."
+        parser.add_argument(
+            f"--{name.replace('_', '-')}",
+            required=default is inspect.Parameter.empty,
+            help=text.replace("`", "").replace("%", "%%"),
+            **form,
+        )
 
 
-def add_filters(parser: argparse._ActionsContainer) -> None:
-    parser.add_argument("--task-ids", help="such as 0,1,2 or 0-99")
-    parser.add_argument("--category", help="such as camera or light,noise")
-    parser.add_argument("--difficulty", help="from 1 to 5, such as 4-5")
-
-
-def add_picture_options(parser: argparse.ArgumentParser, file_kind: str) -> None:
-    parser.add_argument("--out", help=f"the {file_kind} file (default: named after the task)")
-    parser.add_argument("--seed", type=int, help="default: 0")
-    parser.add_argument("--pack", help=PACK_HELP)
-    add_camera_options(parser)
-
-
-def add_camera_options(parser: argparse._ActionsContainer) -> None:
-    parser.add_argument("--image-size", type=size, help="such as 128, or 240x320 with height first")
-    parser.add_argument("--cameras", help="such as wrist or overlook,left (default: all)")
-    parser.add_argument("--renderer", help="auto (default), cpu or gl")
-
-
-def size(text: str) -> int | list[int]:
+def _size(text: str) -> int | list[int]:
     if not re.fullmatch(r"(?i)[\s(\[]*\d+([\s,x*]+\d+)?[\s)\]]*", text):
         raise argparse.ArgumentTypeError(f"cannot read {text!r}; write 128 or 240x320")
     sides = [int(side) for side in re.findall(r"\d+", text)]

@@ -72,10 +72,8 @@ class EpisodeBuffer:
             self._writers.close()
 
     def _open(self) -> None:
-        folder, enter = (
-            self._folder.enter_context(staging_folder(self._root)),
-            self._writers.enter_context,
-        )
+        folder = self._folder.enter_context(staging_folder(self._root))
+        enter = self._writers.enter_context
         videos = {key: folder / f"{key}.mp4" for key in self._layout.video_keys}
         self._files = files = EpisodeFiles(folder / "rows.parquet", videos, folder / "own")
         files.own.mkdir()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from manipgym._util.files import write_atomically
+from manipgym._util.files import check_format, write_atomically
 from manipgym._util.video import pixel_format
 
 FORMAT_VERSION = 1
@@ -56,11 +56,7 @@ class Layout:
         if not (root / _LAYOUT_FILE).exists():
             return None
         fields = read_json(root / _LAYOUT_FILE)
-        if (version := fields.pop("format_version")) > FORMAT_VERSION:
-            raise ValueError(
-                f"{root} has format {version}, but this manipgym reads formats up to "
-                f"{FORMAT_VERSION}. Upgrade manipgym."
-            )
+        check_format(root, fields.pop("format_version"), FORMAT_VERSION)
         layout = cls(**fields)
         # Folders are named after both.
         if not all(re.fullmatch(r"\w+(\.\w+)*", str(n)) for n in (layout.fps, *layout.features)):

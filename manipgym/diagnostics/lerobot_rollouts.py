@@ -92,10 +92,8 @@ class LeRobotRollouts:
         return self._root / folder / (CHUNK_AND_FILE.format(**indices) + suffix)
 
     def _rows(self, episode: dict[str, Any]) -> dict[str, list[Any]]:
-        path, own = (
-            self._file(episode, "data", ".parquet"),
-            ("episode_index", "=", episode["episode_index"]),
-        )
+        path = self._file(episode, "data", ".parquet")
+        own = ("episode_index", "=", episode["episode_index"])
         return (
             pq.read_table(path, columns=self._columns, filters=[own])
             .sort_by("frame_index")

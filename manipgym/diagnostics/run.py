@@ -57,9 +57,10 @@ def diagnose(
 
     Args:
         source: An id, whose expert then plays, or the folder of a LeRobot dataset.
-        model: A `WorldModel`, its "module:attr", or a baseline's name such as "copy-last-frame".
+        model: A `WorldModel`, its "module:attr", or a baseline: "copy-last-frame", "broken",
+            "simulator", "altered-physics" or "ignore-actions".
         out: The folder for `report.json` and `report.html`.
-        against: The model to compare with, in the same forms, or None.
+        against: The model to compare with, in the same forms.
         rollouts: How many windows are predicted.
         horizon: How many frames each has.
         stride: Control steps from one frame to the next. By default the model's own, or 1.
@@ -74,10 +75,8 @@ def diagnose(
         The content of `report.json`.
     """
     count = choices.between(1, _MAX_ROLLOUTS, "rollouts", rollouts)
-    horizon, seed = (
-        choices.between(2, MAX_HORIZON, "horizon", horizon),
-        choices.at_least(0, "seed", seed),
-    )
+    horizon = choices.between(2, MAX_HORIZON, "horizon", horizon)
+    seed = choices.at_least(0, "seed", seed)
     tallies = _tallies(model, against, stride, _extras(extras))
     predictor, folder = tallies[0].predictor, Path(out).expanduser()
     frames = max(tally.predictor.context_frames for tally in tallies)
@@ -164,10 +163,8 @@ def _report(
     facts: list[dict[str, Any]],
     copy_curves: np.ndarray,
 ) -> dict[str, Any]:
-    bootstrap, (first, *others) = (
-        Bootstrap([each["task"] for each in facts], settings["seed"]),
-        tallies,
-    )
+    bootstrap = Bootstrap([each["task"] for each in facts], settings["seed"])
+    (first, *others) = tallies
     return {
         "format_version": FORMAT_VERSION,
         "versions": versions(),

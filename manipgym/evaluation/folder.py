@@ -10,7 +10,7 @@ from typing import Any
 
 import filelock
 
-from manipgym._util.files import write_atomically
+from manipgym._util.files import check_format, write_atomically
 from manipgym.evaluation.plan import Job, share_of
 from manipgym.evaluation.settings import Settings
 
@@ -45,11 +45,7 @@ def read_run(folder: Path) -> Run:
     with _reading(folder / _RUN, "Restore it, or evaluate into another folder."):
         stored = json.loads(_content(folder / _RUN))
         version = int(stored["format_version"])
-    if version > FORMAT_VERSION:
-        raise ValueError(
-            f"{folder} has format {version}, but this manipgym reads formats up to "
-            f"{FORMAT_VERSION}. Upgrade manipgym."
-        )
+    check_format(folder, version, FORMAT_VERSION)
     with _reading(folder / _RUN, "Restore it, or evaluate into another folder."):
         run = Run(Settings.read(stored["settings"]), [Job(*row) for row in stored["planned"]])
         run.seconds = float(stored["seconds"])

@@ -64,7 +64,7 @@ def evaluate(
 
     Args:
         env_ids: Ids, or names such as "libero_spatial" and "libero_plus".
-        policy: "expert", "random", "module:attr", a server's address, or the policy itself.
+        policy: "expert", "random", "module:attr" or "ws://host:port"; in Python, also the policy.
         out: The run's folder.
         task_ids, category, difficulty: Filters on each id, as for `tasks`.
         split: EBench's splits ("test_mini" by default), or LIBERO's "train" or "held_out".
@@ -72,7 +72,8 @@ def evaluate(
         sample: Play only this many episodes, in which each kind of task keeps its share.
         shard: "i/n", to play one of n parts. `report` merges them.
         protocol: Which script to follow on LIBERO: "openvla" (default), "openpi" or "lerobot".
-        seed, max_steps: In place of the protocol's first seed and step limit.
+        seed: In place of the protocol's seed for each task's first episode.
+        max_steps: In place of the protocol's step limit.
         chunk_steps: How many actions of each chunk are executed.
         name: What the policy is called in reports, and recognised by when resuming.
         workers: How many processes step envs. By default one, or one for each CPU of Ray's.

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from manipgym._util.arrays import finite_array
 from manipgym.policies.loading import Policy, load_policy
 
 
@@ -51,19 +52,14 @@ class PolicyHost:
         return self._copies[slot]
 
     def _checked(self, answer: Any) -> np.ndarray:
-        try:
-            rows = np.array(np.asarray(answer), np.float64, ndmin=2)
-        except (RuntimeError, TypeError, ValueError) as error:
-            fault = f"a {type(answer).__name__} that NumPy cannot read ({error})"
-        else:
-            is_shaped = rows.shape[1:] == (self._action_size,) and len(rows)
-            if is_shaped and np.isfinite(rows).all():
-                return rows[: self._chunk_steps]
-            fault = "NaN or infinity" if is_shaped else _described(answer)
-        raise ValueError(
-            f"An episode's action is {fault}. Expected finite numbers of shape "
-            f"({self._action_size},), or (chunk, {self._action_size})."
+        size = self._action_size
+        expected = f"Expected finite numbers of shape ({size},), or (chunk, {size})."
+        rows = finite_array(
+            answer,
+            lambda shape: len(shape) < 3 and shape[-1:] == (size,) and all(shape),
+            lambda fault: f"For an episode's action, got {fault}. {expected}",
         )
+        return rows.reshape(-1, size)[: self._chunk_steps]
 
 
 def _described(answer: Any) -> str:

@@ -41,9 +41,10 @@ def serve(
         jobs: What to start with, such as "ebench/generalist/val_unseen". Clients may submit more.
         out: The folder for the results.
         run_id: The name of the results of `jobs`. The same one resumes. By default the time.
-        host, port: Where to listen; port 0 takes any free one. There is no authentication.
+        host: The address to listen on. There is no authentication.
+        port: 0 takes any free one.
         trace: Log and film what EBench's own server hides, such as clipped steps and failed IK.
-        renderer: As for the envs.
+        renderer: "cpu", "gl" or "auto", as for the envs.
     """
     renderer = resolve_renderer(choices.choose("renderer", renderer, RENDERERS)).name
     address, paths = (host, choices.between(0, 65535, "port", port)), choices.names(jobs)

@@ -65,10 +65,8 @@ class Simulator:
         taken = np.concatenate([earlier, actions])
         if self.action_gain != 1:
             taken = scaled_motion(moment.env, taken, self.action_gain)
-        start, generator = (
-            self._state_after(moment, taken[: len(earlier)]),
-            np.random.default_rng(context.seed),
-        )
+        start = self._state_after(moment, taken[: len(earlier)])
+        generator = np.random.default_rng(context.seed)
         futures, rig, episode = [], moment.env.rig, moment.fork()
         self._alter(episode.sim.model)
         for _ in range(self.samples):

@@ -73,10 +73,8 @@ def _from_spot_light(light: Record, position: Vector) -> tuple[Vector, Simd]:
     offset = subtract(vector(light.position), position)
     distance = sqrt(dot(offset, offset))
     to_light = scale(offset, 1 / distance)
-    cosine, (constant, linear, quadratic) = (
-        -dot(to_light, light.direction),
-        vector(light.attenuation),
-    )
+    cosine = -dot(to_light, light.direction)
+    (constant, linear, quadratic) = vector(light.attenuation)
     strength = _power(cosine, light.exponent) / (
         constant + (linear + quadratic * distance) * distance
     )

@@ -55,10 +55,8 @@ def _read_lights(model: mujoco.MjModel, data: mujoco.MjData) -> np.ndarray:
     lights["position"], lights["direction"] = data.light_xpos[active], data.light_xdir[active]
     lights["is_spot"] = getattr(model, _KIND)[active] == 0
     lights["cutoff_cosine"] = np.cos(np.radians(model.light_cutoff[active]))
-    lights["exponent"], lights["attenuation"] = (
-        model.light_exponent[active],
-        model.light_attenuation[active],
-    )
+    lights["exponent"] = model.light_exponent[active]
+    lights["attenuation"] = model.light_attenuation[active]
     casts = model.light_castshadow[active].astype(bool)
     lights["shadow"] = casts * casts.cumsum()
     return records

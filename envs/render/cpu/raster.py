@@ -187,11 +187,9 @@ def _draw_cut_ones(
     for corner in corners:
         is_whole &= _depth_inside(scratch.guard, corner) >= 0
     for plane in scratch.frustum:
-        a, b, c = (
-            _distance(plane, corners[0]),
-            _distance(plane, corners[1]),
-            _distance(plane, corners[2]),
-        )
+        a = _distance(plane, corners[0])
+        b = _distance(plane, corners[1])
+        c = _distance(plane, corners[2])
         may_be_seen &= greater(greater(a, b), c) >= 0
     chosen, polygon = bits_of(may_be_seen & ~is_whole), scratch.polygons[0]
     while chosen:

@@ -58,10 +58,8 @@ def _neighbours(coordinate: Simd, size: Simd, repeats: bool) -> Vector:
 @inline_kernel
 def flat_colour(texture: Record, at: Vector, by_x: Vector, by_y: Vector) -> Simd:
     """`by_x` and `by_y` are how the coordinates change from one pixel to the next."""
-    place, slopes = (
-        (at[0] - floor(at[0]), at[1] - floor(at[1])),
-        (by_x[0], by_x[1], by_y[0], by_y[1]),
-    )
+    place = (at[0] - floor(at[0]), at[1] - floor(at[1]))
+    slopes = (by_x[0], by_x[1], by_y[0], by_y[1])
     return _trilinear(texture, spread(0, np.int32), place, slopes, True)
 
 
@@ -72,10 +70,8 @@ def cube_colour(texture: Record, at: Vector, by_x: Vector, by_y: Vector) -> Simd
     is_positive = where(axes[0], at[2], where(axes[1], at[0], at[1])) > 0
     face = where(axes[0], 4, where(axes[1], 0, 2)) + where(is_positive, 0, 1)
     s, t, major = _on_face(at, axes, is_positive)
-    (sx, tx, mx), (sy, ty, my) = (
-        _on_face(by_x, axes, is_positive),
-        _on_face(by_y, axes, is_positive),
-    )
+    (sx, tx, mx) = _on_face(by_x, axes, is_positive)
+    (sy, ty, my) = _on_face(by_y, axes, is_positive)
     half = 0.5 / major
     u, v = s * half, t * half
     slopes = (

@@ -24,11 +24,9 @@ def texture_record(texture: Arrays) -> np.ndarray:
 
 
 def _from_model(model: mujoco.MjModel) -> Arrays:
-    width, height, channels = (
-        int(model.tex_width[0]),
-        int(model.tex_height[0]),
-        model.tex_nchannel[0],
-    )
+    width = int(model.tex_width[0])
+    height = int(model.tex_height[0])
+    channels = model.tex_nchannel[0]
     is_flat = model.tex_type[0] == mujoco.mjtTexture.mjTEXTURE_2D
     faces = 1 if is_flat else height // width  # a square picture serves all six faces of a cube
     levels = _levels(width, height // faces)

@@ -199,10 +199,8 @@ class Skills:
         handle = np.linalg.solve(first, [*grip.point, 1])
 
         def config_at(grasp: Grasp, share: float, near: Configuration) -> Configuration | None:
-            now, hand = (
-                self._checker.link_pose(name, link, start + share * (value - start)),
-                hand_pose(grasp.at, side),
-            )
+            now = self._checker.link_pose(name, link, start + share * (value - start))
+            hand = hand_pose(grasp.at, side)
             shift = (now @ handle)[:3] - grip.point
             pose = now @ np.linalg.solve(first, hand) if turning else shifted(hand, shift)
             based = with_arm(

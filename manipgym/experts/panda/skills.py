@@ -22,11 +22,9 @@ _SLIPPED_M = 0.03
 
 class Skills:
     def __init__(self, episode: LiberoEpisode, control_mode: str) -> None:
-        self.episode, self.hand, self.checker = (
-            episode,
-            Hand(episode, control_mode),
-            CollisionChecker(episode),
-        )
+        self.episode = episode
+        self.hand = Hand(episode, control_mode)
+        self.checker = CollisionChecker(episode)
 
     def reach(self, goal: np.ndarray, load: Load | None = None, within_m: float = 0.012) -> Actions:
         """Over whatever is in the way."""

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from manipgym._util import choices
+from manipgym._util.arrays import finite_array
 from manipgym.envs.libero import panda
 from manipgym.envs.libero.episode import LiberoEpisode
 from manipgym.envs.libero.pack_policy import PackPolicy
@@ -107,9 +108,7 @@ class OffScreenRenderEnv:
 
     def step(self, action: Any) -> tuple[dict[str, np.ndarray], float, bool, dict[str, Any]]:
         """Take 7 numbers of relative control. Returns the observation, reward, success and {}."""
-        values = np.array(np.asarray(action), float)
-        if values.shape != (7,) or not np.isfinite(values).all():
-            raise ValueError(f"An action is 7 finite numbers. Got {action!r}.")
+        values = finite_array(action, (7,).__eq__, "An action is 7 finite numbers. Got {}.".format)
         self._episode.advance(values, "relative")
         if self._episode.has_failed:
             raise ValueError("The simulation has become unstable. Reset the env.")
