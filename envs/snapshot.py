@@ -37,6 +37,19 @@ def refill(live: Mapping[str, np.ndarray], saved: Mapping[str, np.ndarray]) -> N
         array[:] = saved[name]
 
 
+class Stateful:
+    """Its state is the live arrays that `_memory` names."""
+
+    def _memory(self) -> dict[str, np.ndarray]:
+        raise NotImplementedError
+
+    def save(self) -> dict[str, np.ndarray]:
+        return copies_of(self._memory())
+
+    def load(self, arrays: Mapping[str, np.ndarray]) -> None:
+        refill(self._memory(), arrays)
+
+
 def checked(snapshot: object) -> Snapshot:
     if not isinstance(snapshot, Snapshot):
         raise ValueError(

@@ -24,6 +24,10 @@ class VectorSpec:
     fields: tuple[Field, ...]
 
     @property
+    def size(self) -> int:
+        return sum(field.size for field in self.fields)
+
+    @property
     def slices(self) -> dict[str, slice]:
         ends = np.cumsum([field.size for field in self.fields]).tolist()
         return {f.name: slice(end - f.size, end) for f, end in zip(self.fields, ends, strict=True)}

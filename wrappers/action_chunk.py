@@ -1,7 +1,7 @@
 """Several actions in one step, with one frame drawn."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import gymnasium as gym
@@ -10,9 +10,8 @@ from gymnasium.vector.utils import batch_space
 
 from manipgym._util import choices
 from manipgym._util.arrays import finite_array
-from manipgym.envs.base import base_of
+from manipgym.wrappers.base import Info, Translator, Wrapper
 from manipgym.wrappers.soft_reset import SoftReset
-from manipgym.wrappers.translator import Translator
 
 MAX_CHUNK = 10_000
 # Any other wrapper inside the chunk might need every frame, as a frame stack does.
@@ -22,26 +21,25 @@ _NEED_NO_FRAMES = (
 )
 
 
-class ActionChunk(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
+class ActionChunk(Wrapper):
     """Lets one `step` take up to `size` actions, and draws only the frame after the last.
 
     The id's step limit still counts single steps.
     """
 
-    def __init__(self, env: gym.Env[Any, Any], size: int = 8) -> None:
-        gym.utils.RecordConstructorArgs.__init__(self, size=size)
-        gym.Wrapper.__init__(self, env)
-        self._base = base_of(env, "ActionChunk")
+    def __init__(self, env: gym.Env, size: int = 8) -> None:
+        super().__init__(env, size=size)
         self._size, single = choices.between(1, MAX_CHUNK, "size", size), env.action_space
         is_box = isinstance(single, spaces.Box)
         self.action_space = batch_space(single, size) if is_box else spaces.Tuple([single] * size)
-        inner = list(_wrappers_in(env))[::-1]
+        inner: list[gym.Wrapper] = []
+        while isinstance(env, gym.Wrapper):
+            inner.insert(0, env)
+            env = env.env
         self._skips_frames = all(isinstance(wrapper, _NEED_NO_FRAMES) for wrapper in inner)
         self._translators = [wrapper for wrapper in inner if isinstance(wrapper, Translator)]
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Any, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
         """As the env's own, with `info["chunk_steps"]` at 0."""
         observation, info = self.env.reset(seed=seed, options=options)
         return observation, info | {"chunk_steps": 0}
@@ -79,9 +77,3 @@ class ActionChunk(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
             lambda given: given[1:] == shape and 0 < given[0] <= self._size,
             lambda fault: f"{expected} Got {fault}.",
         )
-
-
-def _wrappers_in(env: gym.Env[Any, Any]) -> Iterator[gym.Wrapper[Any, Any, Any, Any]]:
-    while isinstance(env, gym.Wrapper):
-        yield env
-        env = env.env

@@ -16,7 +16,7 @@ from manipgym.envs.ebench.control import Command
 from manipgym.envs.ebench.env import EBenchEnv
 from manipgym.envs.jit import rotations
 from manipgym.registry.ebench.task import EBenchTask
-from manipgym.wrappers.translator import Translator
+from manipgym.wrappers.base import Translator
 
 Observation = dict[str, Any]
 
@@ -35,7 +35,7 @@ def task_name_of(task: EBenchTask, split: str) -> str:
     return f"ebench/{task.track}/{task.name}" + ("" if split == "test" else f"_{split}")
 
 
-class EBenchInterface(Translator, gym.utils.RecordConstructorArgs):
+class EBenchInterface(Translator):
     """Gives EBench's observation dictionaries, and takes its action dictionaries.
 
     It sets the env's cameras to EBench's live sizes. Each action says how it is meant, so the env's
@@ -43,16 +43,17 @@ class EBenchInterface(Translator, gym.utils.RecordConstructorArgs):
     is None.
     """
 
+    _base: EBenchEnv
+
     def __init__(
-        self, env: gym.Env[Any, Any], *, run_id: str = "proxy", jpeg_quality: int | None = 85
+        self, env: gym.Env, *, run_id: str = "proxy", jpeg_quality: int | None = 85
     ) -> None:
-        gym.utils.RecordConstructorArgs.__init__(self, run_id=run_id, jpeg_quality=jpeg_quality)
-        gym.Wrapper.__init__(self, env)
         if not isinstance(env.unwrapped, EBenchEnv):
             raise ValueError("EBenchInterface needs an EBench id, such as EBench-Generalist-v0.")
+        super().__init__(env, run_id=run_id, jpeg_quality=jpeg_quality)
         if jpeg_quality is not None:
             choices.between(1, 100, "jpeg_quality", jpeg_quality)
-        self._base, self._run_id, self._jpeg_quality = env.unwrapped, run_id, jpeg_quality
+        self._run_id, self._jpeg_quality = run_id, jpeg_quality
         self._base.set_image_size(_LIVE_SIZES)
         keys = getattr(env.observation_space, "spaces", ())
         self._cameras = [name for name in _LIVE_SIZES if f"image_{name}" in keys]
@@ -68,17 +69,12 @@ class EBenchInterface(Translator, gym.utils.RecordConstructorArgs):
         episode = self._base.episode
         joints, task = np.nan_to_num(episode.joints), episode.task
         poses = (kinematics.forward(joints[robot.ARMS[side]]) for side in robot.SIDES)
+        hands = ((pose[:3, 3], rotations.quaternion_of(pose[:3, :3])) for pose in poses)
         task_name = task_name_of(task, episode.split)
         return {
             "instruction": episode.setting.instruction,
             **{key: joints[indices].astype(np.float32) for key, indices in _STATE.items()},
-            "state.ee_pose": [
-                [
-                    pose[:3, 3].astype(np.float32),
-                    rotations.quaternion_of(pose[:3, :3]).astype(np.float32),
-                ]
-                for pose in poses
-            ],
+            "state.ee_pose": [[part.astype(np.float32) for part in hand] for hand in hands],
             **{
                 f"video.{name}_camera_view": self._as_sent(observation[f"image_{name}"])
                 for name in self._cameras
@@ -100,25 +96,12 @@ class EBenchInterface(Translator, gym.utils.RecordConstructorArgs):
         def numbers(count: int) -> spaces.Box:
             return spaces.Box(-np.inf, np.inf, (count,), np.float32)
 
-        def text() -> spaces.Text:
-            return spaces.Text(
-                512 + len(self._run_id), charset=frozenset(string.printable + self._run_id)
-            )
-
-        return spaces.Dict(
-            {
-                **{key: text() for key in ("instruction", "episode_id", "robot_id")},
-                **{key: numbers(len(indices)) for key, indices in _STATE.items()},
-                "state.ee_pose": spaces.Tuple(
-                    spaces.Tuple((numbers(3), numbers(4))) for _ in robot.SIDES
-                ),
-                **{
-                    f"video.{name}_camera_view": spaces.Box(
-                        0, 255, (*_LIVE_SIZES[name], 3), np.uint8
-                    )
-                    for name in self._cameras
-                },
-                "timestep": spaces.Discrete(2**31),
-                "reset": spaces.Discrete(2),
-            }
-        )
+        letters = frozenset(string.printable + self._run_id)
+        own: dict[str, Any] = {key: numbers(len(indices)) for key, indices in _STATE.items()}
+        for key in ("instruction", "episode_id", "robot_id"):
+            own[key] = spaces.Text(512 + len(self._run_id), charset=letters)
+        hands = (spaces.Tuple((numbers(3), numbers(4))) for _ in robot.SIDES)
+        own["state.ee_pose"] = spaces.Tuple(hands)
+        for name in self._cameras:
+            own[f"video.{name}_camera_view"] = spaces.Box(0, 255, (*_LIVE_SIZES[name], 3), np.uint8)
+        return spaces.Dict(own | {"timestep": spaces.Discrete(2**31), "reset": spaces.Discrete(2)})

@@ -2,22 +2,23 @@
 
 from collections import deque
 from collections.abc import Iterable
-from typing import Any, SupportsFloat
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
 from manipgym._util import choices
-from manipgym.envs.base import ManipulationEnv, base_of
+from manipgym.envs.base import ManipulationEnv
 from manipgym.envs.hooks import Bookmark, Outcome, StepHook
 from manipgym.world_models.context import Context, Moment, context_seed
 from manipgym.world_models.predictor import Predictor
+from manipgym.wrappers.base import HookWrapper, Info, StepResult
 
 Images = dict[str, np.ndarray]
 
 
-class Imagine(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
+class Imagine(HookWrapper):
     """After the reset, each camera's image is the model's, predicted from its own earlier ones.
 
     Observations hold only those and `true_keys`, such as `"agent_pos"`. Rewards, endings and
@@ -25,9 +26,11 @@ class Imagine(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
     `reground_every` steps, the policy and the model get real frames again.
     """
 
+    _hook: "_Imagination"
+
     def __init__(
         self,
-        env: gym.Env[Any, Any],
+        env: gym.Env,
         model: Any,
         *,
         reground_every: int | None = None,
@@ -35,77 +38,69 @@ class Imagine(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
         stride: int | None = None,
     ) -> None:
         true_keys = choices.names(true_keys)
-        arguments = {"reground_every": reground_every, "true_keys": true_keys, "stride": stride}
-        gym.utils.RecordConstructorArgs.__init__(
-            self, _disable_deepcopy=True, model=model, **arguments
+        super().__init__(
+            env,
+            _disable_deepcopy=True,
+            model=model,
+            reground_every=reground_every,
+            true_keys=true_keys,
+            stride=stride,
         )
-        gym.Wrapper.__init__(self, env)
-        self._base, predictor = base_of(env, "Imagine"), Predictor(model, stride)
+        predictor = Predictor(model, stride)
         space = env.observation_space
-        if not isinstance(space, spaces.Dict) or space is not self._base.observation_space:
+        if space is not self._base.observation_space or not isinstance(space, spaces.Dict):
             raise ValueError(
                 "Imagine needs cameras, and goes inside wrappers that change the spaces."
             )
         if predictor.is_latent and not predictor.can_decode:
             raise ValueError(f"A policy needs frames, so the model {predictor.name} needs decode.")
+        stride = predictor.stride
         if (
             reground_every is not None
-            and choices.at_least(1, "reground_every", reground_every) % predictor.stride
+            and choices.at_least(1, "reground_every", reground_every) % stride
         ):
-            raise ValueError(
-                f"reground_every must be a multiple of the stride, {predictor.stride}."
-            )
-        others = [key for key in self._boxes() if not key.startswith("image_")]
+            raise ValueError(f"reground_every must be a multiple of the stride, {stride}.")
+        others = [key for key in space if not key.startswith("image_")]
         self._true_keys = [choices.choose("key in true_keys", key, others) for key in true_keys]
-        self._dream = _Dream(self._base, predictor, reground_every, "agent_pos" in self._true_keys)
+        self._hook = _Imagination(self._base, predictor, reground_every, self._true_keys)
 
     @property  # type: ignore[misc]
     def observation_space(self) -> spaces.Dict:  # type: ignore[override]
         """Worked out anew, since a wrapper outside may resize the cameras."""
-        boxes = self._boxes()
+        boxes: Any = self._base.observation_space
         return spaces.Dict(
             {k: b for k, b in boxes.items() if k.startswith("image_") or k in self._true_keys}
         )
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Any, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
         """As the env's own. The first images are real."""
-        with self._base.with_hook(self._dream):
-            observation, info = self.env.reset(seed=seed, options=options)
-        return self._imagined(observation), info | self._dream.info
+        observation, info = super().reset(seed=seed, options=options)
+        return self._imagined(observation), info | self._hook.info
 
-    def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> StepResult:
         """Step the simulator, and return the model's images of that, with `info["drift"]`."""
-        with self._base.with_hook(self._dream):
+        with self._base.with_hook(self._hook):
             observation, reward, terminated, truncated, info = self.env.step(action)
-        return self._imagined(observation), reward, terminated, truncated, info | self._dream.info
-
-    def _boxes(self) -> Any:
-        return self._base.observation_space
+        return self._imagined(observation), reward, terminated, truncated, info | self._hook.info
 
     def _imagined(self, real: Images) -> Images:
-        shown = _images(self._dream.frames[-1]) | {key: real[key] for key in self._true_keys}
+        shown = _images(self._hook.frames[-1]) | {key: real[key] for key in self._true_keys}
         return dict(sorted(shown.items()))
 
 
-class _Dream(StepHook):
-    """Between a model's frames, the last one and its drift stand."""
+class _Imagination(StepHook):
+    """Between a model's frames, the last one and its drift are repeated."""
 
     def __init__(
-        self,
-        env: ManipulationEnv,
-        predictor: Predictor,
-        reground_every: int | None,
-        knows_agent_pos: bool,
+        self, env: ManipulationEnv, predictor: Predictor, period: int | None, true_keys: list[str]
     ) -> None:
-        self._env, self._predictor = env, predictor
-        self._reground_every, self._knows_agent_pos = reground_every, knows_agent_pos
+        self._env, self._predictor, self._reground_every = env, predictor, period
+        self._knows_agent_pos = "agent_pos" in true_keys
         self._bookmark: Bookmark | None = None
 
     def after_reset(self, observation: Any) -> None:
         count, stride = self._predictor.context_frames, self._predictor.stride
-        still = np.zeros((stride, len(self._env.action_spec.is_grip)), np.float32)
+        still = np.zeros((stride, self._env.action_spec.size), np.float32)
         self._real_frames = deque([_images(observation)] * count, count)
         self._past_actions = deque([still] * (count - 1), count - 1)
         self._pending: list[np.ndarray] = []
@@ -133,7 +128,9 @@ class _Dream(StepHook):
         self.frames, self._moment = self._real_frames.copy(), Moment.now(self._env)
         self._actions_since: list[np.ndarray] = []
         self._agent_pos: np.ndarray | None = self._env.episode.agent_pos()
-        self._matrices = {key: self._env.camera_matrices(_camera(key)) for key in self.frames[-1]}
+        self._matrices = {
+            key: self._env.camera_matrices(key.removeprefix("image_")) for key in self.frames[-1]
+        }
         self.info = {"drift": 0.0, "is_imagined": False}
 
     def _predict(self, actions: np.ndarray, real: Images) -> None:
@@ -157,7 +154,7 @@ class _Dream(StepHook):
         return Context(
             np.array([images[key] for images in self.frames]),
             past,
-            _camera(key),
+            key.removeprefix("image_"),
             str(snapshot.info["instruction"]),
             context_seed(snapshot, snapshot.step + since[..., 0].size),
             self._agent_pos,
@@ -169,7 +166,3 @@ class _Dream(StepHook):
 
 def _images(observation: Any) -> Images:
     return {key: image.copy() for key, image in observation.items() if key.startswith("image_")}
-
-
-def _camera(key: str) -> str:
-    return key.removeprefix("image_")

@@ -9,49 +9,40 @@ import gymnasium as gym
 import numpy as np
 
 from manipgym._util import choices
-from manipgym.envs.base import ManipulationEnv, base_of
+from manipgym.envs.base import ManipulationEnv
 from manipgym.envs.hooks import StepHook
 from manipgym.envs.snapshot import Snapshot, checked
 from manipgym.envs.starts import EPISODE_OPTIONS, Draws, Start, StoredStart
+from manipgym.wrappers.base import HookWrapper
 
 _MAX_OBSERVATION_BYTES = 256 << 20
 
 
-class SoftReset(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
+class SoftReset(HookWrapper):
     """Skips placing, settling and drawing when a start comes again, and gives the same bits.
 
     Args:
         pool: With a number, every reset draws one of that many starts, so that they do come
-            again. With snapshots, every reset draws one of those.
+            again. With snapshots, every reset draws one of those. A reset's `seed` picks the
+            member, and its options still count.
         pool_seed: Fixes the starts of a numbered pool.
         capacity: How many of the latest starts are kept; at least as many as the pool has.
     """
 
     def __init__(
         self,
-        env: gym.Env[Any, Any],
+        env: gym.Env,
         pool: int | Iterable[Snapshot] | None = None,
         *,
         pool_seed: int = 0,
         capacity: int = 1024,
     ) -> None:
         members = _checked_pool(pool)
-        gym.utils.RecordConstructorArgs.__init__(
-            self, pool=members, pool_seed=pool_seed, capacity=capacity
-        )
-        gym.Wrapper.__init__(self, env)
-        self._base = base_of(env, "SoftReset")
+        super().__init__(env, pool=members, pool_seed=pool_seed, capacity=capacity)
         capacity = choices.at_least(1, "capacity", capacity)
         capacity = max(capacity, members) if isinstance(members, int) else capacity
         pool_seed = choices.at_least(0, "pool_seed", pool_seed)
-        self._store = _StartStore(self._base, capacity, members, pool_seed)
-
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Any, dict[str, Any]]:
-        """As the env's own. With a pool, `seed` picks the member, and options still count."""
-        with self._base.with_hook(self._store):
-            return self.env.reset(seed=seed, options=options)
+        self._hook = _StartStore(self._base, capacity, members, pool_seed)
 
 
 class _StartStore(StepHook):

@@ -8,13 +8,12 @@ import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
-from manipgym.envs.base import ManipulationEnv, base_of
 from manipgym.envs.ebench import spec as lift2
 from manipgym.envs.ebench import state as ebench_state
 from manipgym.envs.libero import state as libero_state
 from manipgym.envs.render.cameras import Size
 from manipgym.envs.spec import ARM_ACTIONS, Field, VectorSpec
-from manipgym.wrappers.translator import Translator
+from manipgym.wrappers.base import Translator
 
 CAMERA_SLOTS = {
     "main": ("agentview", "top"),
@@ -28,17 +27,16 @@ _PANDA_ARM_FIELDS = re.compile(
 )
 
 
-class UnifiedSpec(Translator, gym.utils.RecordConstructorArgs):
+class UnifiedSpec(Translator):
     """The Panda takes the place of lift2's left arm. What a robot lacks is 0, and masked.
 
     It sets all the env's cameras to `image_size`: by default the size that the env was given for
     its first camera, or 256.
     """
 
-    def __init__(self, env: gym.Env[Any, Any], image_size: Size | None = None) -> None:
-        gym.utils.RecordConstructorArgs.__init__(self, image_size=image_size)
-        gym.Wrapper.__init__(self, env)
-        base = base_of(env, "UnifiedSpec")
+    def __init__(self, env: gym.Env, image_size: Size | None = None) -> None:
+        super().__init__(env, image_size=image_size)
+        base = self._base
         if base.control_mode not in ARM_ACTIONS:
             raise ValueError("UnifiedSpec needs control_mode 'relative' or 'absolute'.")
         base.set_image_size(image_size or base.rig.given_size or _DEFAULT_SIDE)
@@ -49,12 +47,16 @@ class UnifiedSpec(Translator, gym.utils.RecordConstructorArgs):
         self.action_spec = lift2.SPEC.actions[base.control_mode]
         self.agent_pos_spec = lift2.SPEC.agent_pos
         self.state_spec = _state_spec(self.action_spec)
-        self._actions = _Placing(base.action_spec, self.action_spec)
-        self._agent_pos = _Placing(base.agent_pos_spec, self.agent_pos_spec)
-        self._state = _Placing(base.state_spec, self.state_spec)
+        self._actions = _Embedding(base.action_spec, self.action_spec)
+        self._agent_pos = _Embedding(base.agent_pos_spec, self.agent_pos_spec)
+        self._state = _Embedding(base.state_spec, self.state_spec)
         high = np.tile(self.action_spec.space().high, (*action_shape[:-1], 1))
         self.action_space = spaces.Box(-high, high)
-        self._cameras = _cameras_by_slot(base)
+        keys = getattr(base.observation_space, "spaces", ())
+        self._cameras = {
+            slot: next((name for name in names if f"image_{name}" in keys), None)
+            for slot, names in CAMERA_SLOTS.items()
+        }
         self.observation_space = self._observation_space_for(env.observation_space)
 
     def action(self, action: Any) -> np.ndarray:
@@ -83,7 +85,7 @@ class UnifiedSpec(Translator, gym.utils.RecordConstructorArgs):
                 unified[f"{kind}_{slot}"] = picture
         return dict(sorted(unified.items()))
 
-    def _observation_space_for(self, own: spaces.Space[Any]) -> spaces.Space[Any]:
+    def _observation_space_for(self, own: spaces.Space) -> spaces.Space:
         if not isinstance(own, spaces.Dict):
             return self.state_spec.space()
         mask_sizes = {"action_mask": len(self._actions.mask), "camera_mask": len(CAMERA_SLOTS)}
@@ -96,15 +98,15 @@ class UnifiedSpec(Translator, gym.utils.RecordConstructorArgs):
         return spaces.Dict(boxes | {k: spaces.Box(0, 1, (n,)) for k, n in mask_sizes.items()})
 
 
-class _Placing:
+class _Embedding:
     """Where the numbers of one robot's vector lie in the shared one."""
 
     def __init__(self, own: VectorSpec, shared: VectorSpec) -> None:
-        starts = {name: where.start for name, where in shared.slices.items()}
+        slices = shared.slices
         self.indices = np.concatenate(
-            [starts[_shared_name(field)] + np.arange(field.size) for field in own.fields]
+            [slices[_shared_name(field)].start + np.arange(field.size) for field in own.fields]
         )
-        self.mask = np.zeros(sum(field.size for field in shared.fields), np.float32)
+        self.mask = np.zeros(shared.size, np.float32)
         self.mask[self.indices] = 1
 
     def padded(self, values: np.ndarray) -> np.ndarray:
@@ -113,7 +115,7 @@ class _Placing:
         return padded
 
 
-def _is_part(part: spaces.Space[Any], whole: spaces.Space[Any]) -> bool:
+def _is_part(part: spaces.Space, whole: spaces.Space) -> bool:
     if isinstance(part, spaces.Dict) and isinstance(whole, spaces.Dict):
         return all(whole.get(key) is box for key, box in part.items())
     return part is whole
@@ -130,16 +132,9 @@ def _state_spec(action_spec: VectorSpec) -> VectorSpec:
     for field in libero_state.SPEC.fields:
         name = _shared_name(field)
         fields.setdefault(name, dataclasses.replace(field, name=name))
-    action_count = sum(field.size for field in action_spec.fields)
-    return VectorSpec((*fields.values(), Field("action_mask", action_count, "0 or 1", "none", 1)))
-
-
-def _cameras_by_slot(base: ManipulationEnv) -> dict[str, str | None]:
-    keys = getattr(base.observation_space, "spaces", ())
-    return {
-        slot: next((name for name in names if f"image_{name}" in keys), None)
-        for slot, names in CAMERA_SLOTS.items()
-    }
+    return VectorSpec(
+        (*fields.values(), Field("action_mask", action_spec.size, "0 or 1", "none", 1))
+    )
 
 
 def _by_kind(pictures: Any) -> dict[str, Any]:

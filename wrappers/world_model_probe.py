@@ -1,36 +1,41 @@
 """Scoring a world model against what really happens, while any policy runs."""
 
+import functools
 import math
 from collections import deque
 from collections.abc import Callable, Iterable
-from typing import Any, SupportsFloat
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
 from manipgym._util import choices
 from manipgym._util.arrays import finite_array
-from manipgym.envs.base import ManipulationEnv, base_of
+from manipgym.envs.base import ManipulationEnv
 from manipgym.envs.hooks import Bookmark, Observation, Outcome, StepHook
 from manipgym.envs.snapshot import Snapshot
 from manipgym.world_models.context import Context, Moment
 from manipgym.world_models.predictor import MAX_HORIZON, Predictor
 from manipgym.world_models.scoring import Score, score
-from manipgym.world_models.windows import Window, film_context, film_future, past_of
+from manipgym.world_models.windows import Window, film_context, film_future
+from manipgym.wrappers.base import HookWrapper, StepResult
 
 Callback = Callable[[Score], object]
 
 
-class WorldModelProbe(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
+class WorldModelProbe(HookWrapper):
     """Once `horizon` frames have passed, the model predicts them from their actions.
 
     That happens every `every` frames (by default, `horizon`) and at the episode's end. Each
-    `Score` goes to `callbacks` and to `last_score`. What `step` returns is not changed.
+    `Score` goes to `callbacks` and to `last_score`. What `step` returns is not changed. A reset
+    drops the window that was still open.
     """
+
+    _hook: "_Log"
 
     def __init__(
         self,
-        env: gym.Env[Any, Any],
+        env: gym.Env,
         model: Any,
         horizon: int = 16,
         *,
@@ -40,32 +45,30 @@ class WorldModelProbe(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstruct
         camera: str | None = None,
     ) -> None:
         self._callbacks = [callbacks] if callable(callbacks) else list(callbacks)
-        arguments = {"horizon": horizon, "every": every, "stride": stride, "camera": camera}
-        gym.utils.RecordConstructorArgs.__init__(
-            self, _disable_deepcopy=True, model=model, callbacks=self._callbacks, **arguments
+        super().__init__(
+            env,
+            _disable_deepcopy=True,
+            model=model,
+            callbacks=self._callbacks,
+            horizon=horizon,
+            every=every,
+            stride=stride,
+            camera=camera,
         )
-        gym.Wrapper.__init__(self, env)
-        self._base, self._predictor = base_of(env, "WorldModelProbe"), Predictor(model, stride)
+        self._predictor = Predictor(model, stride)
         horizon = choices.between(1, MAX_HORIZON, "horizon", horizon)
         every = choices.at_least(1, "every", horizon if every is None else every)
-        self._log = _Log(self._base, self._predictor, self._base.rig.named(camera), horizon, every)
+        self._hook = _Log(self._base, self._predictor, self._base.rig.named(camera), horizon, every)
         self.last_score: Score | None = None
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Any, dict[str, Any]]:
-        """As the env's own. A window that was still open is dropped."""
-        with self._base.with_hook(self._log):
-            return self.env.reset(seed=seed, options=options)
-
-    def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> StepResult:
         """As the env's own. If the step completes a window, the model is scored on it."""
-        with self._base.with_hook(self._log):
+        with self._base.with_hook(self._hook):
             result = self.env.step(action)
         if result[2] or result[3]:
-            self._log.close_window()
-        while self._log.closed:
-            self.last_score = score(self._predictor, self._log.closed.popleft()())
+            self._hook.close_window()
+        while self._hook.closed:
+            self.last_score = score(self._predictor, self._hook.closed.popleft()())
             for callback in self._callbacks:
                 callback(self.last_score)
         return result
@@ -73,15 +76,14 @@ class WorldModelProbe(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstruct
     def predict(self, actions: Any) -> np.ndarray:
         """The model's futures from now, as (samples, frames, ...). `actions` has a row a step."""
         grouped = self._grouped(actions)
-        return self._predictor.futures(self._log.present_context(), grouped.astype(np.float32))
+        return self._predictor.futures(self._hook.present_context(), grouped.astype(np.float32))
 
     def true_future(self, actions: Any) -> Window:
         """What those actions would really lead to, with its `frames` and `infos`."""
-        grouped = self._grouped(actions)
-        return film_future(self._log.present_context(), grouped)
+        return film_future(self._hook.present_context(), self._grouped(actions))
 
     def _grouped(self, actions: Any) -> np.ndarray:
-        stride, size = self._predictor.stride, len(self._base.action_spec.is_grip)
+        stride, size = self._predictor.stride, self._base.action_spec.size
         return finite_array(
             actions,
             lambda shape: (
@@ -97,10 +99,10 @@ class _Log(StepHook):
     def __init__(
         self, env: ManipulationEnv, predictor: Predictor, camera: str, horizon: int, every: int
     ) -> None:
-        self._env, self._camera = env, camera
-        self._stride, self._context_frames = predictor.stride, predictor.context_frames
+        self._env, self._stride, count = env, predictor.stride, predictor.context_frames
+        self._film = functools.partial(film_context, camera, count, self._stride)
         self._span, self._period = horizon * self._stride, every * self._stride
-        kept = self._span + (self._context_frames - 1) * self._stride
+        kept = self._span + (count - 1) * self._stride
         self._states: deque[Snapshot] = deque(maxlen=kept + 1)
         self._actions: deque[np.ndarray] = deque(maxlen=kept)
         self._bookmark: Bookmark | None = None
@@ -132,7 +134,8 @@ class _Log(StepHook):
         first = len(actions) - self._span
 
         def window() -> Window:
-            context = self._context(Moment(self._env, states[first], model), states, actions, first)
+            moment = Moment(self._env, states[first], model)
+            context = self._film(states[:first], actions[:first], moment)
             future = np.reshape(actions[first:], (self._span // stride, stride, -1))
             return film_future(context, future, states[first + stride :: stride])
 
@@ -140,12 +143,4 @@ class _Log(StepHook):
 
     def present_context(self) -> Context:
         self.before_step()
-        states, actions = list(self._states), list(self._actions)
-        return self._context(Moment.now(self._env), states, actions, len(actions))
-
-    def _context(
-        self, moment: Moment, states: list[Snapshot], actions: list[np.ndarray], at: int
-    ) -> Context:
-        size = len(self._env.action_spec.is_grip)
-        past = past_of(states, actions, at, self._context_frames, self._stride, size)
-        return film_context(moment, self._camera, *past)
+        return self._film(list(self._states)[:-1], self._actions, Moment.now(self._env))

@@ -1,18 +1,21 @@
 """Fruit, snacks, and groceries from LIBERO's scans."""
 
-from manipgym.assets.models import kit
 from manipgym.assets.models.forms import Vector
 from manipgym.assets.models.kit import (
     X,
     Y,
+    around,
     blob,
     box,
     colour,
     cylinder,
-    ghost,
+    joined,
     lathe,
     moved,
     round_grips,
+    rounded,
+    scan,
+    visual,
     wire,
 )
 from manipgym.assets.models.prop import Grip, Paint, Parts, Prop
@@ -39,7 +42,7 @@ def _banana(bend: float) -> Parts:
         moved(blob((0.075, 0.034, 0.032), _BANANA, (0, 0.13, 0)), z=a)
         for a in (-28, -14, 0, 14, 28)
     )
-    return moved(kit.joined(pieces), (0, -0.12 + bend / 300, 0), z=bend / 2)
+    return moved(joined(pieces), (0, -0.12 + bend / 300, 0), z=bend / 2)
 
 
 ORANGE = fruit(0.072, colour(0.98, 0.55, 0.08))
@@ -50,21 +53,21 @@ MANGO = Prop(
 BANANAS = Prop(_banana(-10) + _banana(0) + _banana(10) + box((0.16, 0.09, 0.03), None))
 FRUIT_BOWL = Prop(
     bowl(0.25, 0.06, Paint((0.62, 0.52, 0.36), "wood")).parts
-    + ghost(kit.joined(moved(apple().parts, (0.035, y, 0.004)) for y in (-0.04, 0.04)))
+    + visual(joined(moved(apple().parts, (0.035, y, 0.004)) for y in (-0.04, 0.04)))
     + moved(_banana(0), (-0.045, 0, 0.015), z=90)
 )
 
 _GOLD = colour(0.78, 0.53, 0.2, "mottle", 30)
 EGG_TART = Prop(
     lathe(((0.02, 0), (0.0225, 0.008), (0.0225, 0.02)), _GOLD)
-    + ghost(cylinder(0.018, 0.021, Paint((0.98, 0.78, 0.15), "mottle", 30))),
+    + visual(cylinder(0.018, 0.021, Paint((0.98, 0.78, 0.15), "mottle", 30))),
     0.03,
     round_grips(0.045, 0.014),
     hue_range=_NATURAL,
 )
 COOKIE = Prop(
     cylinder(0.0175, 0.008, _GOLD)
-    + kit.around(blob((0.005, 0.005, 0.003), _STALK, (0.009, 0, 0.007)), 5),
+    + around(blob((0.005, 0.005, 0.003), _STALK, (0.009, 0, 0.007)), 5),
     0.008,
     round_grips(0.034, 0.004),
     hue_range=_NATURAL,
@@ -80,9 +83,9 @@ BEAN = Prop(
 def _slice(size: Vector, corner: float, rind: Paint, face: Paint) -> Prop:
     """On edge, with its faces towards y."""
     length, thickness, height = size
-    seen = kit.rounded((length, height, thickness - 0.001), corner, rind, (0, 0, 0.0005))
-    seen += kit.rounded((length - 0.014, height - 0.014, thickness), corner - 0.007, face)
-    parts = moved(ghost(seen), (0, thickness / 2, height / 2), x=90) + box(size, None)
+    seen = rounded((length, height, thickness - 0.001), corner, rind, (0, 0, 0.0005))
+    seen += rounded((length - 0.014, height - 0.014, thickness), corner - 0.007, face)
+    parts = moved(visual(seen), (0, thickness / 2, height / 2), x=90) + box(size, None)
     grips = (Grip((0, 0, height - 0.02), Y, thickness),)
     return Prop(parts, 0.04, grips, hue_range=_NATURAL)
 
@@ -98,7 +101,7 @@ LETTUCE = _slice(
 
 def _grocery(mesh: str, size: Vector, solid: Parts, grips: tuple[Grip, ...]) -> Prop:
     path = f"stable_hope_objects/{mesh}_vis.msh"
-    return Prop(kit.scan(path, "texture_map.png", size, y_up=True) + solid, 0.12, grips)
+    return Prop(scan(path, "texture_map.png", size, y_up=True) + solid, 0.12, grips)
 
 
 def _carton(mesh: str, size: Vector) -> Prop:

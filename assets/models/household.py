@@ -4,24 +4,26 @@ import math
 
 import numpy as np
 
-from manipgym.assets.models import kit
 from manipgym.assets.models.kit import (
     BLACK,
     STEEL,
     WHITE,
-    Vessel,
     X,
     Y,
+    around,
     blob,
     box,
     colour,
+    crate,
     cylinder,
-    ghost,
     joined,
     lathe,
     moved,
     round_grips,
     rounded,
+    vessel,
+    visual,
+    washer,
     wire,
 )
 from manipgym.assets.models.prop import Grip, Link, Paint, Prop
@@ -30,25 +32,21 @@ _PAPER, _CARD = Paint((0.92, 0.92, 0.9), "print", 4), Paint((0.66, 0.54, 0.36), 
 
 SMALL_BOTTLE = Prop(
     cylinder(0.015, 0.09, None)
-    + ghost(lathe(((0.015, 0), (0.015, 0.06), (0.012, 0.076)), colour(0.85, 0.88, 0.86)))
-    + ghost(cylinder(0.0155, 0.03, colour(0.25, 0.55, 0.35), (0, 0, 0.018)))
-    + ghost(cylinder(0.0145, 0.014, WHITE, (0, 0, 0.076))),
+    + visual(lathe(((0.015, 0), (0.015, 0.06), (0.012, 0.076)), colour(0.85, 0.88, 0.86)))
+    + visual(cylinder(0.0155, 0.03, colour(0.25, 0.55, 0.35), (0, 0, 0.018)))
+    + visual(cylinder(0.0145, 0.014, WHITE, (0, 0, 0.076))),
     0.1,
     round_grips(0.03, 0.074),
 )
 BOTTLE_CRATE = Prop(
-    kit.crate((0.2, 0.27, 0.08), colour(0.3, 0.14, 0.08, "wood"), cells=(3, 4)), 1, hue_range=0.06
+    crate((0.2, 0.27, 0.08), colour(0.3, 0.14, 0.08, "wood"), cells=(3, 4)), 1, hue_range=0.06
 )
 LAUNDRY_BOX = Prop(
-    kit.crate((0.42, 0.36, 0.2), colour(0.4, 0.24, 0.13, "wood", 3), 0.015), 2, hue_range=0.06
+    crate((0.42, 0.36, 0.2), colour(0.4, 0.24, 0.13, "wood", 3), 0.015), 2, hue_range=0.06
 )
 CLOTH = Prop(moved(box((0.16, 0.16, 0.012), Paint((0.15, 0.55, 0.65), "weave", 20)), z=8))
-CARDBOARD_BOX = Prop(
-    kit.crate((0.26, 0.26, 0.16), _CARD, 0.004)
-    + kit.around(
-        ghost(moved(box((0.11, 0.25, 0.003), _CARD, (0.055, 0, 0)), (0.13, 0, 0.158), y=-20)), 4
-    )
-)
+_FLAP = moved(box((0.11, 0.25, 0.003), _CARD, (0.055, 0, 0)), (0.13, 0, 0.158), y=-20)
+CARDBOARD_BOX = Prop(crate((0.26, 0.26, 0.16), _CARD, 0.004) + around(visual(_FLAP), 4))
 
 
 def spray_bottle(paint: Paint) -> Prop:
@@ -60,21 +58,20 @@ def spray_bottle(paint: Paint) -> Prop:
 
 
 def pen(paint: Paint) -> Prop:
-    seen = cylinder(0.007, 0.16, paint, (0, 0, -0.09)) + lathe(
-        ((0.007, 0.07), (0.001, 0.09)), STEEL
-    )
-    parts = moved(ghost(seen), (0, 0, 0.007), y=90) + box((0.18, 0.012, 0.013), None)
-    clip = ghost(box((0.04, 0.003, 0.002), STEEL, (-0.065, 0, 0.014)))
+    seen = cylinder(0.007, 0.16, paint, (0, 0, -0.09))
+    seen += lathe(((0.007, 0.07), (0.001, 0.09)), STEEL)
+    parts = moved(visual(seen), (0, 0, 0.007), y=90) + box((0.18, 0.012, 0.013), None)
+    clip = visual(box((0.04, 0.003, 0.002), STEEL, (-0.065, 0, 0.014)))
     return Prop(parts + clip, 0.015, tuple(Grip((x, 0, 0.007), Y, 0.012) for x in (-0.05, 0.05)))
 
 
 def pen_holder(diameter: float, height: float, paint: Paint) -> Prop:
-    return Prop(Vessel(diameter / 2, diameter / 2, height).parts(paint), 0.4)
+    return Prop(vessel(diameter / 2, diameter / 2, height, paint), 0.4)
 
 
 PEN_CUP = Prop(
     pen_holder(0.08, 0.1, Paint((0.35, 0.35, 0.5))).parts
-    + kit.around(wire([(-0.02, 0, 0.01), (0.035, 0.01, 0.16)], 0.008, Paint((0.8, 0.6, 0.1))), 4)
+    + around(wire([(-0.02, 0, 0.01), (0.035, 0.01, 0.16)], 0.008, Paint((0.8, 0.6, 0.1))), 4)
 )
 NOTE_PAD = Prop(box((0.08, 0.08, 0.012), Paint((0.8, 0.8, 0.8))))
 PAPER_BALL = Prop(
@@ -91,29 +88,29 @@ BOOKMARK = Prop(
 )
 OPEN_BOOK = Prop(
     box((0.15, 0.18, 0.02), None)
-    + ghost(box((0.156, 0.188, 0.004), colour(0.2, 0.25, 0.4)))
-    + ghost(joined(box((0.148, 0.087, 0.016), _PAPER, (0, y, 0.004)) for y in (-0.045, 0.045))),
+    + visual(box((0.156, 0.188, 0.004), colour(0.2, 0.25, 0.4)))
+    + visual(joined(box((0.148, 0.087, 0.016), _PAPER, (0, y, 0.004)) for y in (-0.045, 0.045))),
     0.4,
 )
 RULER = Prop(box((0.2, 0.03, 0.003), Paint((0.7, 0.55, 0.35), "wood", 8)))
 PHONE = Prop(
     rounded((0.13, 0.065, 0.008), 0.01, BLACK)
-    + ghost(box((0.11, 0.056, 0.009), Paint((0.2, 0.35, 0.1), "marble", 9)))
+    + visual(box((0.11, 0.056, 0.009), Paint((0.2, 0.35, 0.1), "marble", 9)))
 )
 REMOTE = Prop(
     rounded((0.065, 0.19, 0.02), 0.012, colour(0.25, 0.25, 0.27))
-    + ghost(
+    + visual(
         joined(
             box((0.011, 0.011, 0.022), STEEL, (x / 55, y / 48, 0))
             for x in (-1, 0, 1)
             for y in range(-3, 3)
         )
     )
-    + ghost(cylinder(0.007, 0.022, Paint((0.8, 0.1, 0.1)), (0, 0.075, 0))),
+    + visual(cylinder(0.007, 0.022, Paint((0.8, 0.1, 0.1)), (0, 0.075, 0))),
     0.1,
     (Grip((0, 0, 0.01), X, 0.065),),
 )
-REMOTE_CADDY = Prop(kit.crate((0.15, 0.32, 0.1), colour(0.08, 0.08, 0.09)), 0.6)
+REMOTE_CADDY = Prop(crate((0.15, 0.32, 0.1), colour(0.08, 0.08, 0.09)), 0.6)
 _BAND = [(0.085 * math.cos(a), 0.085 * math.sin(a), 0.015) for a in np.linspace(-2.2, 2.2, 12)]
 HEADPHONES = Prop(
     wire(_BAND, 0.016, STEEL)
@@ -126,14 +123,14 @@ PERFUME = Prop(
     0.06,
     (Grip((0, 0, 0.032), X, 0.04), Grip((0, 0, 0.032), Y, 0.04)),
 )
-ORGANISER = Prop(kit.crate((0.33, 0.2, 0.09), colour(0.9, 0.86, 0.78), 0.005, cells=(4, 2)), 0.8)
+ORGANISER = Prop(crate((0.33, 0.2, 0.09), colour(0.9, 0.86, 0.78), 0.005, cells=(4, 2)), 0.8)
 CREAM_JAR = Prop(
     cylinder(0.03, 0.025, WHITE)
-    + ghost(cylinder(0.032, 0.012, Paint((0.7, 0.62, 0.55), shine=0.6), (0, 0, 0.025)))
+    + visual(cylinder(0.032, 0.012, Paint((0.7, 0.62, 0.55), shine=0.6), (0, 0, 0.025)))
 )
 LIPSTICK = Prop(
     cylinder(0.01, 0.045, Paint((0.8, 0.65, 0.3), shine=0.8))
-    + ghost(cylinder(0.007, 0.065, Paint((0.7, 0.1, 0.2))))
+    + visual(cylinder(0.007, 0.065, Paint((0.7, 0.1, 0.2))))
 )
 BRUSH = Prop(
     box((0.1, 0.016, 0.012), Paint((0.45, 0.28, 0.14)))
@@ -145,7 +142,7 @@ SOAP = Prop(
     0.12,
     (Grip((0, 0, 0.015), Y, 0.06),),
 )
-SOAP_DISH = Prop(kit.crate((0.16, 0.1, 0.02), colour(0.62, 0.63, 0.65), 0.005), 0.3)
+SOAP_DISH = Prop(crate((0.16, 0.1, 0.02), colour(0.62, 0.63, 0.65), 0.005), 0.3)
 TUBE = Prop(
     moved(lathe(((0.02, -0.07), (0.027, 0.06)), BLACK, stretch=(0.5, 1)), (0, 0, 0.014), y=90)
 )
@@ -153,7 +150,7 @@ TUBE = Prop(
 _MOULDING = colour(0.85, 0.7, 0.6, "wood")
 PICTURE_FRAME = Prop(
     box((0.24, 0.16, 0.008), _MOULDING)
-    + ghost(box((0.19, 0.11, 0.009), Paint((0.85, 0.9, 0.95), "marble", 6)))
+    + visual(box((0.19, 0.11, 0.009), Paint((0.85, 0.9, 0.95), "marble", 6)))
     + joined(box((0.24, 0.026, 0.017), _MOULDING, (0, y, 0.008)) for y in (-0.067, 0.067))
     + joined(box((0.026, 0.108, 0.017), _MOULDING, (x, 0, 0.008)) for x in (-0.107, 0.107)),
     0.1,
@@ -167,17 +164,16 @@ _RIMS = colour(0.62, 0.38, 0.1)
 def _temple(name: str, side: int, hinge_x: float) -> Link:
     """It points at the robot, and its ear piece reaches down to the table."""
     y = side * 0.058
-    parts = box((0.1, 0.004, 0.006), _RIMS, (hinge_x - 0.05, y, 0.026)) + box(
-        (0.005, 0.004, 0.026), _RIMS, (hinge_x - 0.0975, y, 0)
-    )
+    parts = box((0.1, 0.004, 0.006), _RIMS, (hinge_x - 0.05, y, 0.026))
+    parts += box((0.005, 0.004, 0.026), _RIMS, (hinge_x - 0.0975, y, 0))
     return Link(
         name, parts, (hinge_x, y, 0.03), (0, 0, side), (0, math.pi / 2), 0.003, friction=2e-4
     )
 
 
 _LENS = moved(
-    kit.washer(0.0145, 0.0175, 0.006, _RIMS)
-    + ghost(cylinder(0.015, 0.003, Paint((0.3, 0.36, 0.4), shine=0.9))),
+    washer(0.0145, 0.0175, 0.006, _RIMS)
+    + visual(cylinder(0.015, 0.003, Paint((0.3, 0.36, 0.4), shine=0.9))),
     (-0.003, 0, 0.0175),
     y=90,
 )
@@ -197,7 +193,7 @@ SPECTACLES = Prop(
 )
 _LEATHER = colour(0.09, 0.09, 0.1)
 SPECTACLE_CASE = Prop(
-    kit.crate((0.07, 0.155, 0.044), _LEATHER, 0.004),
+    crate((0.07, 0.155, 0.044), _LEATHER, 0.004),
     links=(
         Link(
             "lid",

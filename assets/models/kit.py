@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from manipgym.assets.models.forms import Cuboid, Lathe, Points, Prism, Rod, Scan, Vector
+from manipgym.assets.models.forms import Cuboid, Form, Lathe, Points, Prism, Rod, Scan, Vector
 from manipgym.assets.models.prop import Grip, Paint, Part, Parts
 
 ORIGIN = (0.0, 0.0, 0.0)
@@ -15,6 +15,7 @@ X, Y, Z = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
 WHITE, BLACK = Paint((0.93, 0.93, 0.92), shine=0.3), Paint((0.07, 0.07, 0.08), shine=0.3)
 STEEL, GREY = Paint((0.68, 0.69, 0.71), shine=0.7), Paint((0.4, 0.41, 0.42))
 _SEEN_SIDES, _SOLID_SIDES = 28, 12
+_WALL_M = 0.004
 # Walls start this far up, so that only an object's base touches what it stands on.
 _WALL_LIFT_M = 0.0015
 
@@ -55,8 +56,8 @@ def around(parts: Parts, count: int) -> Parts:
     return joined(moved(parts, z=360 * index / count) for index in range(count))
 
 
-def ghost(parts: Parts) -> Parts:
-    """Only seen: detail that would cost contacts and change nothing."""
+def visual(parts: Parts) -> Parts:
+    """Without collisions, for detail that would cost contacts and change nothing."""
     return tuple(dataclasses.replace(part, solid=False) for part in parts if part.paint)
 
 
@@ -66,25 +67,25 @@ def box(size: Vector, paint: Paint | None, at: Vector = ORIGIN) -> Parts:
 
 def bar(start: Vector, end: Vector, thickness: float, paint: Paint | None) -> Parts:
     """Of square section."""
-    return _between(
-        start, end, Part(Cuboid((thickness, thickness, math.dist(start, end))), paint, True)
-    )
+    return _between(start, end, Cuboid((thickness, thickness, math.dist(start, end))), paint)
 
 
 def rod(start: Vector, end: Vector, thickness: float, paint: Paint | None) -> Parts:
     """Round, and so smooth to slide along."""
-    return _between(start, end, Part(Rod(thickness / 2, math.dist(start, end)), paint, True))
+    return _between(start, end, Rod(thickness / 2, math.dist(start, end)), paint)
 
 
-def _between(start: Vector, end: Vector, upright: Part) -> Parts:
+def _between(start: Vector, end: Vector, upright: Form, paint: Paint | None) -> Parts:
     x, y, z = np.subtract(end, start)
     tilt, heading = math.atan2(math.hypot(x, y), z), math.atan2(y, x)
     middle = (start[0] + x / 2, start[1] + y / 2, start[2] + z / 2)
-    return moved((upright,), middle, y=math.degrees(tilt), z=math.degrees(heading))
+    return moved(
+        (Part(upright, paint, True),), middle, y=math.degrees(tilt), z=math.degrees(heading)
+    )
 
 
 def wire(points: Sequence[Vector], thickness: float, paint: Paint) -> Parts:
-    return ghost(joined(bar(*ends, thickness, paint) for ends in itertools.pairwise(points)))
+    return visual(joined(bar(*ends, thickness, paint) for ends in itertools.pairwise(points)))
 
 
 def lathe(
@@ -102,7 +103,7 @@ def cylinder(radius: float, height: float, paint: Paint | None, at: Vector = ORI
 
 
 def blob(size: Vector, paint: Paint, at: Vector = ORIGIN) -> Parts:
-    """An ellipsoid, only seen."""
+    """An ellipsoid, without collisions."""
     angles = np.linspace(0, np.pi, 9)
     profile = tuple((math.sin(a) / 2, size[2] * (1 - math.cos(a)) / 2) for a in angles)
     return moved((Part(Lathe(profile, 12, size[:2]), paint, False),), at)
@@ -122,7 +123,7 @@ def rounded(size: Vector, radius: float, paint: Paint, at: Vector = ORIGIN) -> P
         for quarter, (side_x, side_y) in enumerate(((1, 1), (-1, 1), (-1, -1), (1, -1)))
         for angle in (quarter + np.linspace(0, 1, 6)) * np.pi / 2
     )
-    return ghost(prism(outline, size[2], paint, at)) + box(size, None, at)
+    return visual(prism(outline, size[2], paint, at)) + box(size, None, at)
 
 
 def scan(mesh: str, texture: str, size: Vector, *, y_up: bool = False) -> Parts:
@@ -132,53 +133,41 @@ def scan(mesh: str, texture: str, size: Vector, *, y_up: bool = False) -> Parts:
 
 
 def tube(inner: float, outer: float, height: float, sides: int = 8) -> Parts:
-    """Unseen staves around a bore."""
+    """Invisible staves around a bore."""
     stave = (outer - inner, 2 * outer * math.tan(math.pi / sides), height)
     return around(box(stave, None, ((inner + outer) / 2, 0, 0)), sides)
 
 
 def washer(inner: float, outer: float, height: float, paint: Paint, sides: int = 28) -> Parts:
-    """Only seen."""
+    """Without collisions."""
     profile = ((inner, 0), (outer, 0), (outer, height), (inner, height), (inner, 0))
     return (Part(Lathe(profile, sides), paint, False),)
 
 
-@dataclasses.dataclass(frozen=True)
-class Vessel:
-    """A round container with a flat base and a straight wall. Radii are the outer ones."""
+def vessel(base: float, rim: float, height: float, paint: Paint, wall: float = _WALL_M) -> Parts:
+    """A round container with a flat base and a straight wall. `base` and `rim` are outer radii."""
+    inside = ((rim - wall, height), (base - wall, wall), (0.6 * base, wall), (0, wall))
+    seen = Lathe(((0, 0), (base, 0), (rim, height), *inside), _SEEN_SIDES)
+    run, rise = rim - base, height - _WALL_LIFT_M
+    lean_rad = math.atan2(run, rise)
+    sink = wall / 2 * math.sin(lean_rad)
+    stave = box((wall, 2 * rim * math.tan(math.pi / _SOLID_SIDES), math.hypot(run, rise)), None)
+    # However far a stave leans, its foot makes no ledge on the floor inside.
+    foot = (base - wall / 2, 0, min(_WALL_LIFT_M + sink, wall - sink))
+    staves = around(moved(stave, foot, y=math.degrees(lean_rad)), _SOLID_SIDES)
+    # MuJoCo finds a whole face of contacts between boxes, but often one point on other shapes.
+    slab = (1.3 * base, 1.3 * base, wall / 2 + 0.0002)
+    floor = box(slab, None, (0, 0, wall / 2)) if base > 0.1 else ()
+    return (Part(seen, paint, False), *cylinder(base, wall, None), *floor, *staves)
 
-    base_radius: float
-    rim_radius: float
-    height: float
-    wall: float = 0.004
 
-    def parts(self, paint: Paint) -> Parts:
-        base, rim, height, wall = dataclasses.astuple(self)
-        inside = ((rim - wall, height), (base - wall, wall), (0.6 * base, wall), (0, wall))
-        seen = Lathe(((0, 0), (base, 0), (rim, height), *inside), _SEEN_SIDES)
-        length = math.hypot(rim - base, height - _WALL_LIFT_M)
-        sink = wall / 2 * math.sin(self._lean_rad)
-        stave = box((wall, 2 * rim * math.tan(math.pi / _SOLID_SIDES), length), None)
-        # However far a stave leans, its foot makes no ledge on the floor inside.
-        foot = (base - wall / 2, 0, min(_WALL_LIFT_M + sink, wall - sink))
-        staves = around(moved(stave, foot, y=math.degrees(self._lean_rad)), _SOLID_SIDES)
-        # MuJoCo finds a whole face of contacts between boxes, but often one point on other shapes.
-        floor = box((1.3 * base, 1.3 * base, wall / 2 + 0.0002), None, (0, 0, wall / 2)) * (
-            base > 0.1
-        )
-        return (Part(seen, paint, False), *cylinder(base, wall, None), *floor, *staves)
-
-    def rim_grips(self) -> tuple[Grip, ...]:
-        sine, cosine, below = math.sin(self._lean_rad), math.cos(self._lean_rad), 0.008
-        point = (self.rim_radius - self.wall / 2 - below * sine, 0, self.height - below * cosine)
-        turns = (turn(z=360 * index / _SOLID_SIDES) for index in range(_SOLID_SIDES))
-        return tuple(
-            Grip(tuple(t @ point), tuple(t @ (cosine, 0, -sine)), self.wall) for t in turns
-        )
-
-    @property
-    def _lean_rad(self) -> float:
-        return math.atan2(self.rim_radius - self.base_radius, self.height - _WALL_LIFT_M)
+def rim_grips(base: float, rim: float, height: float) -> tuple[Grip, ...]:
+    """Across the wall of a `vessel`."""
+    lean_rad, below = math.atan2(rim - base, height - _WALL_LIFT_M), 0.008
+    sine, cosine = math.sin(lean_rad), math.cos(lean_rad)
+    point = (rim - _WALL_M / 2 - below * sine, 0, height - below * cosine)
+    turns = (turn(z=360 * index / _SOLID_SIDES) for index in range(_SOLID_SIDES))
+    return tuple(Grip(tuple(t @ point), tuple(t @ (cosine, 0, -sine)), _WALL_M) for t in turns)
 
 
 def crate(
@@ -207,7 +196,7 @@ def wire_crate(size: Vector, paint: Paint, spacing: float = 0.025) -> Parts:
     return crate(size, None) + joined(wire(hoop, 0.003, paint) for hoop in hoops)
 
 
-def round_grips(width: float, *heights: float, sides: int = _SOLID_SIDES) -> tuple[Grip, ...]:
+def round_grips(width: float, z: float, sides: int = _SOLID_SIDES) -> tuple[Grip, ...]:
     """Across each pair of flats of something round that stands at the origin."""
-    axes = [tuple(turn(z=360 * index / sides)[:, 0]) for index in range(sides // 2)]
-    return tuple(Grip((0, 0, z), axis, width) for z in heights for axis in axes)
+    axes = (tuple(turn(z=360 * index / sides)[:, 0]) for index in range(sides // 2))
+    return tuple(Grip((0, 0, z), axis, width) for axis in axes)

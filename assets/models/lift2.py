@@ -15,11 +15,11 @@ from manipgym.assets.models.kit import (
     bar,
     box,
     cylinder,
-    ghost,
     joined,
     moved,
     prism,
     rounded,
+    visual,
 )
 from manipgym.assets.models.prop import Paint, Parts
 
@@ -58,26 +58,26 @@ def _motor(at: Vector, radius: float = 0.032, length: float = 0.07) -> Parts:
     return moved(cylinder(radius, length, _MOTOR, (0, 0, -length / 2)), at, x=90)
 
 
-_UPPER_ARM = bar((-0.03, 0, 0), (-0.24, 0, 0), 0.05, _ARM) + ghost(_motor(ORIGIN, length=0.085))
+_UPPER_ARM = bar((-0.03, 0, 0), (-0.24, 0, 0), 0.05, _ARM) + visual(_motor(ORIGIN, length=0.085))
 _FOREARM = (
     _motor(ORIGIN, length=0.085)
-    + ghost(bar(ORIGIN, (0.05, 0, -0.058), 0.046, _ARM))
+    + visual(bar(ORIGIN, (0.05, 0, -0.058), 0.046, _ARM))
     + bar((0.035, 0, -0.058), (0.225, 0, -0.058), 0.05, _ARM)
 )
-_WRIST = _motor(ORIGIN) + ghost(
+_WRIST = _motor(ORIGIN) + visual(
     bar(ORIGIN, (0.03, 0, -0.055), 0.034, _ARM)
     + bar((0.02, 0, -0.055), (0.07, 0, -0.055), 0.03, _ARM)
 )
-_SWIVEL = cylinder(0.03, 0.055, _MOTOR, (0, 0, -0.003)) + ghost(
+_SWIVEL = cylinder(0.03, 0.055, _MOTOR, (0, 0, -0.003)) + visual(
     moved(cylinder(0.029, 0.055, _MOTOR), (-0.028, 0, 0.0834), y=90)
 )
 _HAND = (
     moved(cylinder(0.03, 0.05, _ARM), (0.006, 0, 0), y=90)
     + box((0.018, 0.17, 0.028), _MOTOR, (0.065, 0, -0.014))
-    + ghost(bar((0.045, 0, 0.02), (0.055, 0, 0.07), 0.016, _ARM))
-    + ghost(moved(box((0.02, 0.045, 0.04), _MOTOR, (-0.012, 0, -0.02)), (0.07, 0, 0.08), y=34))
+    + visual(bar((0.045, 0, 0.02), (0.055, 0, 0.07), 0.016, _ARM))
+    + visual(moved(box((0.02, 0.045, 0.04), _MOTOR, (-0.012, 0, -0.02)), (0.07, 0, 0.08), y=34))
 )
-ARM_BASE = ghost(cylinder(0.036, 0.06, _MOTOR))
+ARM_BASE = visual(cylinder(0.036, 0.06, _MOTOR))
 ARM = (
     ArmLink(
         (0, 0, 0.0565),
@@ -86,7 +86,7 @@ ARM = (
         0.0968,
         (0.005, -0.0077, 0.0209),
         (11, 5, 10),
-        ghost(box((0.06, 0.06, 0.04), _ARM)),
+        visual(box((0.06, 0.06, 0.04), _ARM)),
     ),
     ArmLink(
         (0.02, 0, 0.047), False, Y, 1.1988, (-0.1299, -0.0012, 0), (65, 1647, 1646), _UPPER_ARM
@@ -100,7 +100,7 @@ ARM = (
 )
 
 FINGER = (
-    ghost(
+    visual(
         prism(
             ((0.074, 0), (FINGERTIP_X_M, 0), (FINGERTIP_X_M, 0.003), (0.074, 0.026)),
             0.012,
@@ -118,7 +118,7 @@ FINGER = (
 )
 """The left one, closed, in the hand's frame."""
 
-CHASSIS = ghost(
+CHASSIS = visual(
     rounded((0.7, 0.4, 0.2), 0.12, _SHELL, (-0.1, 0, 0.04))
     + joined(_motor((x, y, 0.06), 0.06, 0.05) for x, y in ((0.12, 0.2), (0.12, -0.2), (-0.38, 0)))
     + rounded((0.14, 0.18, 0.85), 0.03, _SHELL, (-0.06, 0, 0.24))

@@ -24,7 +24,7 @@ SURFACE = Paint((0.0, 0.0, 0.0), "surface")
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """Seen if it has paint, and touched if it is solid. A solid part acts as its convex hull."""
+    """Visible if it has paint. If it is solid, it collides as its convex hull."""
 
     form: Form
     paint: Paint | None
@@ -77,6 +77,6 @@ class Prop:
     oiled: bool = False
     """Whatever touches it slides, however rough that is itself."""
 
-    def vertices(self, *, solid_only: bool = False) -> np.ndarray:
+    def vertices(self) -> np.ndarray:
         parts = (*self.parts, *(part for link in self.links for part in link.parts))
-        return np.vstack([part.vertices() for part in parts if part.solid or not solid_only])
+        return np.vstack([part.vertices() for part in parts])

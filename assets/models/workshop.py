@@ -5,19 +5,21 @@ import math
 
 import numpy as np
 
-from manipgym.assets.models import kit
 from manipgym.assets.models.forms import Vector
 from manipgym.assets.models.kit import (
     X,
     Y,
+    around,
+    bar,
     box,
     colour,
     cylinder,
-    ghost,
     joined,
     moved,
+    rod,
     round_grips,
     tube,
+    visual,
     washer,
 )
 from manipgym.assets.models.prop import Grip, Paint, Parts, Prop
@@ -29,12 +31,11 @@ GEAR_PLATE_M = 0.005
 
 
 def _wheel(radius: float, hub_radius: float, paint: Paint) -> Parts:
-    """Only seen: teeth do not engage, as EBench does not test that."""
-    tooth = ghost(box((0.004, 0.002, 0.0098), paint, (radius - 0.002, 0, 0)))
-    rim = washer(_BORE_RADIUS_M, radius - 0.003, 0.01, paint) + kit.around(
-        tooth, round(900 * radius)
-    )
-    return rim + moved(washer(_BORE_RADIUS_M, hub_radius, 0.015, paint), (0, 0, 0.01))
+    """Without collisions: teeth do not engage, as EBench does not test that."""
+    tooth = visual(box((0.004, 0.002, 0.0098), paint, (radius - 0.002, 0, 0)))
+    rim = washer(_BORE_RADIUS_M, radius - 0.003, 0.01, paint)
+    hub = moved(washer(_BORE_RADIUS_M, hub_radius, 0.015, paint), (0, 0, 0.01))
+    return rim + around(tooth, round(900 * radius)) + hub
 
 
 def mounted_gear(radius: float) -> Prop:
@@ -81,7 +82,7 @@ def _ridge() -> Parts:
 
     points = [point(z) for z in np.linspace(_HEAD_M + 0.004, _BOLT_M - 0.003, 19)]
     return joined(
-        kit.rod(*ends, _RIDGE_M, None) + ghost(kit.bar(*ends, _RIDGE_M, _PALE))
+        rod(*ends, _RIDGE_M, None) + visual(bar(*ends, _RIDGE_M, _PALE))
         for ends in itertools.pairwise(points)
     )
 
@@ -94,15 +95,15 @@ BOLT = Prop(
     _hexagon(0.05, 0, _HEAD_M, _PALE)
     + cylinder(0.026, _HEAD_M, None)
     + cylinder(_CORE_M, _BOLT_M - _HEAD_M, _PALE, (0, 0, _HEAD_M))
-    + kit.around(_ridge(), _STARTS),
+    + around(_ridge(), _STARTS),
     oiled=True,
 )
 NUT = Prop(
     _hexagon(0.05, 0.019, 0.025, _YELLOW)
     + tube(0.02, 0.025, 0.025, sides=6)
     + tube(0.0162, 0.02, 0.025, sides=12)
-    + kit.around(
-        joined(kit.rod((0.0146, 0, z), (0.019, 0, z), 0.002, _YELLOW) for z in (0.003, 0.013)),
+    + around(
+        joined(rod((0.0146, 0, z), (0.019, 0, z), 0.002, _YELLOW) for z in (0.003, 0.013)),
         _STARTS,
     ),
     0.06,

@@ -1,6 +1,5 @@
 """Turning actions into targets for lift2's position drives, by EBench's rules."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ from manipgym.envs.ebench import kinematics, targeting
 from manipgym.envs.ebench.robot import ARMS, BASE, FINGERS, SIDES
 from manipgym.envs.ebench.targeting import BASE_STEP, BASE_UNITS
 from manipgym.envs.jit import rotations
-from manipgym.envs.snapshot import copies_of, refill
+from manipgym.envs.snapshot import Stateful
 from manipgym.envs.spec import MAX_STEP_M, MAX_TURN_RAD
 
 FINGER_SPEED_M_PER_S = 0.2
@@ -25,13 +24,8 @@ class Command(NamedTuple):
     arms_are_relative: bool = False
     base_is_relative: bool = True
 
-    @classmethod
-    def of_joint_action(cls, action: np.ndarray) -> "Command":
-        arms = action[:-3].reshape(len(SIDES), -1)
-        return cls(arms[:, :6], arms[:, 6:], action[-3:])
 
-
-class Controller:
+class Controller(Stateful):
     def __init__(self, measured: np.ndarray, control_hz: int) -> None:
         """`measured` is a live view of the robot's joints."""
         self._measured, self._control_hz = measured, control_hz
@@ -71,16 +65,6 @@ class Controller:
             [*parts, wanted[BASE] / BASE_UNITS if mode == "absolute" else base_step / BASE_STEP]
         )
 
-    def save(self) -> dict[str, np.ndarray]:
-        return copies_of(self._memory())
-
-    def load(self, arrays: Mapping[str, np.ndarray]) -> None:
-        refill(self._memory(), arrays)
-
     def _memory(self) -> dict[str, np.ndarray]:
-        chained_poses = self.record["chained_poses"][0]
-        return {
-            "targets": self.targets,
-            "ik_failed": self.ik_failed,
-            "chained_poses": chained_poses,
-        }
+        poses = self.record["chained_poses"][0]
+        return {"targets": self.targets, "ik_failed": self.ik_failed, "chained_poses": poses}

@@ -12,38 +12,31 @@ from manipgym.envs.jit.kernels import inner_kernel
 _GROUPS = (
     ("arm_state", ARM_INDICES, (-JOINT_RANGE_RAD, JOINT_RANGE_RAD), 1.0),
     ("gripper_state", FINGER_INDICES, (-0.01, 0.054), 0.05),
-    ("base_xy", np.array([0, 1]), (-BASE_RANGE_M, BASE_RANGE_M), 0.2),
-    ("base_yaw", np.array([2]), (-BASE_RANGE_RAD, BASE_RANGE_RAD), math.radians(20)),
+    ("base_xy", [0, 1], (-BASE_RANGE_M, BASE_RANGE_M), 0.2),
+    ("base_yaw", [2], (-BASE_RANGE_RAD, BASE_RANGE_RAD), math.radians(20)),
 )
 
 
-def _limits_by_joint() -> np.ndarray:
-    limits = np.zeros((DRIVE_COUNT, 3))
-    for _, indices, (low, high), jump in _GROUPS:
-        limits[indices] = low, high, jump
-    return limits.T.copy()
-
-
-_LOW, _HIGH, _JUMP = _limits_by_joint()
+_LOW, _HIGH, _JUMP = np.zeros((3, DRIVE_COUNT))
+for _, _indices, _range, _jump in _GROUPS:
+    _LOW[_indices], _HIGH[_indices], _JUMP[_indices] = *_range, _jump
 
 
 def invalid_state(joints: np.ndarray, before: np.ndarray) -> str:
     """EBench's name for what is wrong, or nothing."""
-    in_range, smooth = (joints >= _LOW) & (joints <= _HIGH), np.abs(joints - before) <= _JUMP
     for name, indices, _, _ in _GROUPS:
         if not np.isfinite(joints[indices]).all():
             return f"non_finite_{name.partition('_')[0]}_state"
-    faults = (
-        f"{name}_{fault}"
-        for name, indices, _, _ in _GROUPS
-        for fault, passes in (("out_of_range", in_range), ("jump_too_large", smooth))
-        if not passes[indices].all()
-    )
-    return next(faults, "")
+    for name, indices, (low, high), jump in _GROUPS:
+        if joints[indices].min() < low or joints[indices].max() > high:
+            return f"{name}_out_of_range"
+        if not np.abs(joints - before)[indices].max() <= jump:
+            return f"{name}_jump_too_large"
+    return ""
 
 
 @inner_kernel
-def is_sound(joints: np.ndarray, before: np.ndarray) -> bool:
+def is_valid(joints: np.ndarray, before: np.ndarray) -> bool:
     for i, joint in enumerate(joints):
         if not (_LOW[i] <= joint <= _HIGH[i] and abs(joint - before[i]) <= _JUMP[i]):
             return False

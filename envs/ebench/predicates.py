@@ -21,7 +21,6 @@ class Judge:
         self, shapes: Mapping[str, Shape], model: mujoco.MjModel, data: mujoco.MjData
     ) -> None:
         self._shapes, self._model, self._data = shapes, model, data
-        self._rows = {name: row for row, name in enumerate(shapes)}
         self.start_heights_m = np.zeros(len(shapes))
 
     def note_start(self) -> None:
@@ -31,51 +30,42 @@ class Judge:
         if isinstance(condition, goals.Not):
             return not self.holds(condition.condition)
         subject = self._shapes[condition.subject]
-        if condition.target:
-            return self._relation_holds(condition, subject, self._shapes[condition.target])
+        target = self._shapes[condition.target] if condition.target else None
         match condition:
             case goals.InBox():
-                return _in_box(condition, subject.origin())
+                offset = subject.origin() - target.origin() if target else subject.origin()
+                return all(map(_in_range, offset, (condition.x_m, condition.y_m, condition.z_m)))
             case goals.Tilted():
-                return _in_range(_tilt_deg(subject.rotation[2, 2]), condition.degrees)
-            case goals.Lifted():
-                start_m = self.start_heights_m[self._rows[condition.subject]]
+                axis = subject.rotation[:, 2]
+                cosine = axis @ target.rotation[:, 2] if target else axis[2]
+                return _in_range(_tilt_deg(cosine), condition.degrees)
+            case goals.Lifted() if not target:
+                start_m = self.start_heights_m[list(self._shapes).index(condition.subject)]
                 return bool(subject.origin()[2] > start_m + condition.by_m)
-            case goals.JointsIn():
+            case goals.JointsIn() if not target:
                 return all(
                     _in_range(self._data.joint(link_name(condition.subject, link)).qpos[0], limits)
                     for link, limits in condition.ranges
                 )
-        raise ValueError(f"{condition} needs a target.")
-
-    def _relation_holds(self, condition: goals.Condition, subject: Shape, target: Shape) -> bool:
-        match condition:
-            case goals.In():
+            case goals.In() if target:
                 return _may_overlap(subject, target) and _is_in(subject.points(), target)
-            case goals.On():
+            case goals.On() if target:
                 return _may_relate(subject, target) and _is_on(subject, target)
-            case goals.InBox():
-                return _in_box(condition, subject.origin() - target.origin())
-            case goals.Tilted():
-                cosine = subject.rotation[:, 2] @ target.rotation[:, 2]
-                return _in_range(_tilt_deg(cosine), condition.degrees)
-            case goals.Touching():
-                return _may_relate(subject, target) and self._touches(
-                    subject, target, condition.within_m
-                )
-            case goals.Centred():
+            case goals.Touching() if target:
+                return self._touches(subject, target, condition.within_m)
+            case goals.Centred() if target:
                 return _planar_m(subject, target) < condition.within_m and _in_range(
                     _top_m(subject) - _top_m(target), condition.top_above_m
                 )
-            case goals.Inserted():
+            case goals.Inserted() if target:
                 return _is_inserted(condition, subject, target)
-            case goals.Between():
-                ends = (target, self._shapes[condition.other])
-                return _is_between(condition, subject.origin(), *(end.origin() for end in ends))
-        raise ValueError(f"{condition} takes no target.")
+            case goals.Between() if target:
+                shapes = subject, target, self._shapes[condition.other]
+                return _is_between(condition, *(shape.origin() for shape in shapes))
+        raise ValueError(f"{condition} {'takes no' if target else 'needs a'} target.")
 
     def _touches(self, first: Shape, second: Shape, within_m: float) -> bool:
-        return any(
+        return _may_relate(first, second) and any(
             mujoco.mj_geomDistance(self._model, self._data, a, b, 2 * within_m, None) < within_m
             for a in first.geoms
             for b in second.geoms
@@ -84,10 +74,6 @@ class Judge:
 
 def _in_range(value: float, limits: goals.Range) -> bool:
     return bool(limits[0] <= value <= limits[1])
-
-
-def _in_box(box: goals.InBox, point: np.ndarray) -> bool:
-    return all(map(_in_range, point, (box.x_m, box.y_m, box.z_m)))
 
 
 def _tilt_deg(cosine: float) -> float:
@@ -108,7 +94,7 @@ def _bounds(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _may_relate(first: Shape, second: Shape) -> bool:
     """A quick test that spares the slow ones: seen from above, their spheres nearly meet."""
-    return math.dist(first.origin()[:2], second.origin()[:2]) < first.radius + second.radius + 0.01
+    return _planar_m(first, second) < first.radius + second.radius + 0.01
 
 
 def _may_overlap(first: Shape, second: Shape) -> bool:

@@ -25,7 +25,6 @@ class StageProgress:
         self._task, self._sim, self._shapes = task, sim, shapes
         self._hands = [sim.observed_data.body(robot.hand_body(side)) for side in robot.SIDES]
         self.fingers = shaping.Fingers(sim.model, [robot.finger_bodies(s) for s in robot.SIDES])
-        self._links = {(i.name, link.name): link for i in task.items for link in i.prop.links}
 
     def measure(self, score: Score) -> float:
         if score.is_success:
@@ -69,7 +68,7 @@ class StageProgress:
         observed, shares = self._sim.observed_data, {}
         for link, (low, high) in condition.ranges:
             value = observed.joint(link_name(condition.subject, link)).qpos[0]
-            limits = self._links[condition.subject, link].limits
+            limits = self._shapes[condition.subject].links[link].limits
             shares[link] = max(low - value, value - high) / (limits[1] - limits[0])
         link = max(shares, key=shares.__getitem__)
         middle = observed.body(link_name(condition.subject, link)).xipos

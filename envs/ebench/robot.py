@@ -1,14 +1,13 @@
 """lift2 in MJCF, and the order of its joints."""
 
 from typing import NamedTuple
-from xml.etree.ElementTree import Element, SubElement
+from xml.etree.ElementTree import Element
 
 import numpy as np
 
 from manipgym.assets.models import kit, lift2
 from manipgym.assets.models.forms import Vector
-from manipgym.envs.ebench.geoms import CONTACT, HARD_SOLIMP, Geoms
-from manipgym.envs.scene.mjcf import Document, numbers
+from manipgym.envs.ebench.geoms import CONTACT, HARD_SOLIMP, Geoms, add_element
 
 ROOT_BODY = "lift2"
 SIDES = tuple(lift2.ARM_MOUNTS)
@@ -47,89 +46,82 @@ def finger_bodies(side: str) -> tuple[str, str]:
     return f"{side}_link7", f"{side}_link8"
 
 
-def add_robot(document: Document, geoms: Geoms, finger_friction: float) -> None:
-    base = _body(document.section("worldbody"), ROOT_BODY, kit.ORIGIN)
-    _inertia(base, lift2.CHASSIS_MASS_KG, (0, 0, 0.3), (8, 8, 4))
-    _driven_joint(document, base, "base_x", kit.X, _SLIDE, type="slide")
-    _driven_joint(document, base, "base_y", (0, -1, 0), _SLIDE, type="slide")
-    _driven_joint(document, base, "base_yaw", kit.Z, _YAW)
+def add_robot(geoms: Geoms, finger_friction: float) -> None:
+    base = _body(geoms.document.section("worldbody"), ROOT_BODY, kit.ORIGIN)
+    add_element(
+        base, "inertial", mass=lift2.CHASSIS_MASS_KG, pos=(0, 0, 0.3), diaginertia=(8, 8, 4)
+    )
+    _driven_joint(geoms, base, "base_x", kit.X, _SLIDE, type="slide")
+    _driven_joint(geoms, base, "base_y", (0, -1, 0), _SLIDE, type="slide")
+    _driven_joint(geoms, base, "base_yaw", kit.Z, _YAW)
     geoms.add(base, lift2.CHASSIS)
     for name, camera in lift2.CHASSIS_CAMERAS.items():
         _camera(base, name, camera)
     for side, mount in lift2.ARM_MOUNTS.items():
         parent = _body(base, f"{side}_mount", mount)
         geoms.add(base, kit.moved(lift2.ARM_BASE, mount))
-        _add_arm(document, geoms, parent, side, finger_friction)
+        _add_arm(geoms, parent, side, finger_friction)
 
 
-def _add_arm(
-    document: Document, geoms: Geoms, body: Element, side: str, finger_friction: float
-) -> None:
-    contact = dict(zip(("contype", "conaffinity"), _COLLISION_BITS[side], strict=True))
-    contact |= {"priority": "1", "solimp": HARD_SOLIMP}
+def _add_arm(geoms: Geoms, body: Element, side: str, finger_friction: float) -> None:
+    own, others = _COLLISION_BITS[side]
+    contact = {"contype": own, "conaffinity": others, "priority": "1", "solimp": HARD_SOLIMP}
     for number, link in enumerate(lift2.ARM, start=1):
         body = _body(body, f"{side}_link{number}", link.origin)
         body.set("quat", "0 1 0 0" if link.flipped else "1 0 0 0")
-        _inertia(body, link.mass_kg, link.centre_of_mass, np.multiply(link.inertia_1e5_kg_m2, 1e-5))
-        _driven_joint(
-            document, body, f"{side}_joint{number}", link.axis, _SHOULDER if number <= 3 else _WRIST
+        inertia = np.multiply(link.inertia_1e5_kg_m2, 1e-5)
+        add_element(
+            body, "inertial", mass=link.mass_kg, pos=link.centre_of_mass, diaginertia=inertia
         )
+        drive = _SHOULDER if number <= 3 else _WRIST
+        _driven_joint(geoms, body, f"{side}_joint{number}", link.axis, drive)
         geoms.add(body, link.parts, 1, 0, **contact)
     _camera(body, side, lift2.WRIST_CAMERA)
 
     # In EBench the larger friction of a pair applies, and that of objects is 1.
     contact |= {"condim": "4", "friction": f"{max(finger_friction, 1)} 0.005 0"}
-    stop = {"solreflimit": CONTACT["solref"], "solimplimit": HARD_SOLIMP}
+    slide = {"type": "slide", "range": (0, lift2.FINGER_TRAVEL_M)}
+    slide |= {"solreflimit": CONTACT["solref"], "solimplimit": HARD_SOLIMP}
     for number, sign in ((7, 1), (8, -1)):
         finger = _body(body, f"{side}_link{number}", kit.ORIGIN)
         x, y, z = lift2.FINGER_ROOT
-        _inertia(finger, lift2.FINGER_MASS_KG, (x, sign * (y - 0.0078), z), (2e-5, 3e-5, 3e-5))
-        travel = numbers((0, lift2.FINGER_TRAVEL_M))
-        _driven_joint(
-            document,
+        centre = (x, sign * (y - 0.0078), z)
+        add_element(
             finger,
-            f"{side}_joint{number}",
-            (0, sign, 0),
-            _FINGER,
-            type="slide",
-            range=travel,
-            **stop,
+            "inertial",
+            mass=lift2.FINGER_MASS_KG,
+            pos=centre,
+            diaginertia=(2e-5, 3e-5, 3e-5),
         )
+        _driven_joint(geoms, finger, f"{side}_joint{number}", (0, sign, 0), _FINGER, **slide)
         geoms.add(finger, kit.moved(lift2.FINGER, x=0 if sign > 0 else 180), 1, 0, **contact)
 
 
 def _body(parent: Element, name: str, position: Vector) -> Element:
-    """Without weight, since EBench's drives show no sag."""
-    return SubElement(parent, "body", name=name, pos=numbers(position), gravcomp="1")
-
-
-def _inertia(body: Element, mass_kg: float, centre: Vector, diagonal: Vector | np.ndarray) -> None:
-    SubElement(
-        body, "inertial", mass=repr(mass_kg), pos=numbers(centre), diaginertia=numbers(diagonal)
-    )
+    """With gravity compensation, since EBench's drives show no sag."""
+    return add_element(parent, "body", name=name, pos=position, gravcomp=1)
 
 
 def _driven_joint(
-    document: Document, body: Element, name: str, axis: Vector, drive: _Drive, **settings: str
+    geoms: Geoms, body: Element, name: str, axis: Vector, drive: _Drive, **settings: object
 ) -> None:
-    SubElement(
-        body, "joint", settings, name=name, axis=numbers(axis), armature=repr(drive.armature)
+    add_element(body, "joint", **settings, name=name, axis=axis, armature=drive.armature)
+    gains, limits = {"kp": drive.stiffness, "kv": drive.damping}, (-drive.limit, drive.limit)
+    add_element(
+        geoms.document.section("actuator"), "position", **gains, joint=name, forcerange=limits
     )
-    gains = {"kp": repr(drive.stiffness), "kv": repr(drive.damping)}
-    limits = numbers((-drive.limit, drive.limit))
-    SubElement(document.section("actuator"), "position", gains, joint=name, forcerange=limits)
 
 
 def _camera(body: Element, name: str, camera: lift2.Camera) -> None:
     """With a sensor of fixed size, so that an image of any shape shows the whole view."""
     height, width = camera.native_size
-    SubElement(
+    add_element(
         body,
         "camera",
         name=name,
-        pos=numbers(camera.position),
-        quat=numbers(camera.quaternion),
+        pos=camera.position,
+        quat=camera.quaternion,
         resolution=f"{width} {height}",
-        sensorsize=numbers((width * 1e-5, height * 1e-5)),
-        focalpixel=numbers([camera.focal_px] * 2),
+        sensorsize=(width * 1e-5, height * 1e-5),
+        focalpixel=[camera.focal_px] * 2,
     )

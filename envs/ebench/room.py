@@ -1,11 +1,9 @@
 """A task's floor, walls and lights, for the training background or an unseen one."""
 
-from xml.etree.ElementTree import Element, SubElement
+from xml.etree.ElementTree import Element
 
-from manipgym.assets.file_set import LIBERO_ASSETS
 from manipgym.assets.models.prop import Paint
-from manipgym.envs.ebench.geoms import CONTACT, Geoms
-from manipgym.envs.scene.mjcf import Document, numbers
+from manipgym.envs.ebench.geoms import CONTACT, NO_CONTACT, Geoms, add_element
 from manipgym.registry.ebench import decor
 from manipgym.registry.ebench.task import Room
 
@@ -28,28 +26,27 @@ def surface_paint(room: Room, background: int) -> Paint:
     return decor.UNSEEN_SURFACES[background - 1] if background else room.surface
 
 
-def add_room(document: Document, geoms: Geoms, room: Room, background: int) -> list[str]:
+def add_room(geoms: Geoms, room: Room, background: int) -> list[str]:
     """Returns the materials of the floor, the walls and the work surface."""
-    world = document.section("worldbody")
+    world = geoms.document.section("worldbody")
     floor = geoms.material(room.floor)
     if background:
-        floor = geoms.material(
-            _PICTURED, LIBERO_ASSETS.blob(decor.UNSEEN_FLOOR_FILES[background - 1])
-        )
-    size = numbers((_HALF_SIDE_M, _HALF_SIDE_M, 0.25))
-    SubElement(world, "geom", CONTACT, type="plane", size=size, material=floor, group="1")
+        floor = geoms.material(_PICTURED, f"textures/{decor.UNSEEN_FLOORS[background - 1]}.png")
+    size = (_HALF_SIDE_M, _HALF_SIDE_M, 0.25)
+    add_element(world, "geom", **CONTACT, type="plane", size=size, material=floor, group=1)
 
-    wall = geoms.material(_PICTURED, LIBERO_ASSETS.blob(decor.WALL_FILES[background]))
+    wall = geoms.material(_PICTURED, f"textures/{decor.WALLS[background]}.png")
     for x, y in ((1, 0), (0, 1), (-1, 0), (0, -1)):
         distance_m = room.wall_x_m if x > 0 else _HALF_SIDE_M
-        SubElement(
+        add_element(
             world,
             "geom",
-            {"contype": "0", "conaffinity": "0", "group": "1"},  # as in EBench, walls stop nothing
+            **NO_CONTACT,  # as in EBench, walls stop nothing
+            group=1,
             type="plane",
-            size=numbers((_HALF_SIDE_M, _HEIGHT_M / 2, 0.25)),
-            pos=numbers((x * distance_m, y * distance_m, _HEIGHT_M / 2)),
-            xyaxes=numbers((y, -x, 0, 0, 0, 1)),
+            size=(_HALF_SIDE_M, _HEIGHT_M / 2, 0.25),
+            pos=(x * distance_m, y * distance_m, _HEIGHT_M / 2),
+            xyaxes=(y, -x, 0, 0, 0, 1),
             material=wall,
         )
 
@@ -60,13 +57,8 @@ def add_room(document: Document, geoms: Geoms, room: Room, background: int) -> l
 def _add_lights(world: Element, background: int) -> None:
     colour, (x, y, z) = _LIGHTS[background]
     # Nothing behind a light casts a shadow, so from this low the walls cast next to none.
-    position = numbers((0.6 - 1.1 * x, -1.1 * y, 0.6 - 1.1 * z))
-    sun = {
-        "pos": position,
-        "dir": numbers((x, y, z)),
-        "diffuse": numbers(colour),
-        "specular": "0.15 0.15 0.15",
-    }
-    SubElement(world, "light", sun, directional="true", castshadow="true")
+    position = (0.6 - 1.1 * x, -1.1 * y, 0.6 - 1.1 * z)
+    sun = {"pos": position, "dir": (x, y, z), "diffuse": colour, "specular": "0.15 0.15 0.15"}
+    add_element(world, "light", **sun, directional="true", castshadow="true")
     fill = {"dir": "0.7 0.5 -0.5", "diffuse": "0.15 0.15 0.15", "specular": "0 0 0"}
-    SubElement(world, "light", fill, directional="true", castshadow="false")
+    add_element(world, "light", **fill, directional="true", castshadow="false")

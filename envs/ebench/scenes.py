@@ -1,16 +1,16 @@
 """Building a task's scene: the room, the robot and the items."""
 
 import dataclasses
-from xml.etree.ElementTree import Element, SubElement
+from xml.etree.ElementTree import Element
 
 import numpy as np
 
 from manipgym._util.locked_cache import locked_cache
-from manipgym.assets.models.prop import SURFACE, Link, Paint, Parts
+from manipgym.assets.models.prop import SURFACE, Link, Paint, Part, Parts
 from manipgym.envs.ebench import instances, robot
-from manipgym.envs.ebench.geoms import CONTACT, HARD_SOLIMP, Geoms
+from manipgym.envs.ebench.geoms import CONTACT, HARD_SOLIMP, Geoms, add_element
 from manipgym.envs.ebench.room import add_room, surface_paint
-from manipgym.envs.scene.mjcf import Document, numbers
+from manipgym.envs.scene.mjcf import Document
 from manipgym.envs.scene.scene import Scene
 from manipgym.registry.ebench.task import EBenchTask, Item
 
@@ -49,87 +49,62 @@ def scene_for(task: EBenchTask, instance: int, background: int, *, rebuild: bool
 
 
 def _build(task: EBenchTask, instance: int, background: int) -> Scene:
-    document = Document.parse(_WORLD, "the scene")
-    geoms = Geoms(document)
-    backdrop = add_room(document, geoms, task.room, background)
-    robot.add_robot(document, geoms, task.finger_friction)
+    geoms = Geoms(Document.parse(_WORLD, "the scene"))
+    backdrop = add_room(geoms, task.room, background)
+    robot.add_robot(geoms, task.finger_friction)
     for item in task.items:
-        builder = _ItemBuilder(
-            document, geoms, item, instance, surface_paint(task.room, background)
+        _add_item(
+            geoms, body_name(task, item), item, instance, surface_paint(task.room, background)
         )
-        builder.add(body_name(task, item))
     labelled = {item.name: item.name for item in task.items if item.name}
-    return Scene(document, {"robot": robot.ROOT_BODY} | labelled, backdrop)
+    return Scene(geoms.document, {"robot": robot.ROOT_BODY} | labelled, backdrop)
 
 
 _build_once = locked_cache(most_kept=32)(_build)
 
 
-@dataclasses.dataclass
-class _ItemBuilder:
-    document: Document
-    geoms: Geoms
-    item: Item
-    instance: int
-    surface: Paint
+def _add_item(geoms: Geoms, name: str, item: Item, instance: int, surface: Paint) -> None:
+    prop, scale, is_free = item.prop, instances.scale_of(item, instance), item.role == "object"
 
-    def add(self, name: str) -> None:
-        prop, is_free = self.item.prop, self.item.role == "object"
-        # Not at the origin, or MuJoCo would take the body's frame to be the world's for good.
-        body = SubElement(self.document.section("worldbody"), "body", name=name, pos="0 0 1")
-        if is_free:
-            SubElement(body, "joint", name=name, type="free", armature=_STEADYING_INERTIA)
-        else:  # MuJoCo 3.3.2 wants a mass even for what cannot move
-            SubElement(body, "inertial", mass="1", pos="0 0 0", diaginertia="1 1 1")
-        self._add_parts(body, prop.parts, prop.mass_kg if is_free else 0)
-        for link in prop.links:
-            if self.item.role == "scenery":
-                self._add_parts(body, link.parts, 0)
-            else:
-                self._add_link(body, link)
+    def painted(part: Part) -> Part:
+        paint = part.paint and instances.paint_of(item, instance, part.paint)
+        return dataclasses.replace(part, paint=surface if paint == SURFACE else paint)
 
-    def _add_link(self, parent: Element, link: Link) -> None:
-        name = link_name(self.item.name, link.name)
-        body = SubElement(parent, "body", name=name, gravcomp=str(int(link.counterweighted)))
-        SubElement(
-            body,
-            "joint",
-            {
-                f"{key}{use}": value
-                for key, value in CONTACT.items()
-                for use in ("limit", "friction")
-            },
-            name=name,
-            type="slide" if link.slides else "hinge",
-            pos=numbers(np.multiply(link.anchor, instances.scale_of(self.item, self.instance))),
-            axis=numbers(link.axis),
-            range=numbers(link.limits),
-            frictionloss=repr(link.friction),
-            damping=repr(link.friction / 2),
-        )
-        self._add_parts(body, link.parts, link.mass_kg)
-        SubElement(self.document.section("contact"), "exclude", body1=self.item.name, body2=name)
-        if link.follows:
-            leader, ratio = link.follows
-            tie = {"joint1": name, "joint2": link_name(self.item.name, leader)}
-            SubElement(
-                self.document.section("equality"),
-                "joint",
-                tie | CONTACT,
-                polycoef=numbers((0, ratio, 0, 0, 0)),
-            )
+    def add_parts(body: Element, parts: Parts, mass_kg: float) -> None:
+        geoms.add(body, tuple(map(painted, parts)), scale, mass_kg, **_OILED if prop.oiled else {})
 
-    def _add_parts(self, body: Element, parts: Parts, mass_kg: float) -> None:
-        painted = tuple(
-            dataclasses.replace(part, paint=part.paint and self._paint(part.paint))
-            for part in parts
-        )
-        scale = instances.scale_of(self.item, self.instance)
-        self.geoms.add(body, painted, scale, mass_kg, **(_OILED if self.item.prop.oiled else {}))
+    # Not at the origin, or MuJoCo would take the body's frame to be the world's for good.
+    body = add_element(geoms.document.section("worldbody"), "body", name=name, pos="0 0 1")
+    if is_free:
+        add_element(body, "joint", name=name, type="free", armature=_STEADYING_INERTIA)
+    else:  # MuJoCo 3.3.2 wants a mass even for what cannot move
+        add_element(body, "inertial", mass=1, pos="0 0 0", diaginertia="1 1 1")
+    add_parts(body, prop.parts, prop.mass_kg if is_free else 0)
+    for link in prop.links:
+        if item.role == "scenery":
+            add_parts(body, link.parts, 0)
+        else:
+            add_parts(_add_link(geoms.document, body, name, link, scale), link.parts, link.mass_kg)
 
-    def _paint(self, paint: Paint) -> Paint:
-        return (
-            self.surface
-            if paint == SURFACE
-            else instances.paint_of(self.item, self.instance, paint)
-        )
+
+def _add_link(document: Document, parent: Element, owner: str, link: Link, scale: float) -> Element:
+    name = link_name(owner, link.name)
+    body = add_element(parent, "body", name=name, gravcomp=int(link.counterweighted))
+    add_element(
+        body,
+        "joint",
+        **{key + use: value for key, value in CONTACT.items() for use in ("limit", "friction")},
+        name=name,
+        type="slide" if link.slides else "hinge",
+        pos=np.multiply(link.anchor, scale),
+        axis=link.axis,
+        range=link.limits,
+        frictionloss=link.friction,
+        damping=link.friction / 2,
+    )
+    add_element(document.section("contact"), "exclude", body1=owner, body2=name)
+    if link.follows:
+        leader, ratio = link.follows
+        tie = {"joint1": name, "joint2": link_name(owner, leader)} | CONTACT
+        add_element(document.section("equality"), "joint", **tie, polycoef=(0, ratio, 0, 0, 0))
+    return body

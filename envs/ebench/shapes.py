@@ -28,15 +28,15 @@ class Shape:
     def __init__(
         self, item: Item, scale: float, model: mujoco.MjModel, data: mujoco.MjData
     ) -> None:
+        self.grips, self.links = item.prop.grips, {link.name: link for link in item.prop.links}
         groups = {item.name: item.prop.parts}
         groups |= {link_name(item.name, link.name): link.parts for link in item.prop.links}
-        self._groups, self._scale = tuple(groups.values()), scale
+        self._groups, self.scale = tuple(groups.values()), scale
         self._middle, self.radius = _bounding_sphere(self._groups, scale)
         self._poses = [(data.body(n).xpos, data.body(n).xmat.reshape(3, 3)) for n in groups]
         self.position, self.rotation = self._poses[0]
-        is_own = np.zeros(model.nbody, bool)
-        is_own[[model.body(name).id for name in groups]] = True
-        self.geoms = np.flatnonzero(is_own[model.geom_bodyid] & (model.geom_contype != 0))
+        is_own = model.body_rootid[model.geom_bodyid] == model.body(item.name).id
+        self.geoms = np.flatnonzero(is_own & (model.geom_contype != 0))
 
     def corners(self) -> np.ndarray:
         return self._in_world([_rigid(parts).corners for parts in self._groups])
@@ -53,12 +53,12 @@ class Shape:
         """Of `points`, within its hull."""
         if len(self._groups) > 1:
             return float(within(ConvexHull(self.corners()).equations, points).mean())
-        local = (points - self.position) @ self.rotation / self._scale
+        local = (points - self.position) @ self.rotation / self.scale
         return float(within(_rigid(self._groups[0]).planes, local).mean())
 
     def _in_world(self, by_body: list[np.ndarray]) -> np.ndarray:
         pairs = zip(by_body, self._poses, strict=True)
-        return np.vstack([local @ (self._scale * turn.T) + at for local, (at, turn) in pairs])
+        return np.vstack([local @ (self.scale * turn.T) + at for local, (at, turn) in pairs])
 
 
 def within(planes: np.ndarray, points: np.ndarray, margin: float = 0) -> np.ndarray:

@@ -27,9 +27,8 @@ def _of_the_hand(spec: VectorSpec) -> tuple[Field, ...]:
 
 
 def _base(xy_unit: str, xy_limit: float, yaw_unit: str, yaw_limit: float) -> tuple[Field, ...]:
-    return Field("base_xy", 2, xy_unit, _START, xy_limit), Field(
-        "base_yaw", 1, yaw_unit, _START, yaw_limit
-    )
+    xy = Field("base_xy", 2, xy_unit, _START, xy_limit)
+    return xy, Field("base_yaw", 1, yaw_unit, _START, yaw_limit)
 
 
 _JOINTS = Field("joints", 6, "rad", "joint", JOINT_RANGE_RAD)

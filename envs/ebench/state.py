@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from manipgym.envs.ebench import robot
-from manipgym.envs.ebench.robot import GRIP_X_M
 from manipgym.envs.ebench.scoring import MAX_SUB_GOALS, Score
 from manipgym.envs.jit.kernels import fixed_kernel
 from manipgym.envs.jit.vectors import add, copy, scale, store, vector
@@ -16,17 +15,11 @@ from manipgym.registry.ebench.task import EBenchTask
 
 _GRIPS = [f"{side}_grip" for side in robot.SIDES]
 _ORDER = "the base, then each arm with its fingers"
+_UNITS = {"joints": "m or rad", "joint_velocities": "m/s or rad/s", "targets": "m or rad"}
 SPEC = state_fields.spec_of(
     [
         *((f"{grip}_", state_fields.MOTION) for grip in _GRIPS),
-        (
-            "robot_",
-            (
-                ("joints", robot.DRIVE_COUNT, "m or rad", _ORDER),
-                ("joint_velocities", robot.DRIVE_COUNT, "m/s or rad/s", _ORDER),
-                ("targets", robot.DRIVE_COUNT, "m or rad", _ORDER),
-            ),
-        ),
+        ("robot_", tuple((name, robot.DRIVE_COUNT, unit, _ORDER) for name, unit in _UNITS.items())),
         *state_fields.object_blocks(_GRIPS),
         ("goal_", (("stage", 1, "from 0", "none"), ("flags", MAX_SUB_GOALS, "0 or 1", "none"))),
     ]
@@ -76,7 +69,7 @@ def _observe(
     slots = parts.slots
     for side, hand in enumerate(parts.hands):
         row, turn = parts.grips[side], slots.xmat[hand]
-        store(row, add(vector(slots.xpos[hand]), scale(vector(turn[::3]), GRIP_X_M)))
+        store(row, add(vector(slots.xpos[hand]), scale(vector(turn[::3]), robot.GRIP_X_M)))
         state_fields.fill_motion(slots.trees, hand, row, turn, row)
     copy(slots.qpos, parts.drives[0])
     copy(slots.qvel, parts.drives[1])

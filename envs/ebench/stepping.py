@@ -12,7 +12,7 @@ from manipgym.envs.sim import drive_loop, stability
 from manipgym.envs.sim.simulation import Simulation
 
 _NO_ACTION = np.zeros(0)
-_SOUND, _INVALID, _UNSTABLE = range(3)
+_VALID, _INVALID, _UNSTABLE = range(3)
 
 
 class _Parts(NamedTuple):
@@ -39,14 +39,15 @@ class Stepper:
         """Returns why the episode ends with no score, or nothing."""
         parts = self._parts
         if control_mode == "joint" and not isinstance(action, Command):
-            action = Command.of_joint_action(action)
+            arms = action[:-3].reshape(len(robot.SIDES), -1)
+            action = Command(arms[:, :6], arms[:, 6:], action[-3:])
         if isinstance(action, Command):
             self._controller.obey(action)
             outcome = _step(parts, _NO_ACTION, False, 1)
         else:  # the kernel checks neither types nor bounds
             action = np.ascontiguousarray(action, float).reshape(targeting.ACTION_SIZE)
             outcome = _step(parts, action, control_mode == "absolute", 1)
-        if outcome == _SOUND:
+        if outcome == _VALID:
             return ""
         if outcome == _UNSTABLE:
             parts.watch.put_back(self._sim)
@@ -65,4 +66,4 @@ def _step(parts: _Parts, action: np.ndarray, is_absolute: bool, steps: int) -> i
     drive_loop.run(parts.engine, parts.earlier_targets, targets, steps)
     if stability.has_warned(parts.watch):
         return _UNSTABLE
-    return _SOUND if endings.is_sound(joints, parts.earlier_joints) else _INVALID
+    return _VALID if endings.is_valid(joints, parts.earlier_joints) else _INVALID

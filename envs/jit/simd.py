@@ -6,6 +6,7 @@ arithmetic, so results do not depend on which those are. A scalar operand stands
 
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -70,8 +71,16 @@ def _holds_floats(vector: Any) -> bool:
     return not isinstance(vector.type.element, ir.IntType)
 
 
-def _compared(builder: Any, sign: str, a: Any, b: Any) -> Any:
+def _computed(instructions: Any, builder: Any, a: Any, b: Any) -> Any:
+    return getattr(builder, instructions[not _holds_floats(a)])(a, b)
+
+
+def _compared(sign: str, builder: Any, a: Any, b: Any) -> Any:
     return (builder.fcmp_ordered if _holds_floats(a) else builder.icmp_signed)(sign, a, b)
+
+
+def _chosen(sign: str, builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(_compared(sign, builder, a, b), a, b)
 
 
 def _define_binary(function: Any, emit: Callable[..., Any], result: Any = None) -> None:
@@ -96,7 +105,7 @@ def _define_unary(function: Any, emit: Callable[..., Any]) -> None:
     lower_builtin(function, _SimdType)(lambda _, builder, __, values: emit(builder, *values))
 
 
-def _llvm_function(builder: Any, name: str, a: Any) -> Any:
+def _llvm_function(name: str, builder: Any, a: Any) -> Any:
     kind = ir.FunctionType(a.type, [a.type])
     return builder.call(
         cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f32"), [a]
@@ -104,26 +113,17 @@ def _llvm_function(builder: Any, name: str, a: Any) -> Any:
 
 
 def _define_operators() -> None:
-    def arithmetic(names: Any) -> Callable[..., Any]:
-        return lambda builder, a, b: getattr(builder, names[not _holds_floats(a)])(a, b)
-
-    def comparison(sign: str) -> Callable[..., Any]:
-        return lambda builder, a, b: _compared(builder, sign, a, b)
-
-    def choice(sign: str) -> Callable[..., Any]:
-        return lambda builder, a, b: builder.select(_compared(builder, sign, a, b), a, b)
-
     for name, instructions in _ARITHMETIC.items():
         for spelling in (name, f"i{name.rstrip('_')}"):
-            _define_binary(getattr(operator, spelling), arithmetic(instructions))
+            _define_binary(getattr(operator, spelling), partial(_computed, instructions))
     for name, sign in _COMPARISONS.items():
-        _define_binary(getattr(operator, name), comparison(sign), _MASK)
-    _define_binary(lesser, choice("<"))
-    _define_binary(greater, choice(">"))
-    _define_unary(operator.neg, lambda builder, a: builder.fneg(a))
-    _define_unary(operator.invert, lambda builder, a: builder.not_(a))
+        _define_binary(getattr(operator, name), partial(_compared, sign), _MASK)
+    _define_binary(lesser, partial(_chosen, "<"))
+    _define_binary(greater, partial(_chosen, ">"))
+    _define_unary(operator.neg, ir.IRBuilder.fneg)
+    _define_unary(operator.invert, ir.IRBuilder.not_)
     for function, name in ((abs, "fabs"), (sqrt, "sqrt"), (floor, "floor"), (ceil, "ceil")):
-        _define_unary(function, lambda builder, a, name=name: _llvm_function(builder, name, a))
+        _define_unary(function, partial(_llvm_function, name))
 
 
 def lesser(a: Simd, b: Simd) -> Simd:

@@ -15,8 +15,8 @@ def vector(values: Any) -> Vector:
 
 
 @inline_kernel
-def column(matrix: np.ndarray, index: int) -> Vector:
-    return matrix[0, index], matrix[1, index], matrix[2, index]
+def column(matrix: Any, index: int) -> Vector:
+    return matrix[0][index], matrix[1][index], matrix[2][index]
 
 
 @inline_kernel
@@ -70,4 +70,4 @@ def rotate(matrix: Any, a: Vector) -> Vector:
 @inline_kernel
 def transform(pose: Any, a: Vector) -> Vector:
     """By a 3 x 4 matrix of rotation and translation."""
-    return add(rotate(pose, a), (pose[0][3], pose[1][3], pose[2][3]))
+    return add(rotate(pose, a), column(pose, 3))

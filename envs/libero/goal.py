@@ -1,6 +1,5 @@
 """LIBERO's goal predicates, with upstream's thresholds and its quirks of geometry."""
 
-import functools
 import operator
 from collections.abc import Callable
 
@@ -30,9 +29,12 @@ def owner_of(problem: Problem, name: str) -> str:
     return problem.regions[name].owner if name in problem.regions else name
 
 
+def kind_of(problem: Problem, name: str) -> str:
+    return {**problem.fixtures, **problem.objects}[owner_of(problem, name)]
+
+
 def joint_state(problem: Problem, predicate: Predicate) -> JointState:
-    kind = {**problem.fixtures, **problem.objects}[owner_of(problem, predicate.subject)]
-    return OBJECT_KINDS[kind].joint_states[predicate.name]
+    return OBJECT_KINDS[kind_of(problem, predicate.subject)].joint_states[predicate.name]
 
 
 class Goal:
@@ -74,7 +76,7 @@ class Goal:
             x_min, y_min, x_max, y_max = region.rectangles[0]
             half_size = np.array([(x_max - x_min) / 2, (y_max - y_min) / 2, _REGION_HALF_HEIGHT_M])
             test = _is_in_box if predicate.name == "in" else _is_over_box
-            return functools.partial(test, subject, target, np.eye(3), half_size)
+            return lambda: test(subject, target, np.eye(3), half_size)
 
         touching = self._contact_test(predicate.subject, owner_of(self._problem, predicate.target))
         if region is None:
@@ -82,17 +84,15 @@ class Goal:
         rotation = self._data.site(predicate.target).xmat.reshape(3, 3)
         box = (target, rotation, self._model.site(predicate.target).size)
         if predicate.name == "in":
-            return functools.partial(_is_in_box, subject, *box)
+            return lambda: _is_in_box(subject, *box)
         return lambda: _is_over_box(subject, *box) and touching()
 
     def _joint_test(self, predicate: Predicate) -> Callable[[], object]:
-        addresses = self._model.jnt_qposadr[
-            joints_of(self._model, self._problem, predicate.subject)
-        ]
+        joints = joints_of(self._model, self._problem, predicate.subject)
         state = joint_state(self._problem, predicate)
         compare = _COMPARISONS[state.comparison]
         combine = any if predicate.name in ("open", "turnon") else all
-        qpos = self._data.qpos
+        qpos, addresses = self._data.qpos, self._model.jnt_qposadr[joints]
         return lambda: combine(compare(qpos[addresses], state.threshold))
 
     def _contact_test(self, first: str, second: str) -> Callable[[], object]:

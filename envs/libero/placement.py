@@ -4,6 +4,7 @@ Fixtures are not part of the stored start states, so their poses come from here 
 objects' do not. Any draw that is skipped or moved changes them.
 """
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import mujoco
@@ -53,10 +54,9 @@ def place(
     """Write the fixtures' poses into `model`, and everything that can move into `data`."""
     for _ in range(_MAX_RESTARTS):
         stream.builds += 1
+        attempt = _Attempt(problem, arena, scene, model, data, stream.generator)
         try:
-            poses = _Attempt(problem, arena, scene, model, data, stream.generator).run(
-                stream.builds
-            )
+            poses = attempt.run(stream.builds)
             break
         except _NoRoomError as error:
             crowded = error
@@ -70,43 +70,39 @@ def place(
             body.pos, body.quat = pose
 
 
+@dataclass
 class _Attempt:
-    def __init__(
-        self,
-        problem: Problem,
-        arena: Arena,
-        scene: LiberoScene,
-        model: mujoco.MjModel,
-        data: mujoco.MjData,
-        generator: np.random.RandomState,
-    ) -> None:
-        self._problem, self._arena, self._footprints = problem, arena, scene.footprints
-        self._model, self._data, self._generator = model, data, generator
-        self._poses: dict[str, Pose] = {}
+    problem: Problem
+    arena: Arena
+    scene: LiberoScene
+    model: mujoco.MjModel
+    data: mujoco.MjData
+    generator: np.random.RandomState
 
     def run(self, builds: int) -> dict[str, Pose]:
-        self._generator.standard_normal(7)  # the arm's noise, which upstream multiplies by zero
-        for predicate in [p for p in self._problem.initial if not p.target] * builds:
-            state = joint_state(self._problem, predicate)
-            joints = joints_of(self._model, self._problem, predicate.subject)
-            value = self._generator.uniform(state.low, state.high)
-            self._data.qpos[self._model.jnt_qposadr[joints]] = value
-        mujoco.mj_kinematics(self._model, self._data)  # with the fixtures still at the origin
+        self.poses: dict[str, Pose] = {}
+        self.generator.standard_normal(7)  # the arm's noise, which upstream multiplies by zero
+        for predicate in [p for p in self.problem.initial if not p.target] * builds:
+            state = joint_state(self.problem, predicate)
+            joints = joints_of(self.model, self.problem, predicate.subject)
+            value = self.generator.uniform(state.low, state.high)
+            self.data.qpos[self.model.jnt_qposadr[joints]] = value
+        mujoco.mj_kinematics(self.model, self.data)  # with the fixtures still at the origin
 
         placers = (self._on_workspace, self._on_site, self._in_site, self._on_object)
-        for predicate in sorted((p for p in self._problem.initial if p.target), key=self._stage):
-            self._poses[predicate.subject] = placers[self._stage(predicate)](*predicate[1:])
-        return self._poses
+        for predicate in sorted((p for p in self.problem.initial if p.target), key=self._stage):
+            self.poses[predicate.subject] = placers[self._stage(predicate)](*predicate[1:])
+        return self.poses
 
     def _stage(self, predicate: Predicate) -> int:
-        region = self._problem.regions.get(predicate.target)
+        region = self.problem.regions.get(predicate.target)
         if region is None:
             return 3
         return 0 if region.rectangles else 1 if predicate.name == "on" else 2
 
     def _on_workspace(self, name: str, region_name: str) -> Pose:
-        region, arena = self._problem.regions[region_name], self._arena
-        if name in self._problem.objects:
+        region, arena = self.problem.regions[region_name], self.arena
+        if name in self.problem.objects:
             origin = np.add(arena.workspace_origin, (0, 0, _CLEARANCE_M))
             return self._object_pose(
                 name, origin, region.rectangles, arena.keeps_objects_inside_regions
@@ -116,8 +112,8 @@ class _Attempt:
         return Pose(position, self._draw_turn(Turn("z", *sorted(region.yaw_range_rad))))
 
     def _on_site(self, name: str, site: str) -> Pose:
-        x, y = self._model.site(site).size[:2] / 2
-        top_z = self._footprints[self._problem.regions[site].owner].top_z
+        x, y = self.model.site(site).size[:2] / 2
+        top_z = self.scene.footprints[self.problem.regions[site].owner].top_z
         origin = np.add(self._site_position(site), (0, 0, top_z))
         return self._object_pose(name, origin, (Rectangle(-x, -y, x, y),), stay_inside=True)
 
@@ -125,13 +121,13 @@ class _Attempt:
         return self._object_pose(name, self._site_position(site), _POINT, stay_inside=False)
 
     def _on_object(self, name: str, support: str) -> Pose:
-        lift = (0, 0, self._footprints[support].top_z + _CLEARANCE_M)
-        position = self._position(name, self._poses[support].position + lift, _POINT, False)
+        lift = (0, 0, self.scene.footprints[support].top_z + _CLEARANCE_M)
+        position = self._position(name, self.poses[support].position + lift, _POINT, False)
         return Pose(position, self._object_quaternion(name))
 
     def _site_position(self, site: str) -> np.ndarray:
-        owner, offset = self._poses[self._problem.regions[site].owner], np.empty(3)
-        mujoco.mju_rotVecQuat(offset, self._data.site(site).xpos, owner.quaternion)
+        owner, offset = self.poses[self.problem.regions[site].owner], np.empty(3)
+        mujoco.mju_rotVecQuat(offset, self.data.site(site).xpos, owner.quaternion)
         return owner.position + offset
 
     def _object_pose(
@@ -139,34 +135,34 @@ class _Attempt:
     ) -> Pose:
         for _ in range(_TRIES_PER_OBJECT):
             position = self._position(name, origin, rectangles, stay_inside)
-            if not any(self._overlaps(name, position, other) for other in self._poses):
+            if not any(self._overlaps(name, position, other) for other in self.poses):
                 return Pose(position, self._object_quaternion(name))
         raise _NoRoomError(name)
 
     def _position(
         self, name: str, origin: np.ndarray, rectangles: tuple[Rectangle, ...], stay_inside: bool
     ) -> np.ndarray:
-        footprint = self._footprints[name]
+        footprint = self.scene.footprints[name]
         margin = footprint.radius if stay_inside else 0.0  # may turn a range inside out
-        rectangle = rectangles[self._generator.randint(len(rectangles))]
-        x = self._generator.uniform(rectangle.x_min + margin, rectangle.x_max - margin)
-        y = self._generator.uniform(rectangle.y_min + margin, rectangle.y_max - margin)
+        rectangle = rectangles[self.generator.randint(len(rectangles))]
+        x = self.generator.uniform(rectangle.x_min + margin, rectangle.x_max - margin)
+        y = self.generator.uniform(rectangle.y_min + margin, rectangle.y_max - margin)
         return np.add(origin, (x, y, -footprint.bottom_z))
 
     def _overlaps(self, name: str, position: np.ndarray, other: str) -> bool:
-        ours, theirs = self._footprints[name], self._footprints[other]
-        x, y, z = position - self._poses[other].position
+        ours, theirs = self.scene.footprints[name], self.scene.footprints[other]
+        x, y, z = position - self.poses[other].position
         return np.hypot(x, y) <= ours.radius + theirs.radius and z <= theirs.top_z - ours.bottom_z
 
     def _object_quaternion(self, name: str) -> np.ndarray:
         quaternion = np.array([1.0, 0.0, 0.0, 0.0])
-        for turn in OBJECT_KINDS[self._problem.objects[name]].turns:
+        for turn in OBJECT_KINDS[self.problem.objects[name]].turns:
             mujoco.mju_mulQuat(quaternion, self._draw_turn(turn), quaternion.copy())
         # Upstream works these out as (x, y, z, w) and stores them as if they were (w, x, y, z).
         return np.roll(quaternion, -1)
 
     def _draw_turn(self, turn: Turn) -> np.ndarray:
-        half_angle = self._generator.uniform(turn.low_rad, turn.high_rad) / 2
+        half_angle = self.generator.uniform(turn.low_rad, turn.high_rad) / 2
         quaternion = np.array([np.cos(half_angle), 0.0, 0.0, 0.0])
         quaternion["wxyz".index(turn.axis)] = np.sin(half_angle)
         return quaternion

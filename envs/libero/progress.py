@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from manipgym.envs.libero import panda
 from manipgym.envs.libero.goal import Goal
 from manipgym.envs.libero.scenes import root_body
@@ -31,26 +29,19 @@ class GoalProgress:
         holds = dict(zip(self._problem.goal, self._goal.verdicts(), strict=True))
         # An opening that the goal only implies has served once something is inside.
         is_filled = any(held for step, held in holds.items() if step.name == "in")
-        parts = [
-            shaping.HOLDS
-            if holds.get(step, is_filled) or self._is_open_enough(step)
-            else self._progress(step)
-            for step in self._steps
-        ]
+        for step in set(self._steps) - set(holds):
+            holds[step] = is_filled or self._mechanisms[step].remaining_share() < 0.1
+        parts = [shaping.HOLDS if holds[step] else self._progress(step) for step in self._steps]
         by_hand = next((part.by_hand for part in parts if part is not shaping.HOLDS), 0)
         return (sum(part.lasting for part in parts) + by_hand) / len(parts)
 
-    def _is_open_enough(self, step: Predicate) -> bool:
-        return step not in self._problem.goal and self._mechanisms[step].remaining_share() < 0.1
-
     def _progress(self, step: Predicate) -> shaping.Progress:
         if mechanism := self._mechanisms.get(step):
-            reach_m = self._reach_m(mechanism.handle_position())
+            reach_m = math.dist(self._grip, mechanism.handle_position())
             return shaping.working(reach_m, mechanism.remaining_share())
         subject, target = (self._goal.position(name, self._data) for name in step[1:])
         body = self._data.body(root_body(step.subject)).id
         is_grasped = body in self.fingers.pinched(self._data)
-        return shaping.carrying(self._reach_m(subject), is_grasped, math.dist(subject, target))
-
-    def _reach_m(self, point: np.ndarray) -> float:
-        return math.dist(self._grip, point)
+        return shaping.carrying(
+            math.dist(self._grip, subject), is_grasped, math.dist(subject, target)
+        )

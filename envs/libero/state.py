@@ -14,8 +14,6 @@ from manipgym.envs.sim.simulation import Simulation
 from manipgym.registry.libero.own_task import MAX_GOALS
 from manipgym.registry.libero.problem import PREDICATES, Problem
 
-GOAL_SLOTS = MAX_GOALS
-
 _ROBOT = (
     ("joints", 9, "rad, and m for the fingers", "joint"),
     ("joint_velocities", 9, "rad/s, and m/s for the fingers", "joint"),
@@ -32,7 +30,7 @@ SPEC = state_fields.spec_of(
         ("grip_", state_fields.MOTION),
         ("robot_", _ROBOT),
         *state_fields.object_blocks(["grip"]),
-        *((f"goal{slot}_", _GOAL) for slot in range(GOAL_SLOTS)),
+        *((f"goal{slot}_", _GOAL) for slot in range(MAX_GOALS)),
     ]
 )
 
@@ -62,7 +60,7 @@ class StateObserver:
         slots = state_fields.ObjectSlots.of(
             sim, buffer, 1, list(bodies.values()), subjects, targets
         )
-        goals = buffer.next_part(GOAL_SLOTS, sum(size for _, size, _, _ in _GOAL))
+        goals = buffer.next_part(MAX_GOALS, sum(size for _, size, _, _ in _GOAL))
         for row, predicate in zip(goals, problem.goal, strict=False):
             row[: len(PREDICATES)] = [predicate.name == name for name in PREDICATES]
         self._goal_rows = list(goals[:, len(PREDICATES) :])

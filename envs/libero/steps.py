@@ -3,7 +3,7 @@
 import mujoco
 import numpy as np
 
-from manipgym.envs.libero.goal import joint_state, joints_of, owner_of
+from manipgym.envs.libero.goal import joint_state, joints_of, kind_of, owner_of
 from manipgym.registry.libero.objects import OBJECT_KINDS
 from manipgym.registry.libero.problem import Predicate, Problem
 
@@ -21,13 +21,8 @@ def steps_of(problem: Problem) -> list[Predicate]:
             steps += [opening] * (opening not in problem.initial and opening not in steps)
     # A drawer that is only to be closed could hide the one that is to be filled.
     filled = {name for p in problem.goal for name in (p.target, owner_of(problem, p.target))}
-    return sorted(
-        steps, key=lambda p: -1 if p.name == "close" and p.subject not in filled else _rank(p)
-    )
-
-
-def _rank(predicate: Predicate) -> int:
-    return _ORDER.index(predicate.name)
+    first = {p for p in steps if p.name == "close" and p.subject not in filled}
+    return sorted(steps, key=lambda p: -1 if p in first else _ORDER.index(p.name))
 
 
 def _opening(problem: Problem, region: str) -> Predicate | None:
@@ -44,9 +39,10 @@ class Mechanism:
     def __init__(
         self, problem: Problem, predicate: Predicate, model: mujoco.MjModel, data: mujoco.MjData
     ) -> None:
-        self.kind = {**problem.fixtures, **problem.objects}[owner_of(problem, predicate.subject)]
+        self.kind = kind_of(problem, predicate.subject)
         self.joint = int(joints_of(model, problem, predicate.subject)[0])
         self.body = data.body(model.jnt_bodyid[self.joint])
+        self.axes = self.body.xmat.reshape(3, 3).T
         self._qpos = data.joint(self.joint).qpos
         state = joint_state(problem, predicate)
         self.threshold, self.direction = state.threshold, -1 if state.comparison == "<" else 1
@@ -65,4 +61,4 @@ class Mechanism:
         return float(self.direction * (self.threshold - self.value) / self._travel)
 
     def handle_position(self) -> np.ndarray:
-        return self.body.xpos + self.body.xmat.reshape(3, 3) @ self.handle_m
+        return self.body.xpos + self.axes.T @ self.handle_m

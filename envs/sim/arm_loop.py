@@ -1,6 +1,5 @@
 """The compiled control step of one arm with a two-finger gripper: 25 substeps without Python."""
 
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import mujoco
@@ -12,7 +11,7 @@ from manipgym.envs.sim import osc, stability
 from manipgym.envs.sim.library import function_address
 from manipgym.envs.sim.osc import JOINTS
 from manipgym.envs.sim.simulation import Simulation, update_observed
-from manipgym.envs.snapshot import copies_of, refill
+from manipgym.envs.snapshot import Stateful
 
 SUBSTEPS = 25
 # Upstream's sensors run one substep ahead, so they sample after substep 24.
@@ -45,7 +44,7 @@ class _Engine(NamedTuple):
     watch: stability.Watch
 
 
-class ArmLoop:
+class ArmLoop(Stateful):
     """The arm and then its fingers must come first among the model's joints and actuators."""
 
     def __init__(self, sim: Simulation, grip_site: str) -> None:
@@ -103,12 +102,6 @@ class ArmLoop:
     def put_back(self) -> None:
         """To where the scene was seen before the last `run`."""
         self._engine.watch.put_back(self._sim)
-
-    def save(self) -> dict[str, np.ndarray]:
-        return copies_of(self._memory())
-
-    def load(self, arrays: Mapping[str, np.ndarray]) -> None:
-        refill(self._memory(), arrays)
 
     def _memory(self) -> dict[str, np.ndarray]:
         aims = {name: self._arm[name][0] for name in ("goal_rotation", "home_joints")}

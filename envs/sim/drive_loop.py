@@ -32,19 +32,14 @@ class Engine(NamedTuple):
     @classmethod
     def of(cls, sim: Simulation, substeps: int, anticipating: slice) -> "Engine":
         """The `anticipating` drives are also told their speed, so that they do not lag."""
-        model, data = sim.model, sim.data
+        model, data, observed = sim.model, sim.data, sim.observed_data
         stiffness, damping = -model.actuator_biasprm[anticipating, 1:3].T
         lead_steps = np.zeros(model.nu)
         lead_steps[anticipating] = damping / stiffness / (substeps * model.opt.timestep)
         return cls(
             *(function_address("mj_step"), model._address, data._address, substeps),
             *(data.ctrl, data.qpos, data.qvel, lead_steps),
-            *(
-                sim.observed_data.qpos,
-                sim.observed_data.qvel,
-                sim.judged_qpos,
-                sim.observed_addresses,
-            ),
+            *(observed.qpos, observed.qvel, sim.judged_qpos, sim.observed_addresses),
         )
 
 

@@ -6,7 +6,17 @@ from typing import Any
 import numpy as np
 
 from manipgym.envs.jit.kernels import inner_kernel
-from manipgym.envs.jit.vectors import Vector, add, column, cross, length, rotate, scale, vector
+from manipgym.envs.jit.vectors import (
+    Vector,
+    add,
+    column,
+    cross,
+    length,
+    rotate,
+    scale,
+    store,
+    vector,
+)
 from manipgym.envs.spec import MAX_STEP_M, MAX_TURN_RAD
 
 JOINTS = 7
@@ -51,8 +61,7 @@ def aim_relative(arm: Any, action: np.ndarray) -> None:
     if turn != (0.0, 0.0, 0.0):  # without a turn, the earlier goal stands
         change = _rotation_matrix(turn)
         for j in range(3):
-            for i, value in enumerate(rotate(change, column(arm.rotation, j))):
-                arm.goal_rotation[i, j] = value
+            store(arm.goal_rotation[:, j], rotate(change, column(arm.rotation, j)))
 
 
 @inner_kernel
@@ -60,8 +69,7 @@ def aim_absolute(arm: Any, action: np.ndarray) -> None:
     rotation = _rotation_matrix(vector(action[3:]))
     for i in range(3):
         arm.goal_position[i] = action[i]
-        for j in range(3):
-            arm.goal_rotation[i, j] = rotation[i][j]
+        store(arm.goal_rotation[i], rotation[i])
 
 
 @inner_kernel

@@ -12,7 +12,7 @@ import numpy as np
 
 from manipgym.envs.scene.scene import Scene
 
-_REACH_SCALE_M, _CARRY_SCALE_M = 0.25, 0.25
+_DISTANCE_SCALE_M = 0.25
 
 
 class Progress(NamedTuple):
@@ -26,18 +26,18 @@ HOLDS = Progress(1.0)
 
 def carrying(reach_m: float, is_grasped: bool, remaining_m: float) -> Progress:
     """Reach, grasp and carry. Letting go loses nothing if the goal then holds."""
-    by_hand = 0.45 if is_grasped else 0.25 * _closeness(reach_m, _REACH_SCALE_M)
-    return Progress(0.45 * _closeness(remaining_m, _CARRY_SCALE_M), by_hand)
+    by_hand = 0.45 if is_grasped else 0.25 * _closeness(reach_m)
+    return Progress(0.45 * _closeness(remaining_m), by_hand)
 
 
 def working(reach_m: float, remaining_share: float) -> Progress:
     """Reach a handle, and move its joint."""
     moved = 1 - min(max(remaining_share, 0), 1)
-    return Progress(0.5 * moved, 0.4 * _closeness(reach_m, _REACH_SCALE_M))
+    return Progress(0.5 * moved, 0.4 * _closeness(reach_m))
 
 
-def _closeness(distance_m: float, scale_m: float) -> float:
-    return math.exp(-distance_m / scale_m)
+def _closeness(distance_m: float) -> float:
+    return math.exp(-distance_m / _DISTANCE_SCALE_M)
 
 
 class Fingers:

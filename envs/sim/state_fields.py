@@ -43,18 +43,18 @@ def object_blocks(grips: Sequence[str]) -> list[tuple[str, Fields]]:
 def spec_of(blocks: Sequence[tuple[str, Fields]]) -> VectorSpec:
     """From blocks of fields, each with a prefix for their names."""
     named = (
-        (prefix + name, size, unit, frame)
+        Field(prefix + name, size, unit, frame, _LIMIT)
         for prefix, fields in blocks
         for name, size, unit, frame in fields
     )
-    return VectorSpec(tuple(Field(*field, _LIMIT) for field in named))
+    return VectorSpec(tuple(named))
 
 
 class StateBuffer:
     """The whole vector, as views that are filled in place and keep what does not change."""
 
     def __init__(self, spec: VectorSpec) -> None:
-        self.values, self._used = np.zeros(sum(field.size for field in spec.fields)), 0
+        self.values, self._used = np.zeros(spec.size), 0
 
     def next_part(self, *shape: int) -> np.ndarray:
         start, self._used = self._used, self._used + math.prod(shape)
@@ -74,10 +74,6 @@ class Trees(NamedTuple):
     roots: np.ndarray
     velocities: np.ndarray
     centres: np.ndarray
-
-    @classmethod
-    def of(cls, sim: Simulation) -> "Trees":
-        return cls(sim.model.body_rootid, sim.observed_data.cvel, sim.observed_data.subtree_com)
 
 
 @inner_kernel
@@ -133,8 +129,9 @@ class ObjectSlots(NamedTuple):
             joints[slot, : len(own)], has_joint[slot, : len(own)] = own, 1
             rows[slot, :_MARKS] = 1, body in subjects, body in targets
         places = model.jnt_qposadr[joints], model.jnt_dofadr[joints]
+        trees = Trees(model.body_rootid, observed.cvel, observed.subtree_com)
         live = observed.xpos, observed.xmat, observed.qpos, observed.qvel
-        return cls(rows, np.array(bodies), has_joint, *places, Trees.of(sim), *live)
+        return cls(rows, np.array(bodies), has_joint, *places, trees, *live)
 
 
 @inner_kernel

@@ -28,9 +28,8 @@ class Cases:
         self.worst: list[Case] = []
 
     def offer(self, number: int, score: Score) -> None:
-        badness = float(summary_of(score.curves[self.metric])) * (
-            1 if self._predictor.is_latent else -1
-        )
+        summary = float(summary_of(score.curves[self.metric]))
+        badness = summary if self._predictor.is_latent else -summary
         least = self.worst[-1].badness if len(self.worst) == _WORST_SHOWN else -np.inf
         if badness > least or not self.first:
             case = Case(number, badness, self._animation(score))
@@ -47,7 +46,7 @@ class Cases:
             heat = (error * (4, 1.5, 0.3)).clip(0, 255).astype(np.uint8)
             panels = {"prediction": predicted, "truth": truth, "error": heat}
         steps = range(0, len(truth), -(-len(truth) // _MOST_FRAMES))
-        return animation_uri([_strip(panels, step) for step in steps], frame_ms=120)
+        return animation_uri([_strip(panels, step) for step in steps])
 
 
 def _strip(panels: dict[str, np.ndarray], step: int) -> Image.Image:

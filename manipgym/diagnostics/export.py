@@ -15,13 +15,13 @@ _FORMAT_VERSION = "0.1-provisional"
 def write_worldproof(
     folder: Path, rollout: Rollout, futures: np.ndarray, predictor: Predictor
 ) -> None:
-    window = rollout.window
+    window, is_latent = rollout.window, predictor.is_latent
     known = {"context": window.context.frames, "ground_truth": window.frames}
-    arrays = {name: predictor.encoded(f) if predictor.is_latent else f for name, f in known.items()}
+    arrays = {name: predictor.encoded(f) if is_latent else f for name, f in known.items()}
     arrays |= {f"predictions/sample_{number:02}": future for number, future in enumerate(futures)}
     (folder / "predictions").mkdir(parents=True)
     for name, array in arrays.items():
-        if predictor.is_latent:
+        if is_latent:
             np.save(folder / f"{name}.npy", array)
         else:
             (folder / name).mkdir()
@@ -34,12 +34,12 @@ def write_worldproof(
     )
     manifest = {
         "format_version": _FORMAT_VERSION,
-        "modality": "latents" if predictor.is_latent else "pixels",
-        "storage": "npy" if predictor.is_latent else "png_sequence",
+        "modality": "latents" if is_latent else "pixels",
+        "storage": "npy" if is_latent else "png_sequence",
         "fps": rollout.fps,
         "model_id": predictor.name,
         "has_ground_truth": True,
-        "resolution": None if predictor.is_latent else window.frames.shape[1:3],
+        "resolution": None if is_latent else window.frames.shape[1:3],
         "camera_id": window.context.camera,
         "context_id": folder.name,
         "lossy_source": window.segmentation is None,

@@ -1,10 +1,9 @@
 """Cutting a window, and a branch that goes wrong, out of a simulated episode."""
 
-import dataclasses
 import functools
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import gymnasium as gym
@@ -16,11 +15,10 @@ from manipgym.policies.actors import following
 from manipgym.runner.loop import Rules, play
 from manipgym.world_models.context import Moment
 from manipgym.world_models.motion import sabotaged
-from manipgym.world_models.scoring import copy_curve
-from manipgym.world_models.windows import Window, film_context, film_future, past_of
+from manipgym.world_models.pixels import masked_mean, ssim_map
+from manipgym.world_models.windows import Window, film_context, film_future
 
 PHASES = ("reach", "grasp", "carry", "release")
-_CHECKPOINT_STEPS = 64
 _GOLDEN_SHARE = (math.sqrt(5) - 1) / 2
 _SETBACK = 0.05
 """How much less progress makes a branch a failure."""
@@ -54,16 +52,15 @@ class Rollout:
     @property
     def branch_fails(self) -> bool:
         """By the task's own goal."""
-        ends = [
-            window.infos[-1]["progress"]
-            for window in (self.window, self.branch)
-            if window and window.infos
-        ]
+        ends = [w.infos[-1]["progress"] for w in (self.window, self.branch) if w and w.infos]
         return len(ends) == 2 and ends[0] - ends[1] > _SETBACK
 
     @functools.cached_property
     def copy_curve(self) -> np.ndarray:
-        return copy_curve(self.window)
+        """`ssim_moving` of copying the last frame, by which the usable window is measured."""
+        window = self.window
+        maps = (ssim_map(window.context.frames[-1], true) for true in window.frames)
+        return np.array([*map(masked_mean, maps, window.moving)])
 
 
 @dataclass(frozen=True)
@@ -71,7 +68,7 @@ class EnvRecipe:
     """Gives each process its own env, and the same one every time."""
 
     env_id: str
-    keywords: dict[str, Any] = dataclasses.field(compare=False)
+    keywords: dict[str, Any] = field(compare=False)
     identity: str
 
     @classmethod
@@ -92,12 +89,12 @@ def _env_of(recipe: EnvRecipe) -> ManipulationEnv:
 
 
 class Trajectory:
-    """An episode's actions, and enough of its states to get back to any step."""
+    """An episode's actions and states."""
 
     def __init__(self, recipe: EnvRecipe) -> None:
         self._recipe, self._env = recipe, recipe()
         self.actions: list[np.ndarray] = []
-        self._checkpoints = [self._env.snapshot()]
+        self._states = [self._env.snapshot()]
         self._holding = [self._env.episode.is_holding()]
 
     def extend(self, actions: Iterable[np.ndarray]) -> None:
@@ -105,42 +102,24 @@ class Trajectory:
         self.actions += play(self._env, (None, {}), following(actions), rules).actions
 
     def _note_step(self, _: None) -> None:
-        if len(self._holding) % _CHECKPOINT_STEPS == 0:
-            self._checkpoints.append(self._env.snapshot())
+        self._states.append(self._env.snapshot())
         self._holding.append(self._env.episode.is_holding())
 
     def rollout(self, first: int, cut: Cut) -> Rollout:
-        env, earliest = self._env, max(first - (cut.context_frames - 1) * cut.stride, 0)
-        states, size = self._states(earliest, first), len(self.actions[0])
-        past = past_of(
-            states, self.actions[earliest:], first - earliest, cut.context_frames, cut.stride, size
-        )
-        context = film_context(Moment(self._recipe, states[-1]), env.rig.named(cut.camera), *past)
-        actions = np.reshape(
-            self.actions[first : first + cut.steps], (cut.horizon, cut.stride, size)
-        )
-        facts = _facts(env, states[-1]) | {"phases": self._phases(first, first + cut.steps)}
-        rollout = Rollout(
-            film_future(context, actions), facts, env.metadata["render_fps"] / cut.stride
-        )
-        wrong = sabotaged(env, actions).astype(np.float32)
-        return dataclasses.replace(rollout, branch=film_future(context, wrong))
-
-    def _states(self, first: int, last: int) -> list[Snapshot]:
-        checkpoint = first // _CHECKPOINT_STEPS
-        moment = Moment(self._env, self._checkpoints[checkpoint])
-        actions = np.array(self.actions[checkpoint * _CHECKPOINT_STEPS : last])
-        run = moment.frames_along(moment.fork(), actions[:, None])
-        return [moment.snapshot, *(episode.snapshot() for episode in run)][first - last - 1 :]
+        env, (*states, present) = self._env, self._states[: first + 1]
+        moment, past = Moment(self._recipe, present), self.actions[:first]
+        camera = env.rig.named(cut.camera)
+        context = film_context(camera, cut.context_frames, cut.stride, states, past, moment)
+        actions = np.reshape(self.actions[first : first + cut.steps], (cut.horizon, cut.stride, -1))
+        facts = _facts(env, present) | {"phases": self._phases(first, first + cut.steps)}
+        window = film_future(context, actions)
+        branch = film_future(context, sabotaged(env, actions).astype(np.float32))
+        return Rollout(window, facts, env.metadata["render_fps"] / cut.stride, branch)
 
     def _phases(self, first: int, last: int) -> list[str]:
         holding = np.array(self._holding[first : last + 1], int)
-        occurs = (
-            not holding.all(),
-            (np.diff(holding) > 0).any(),
-            holding.any(),
-            (np.diff(holding) < 0).any(),
-        )
+        changes = np.diff(holding)
+        occurs = (0 in holding, 1 in changes, 1 in holding, -1 in changes)
         return [phase for phase, is_there in zip(PHASES, occurs, strict=True) if is_there]
 
 

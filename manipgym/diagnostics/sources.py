@@ -1,9 +1,9 @@
 """Where rollouts come from: the experts, our recordings, or any LeRobot dataset."""
 
+import functools
 import itertools
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +31,7 @@ def rollouts_of(
     if not recorded and not (folder / "meta/info.json").exists():
         if isinstance(source, os.PathLike) or (os.sep in source and source not in gym.registry):
             raise ValueError(f"{source} is no LeRobot dataset: it has no meta/info.json.")
-        return _ExpertRollouts.of(find_id(str(source)), cut, keywords)
+        return _ExpertRollouts(find_id(str(source)), cut, keywords)
     if unknown := sorted(set(keywords) - {"image_size", "renderer"}):
         raise ValueError(f"A dataset's episodes are as they were recorded. Leave out {unknown}.")
     if not recorded:
@@ -40,25 +40,20 @@ def rollouts_of(
     if not long_enough:
         raise ValueError(f"No episode in {source} has {cut.steps} steps. Use a shorter horizon.")
     order = np.random.default_rng(cut.seed).permutation(len(long_enough))
-    return _RecordedRollouts([long_enough[index] for index in order], cut, keywords)
+    return functools.partial(
+        _recorded_rollout, [long_enough[index] for index in order], cut, keywords
+    )
 
 
-@dataclass(frozen=True)
 class _ExpertRollouts:
-    recipe: EnvRecipe
-    task_ids: list[int]
-    step_limit: int | None
-    cut: Cut
-
-    @classmethod
-    def of(cls, found: RegisteredId, cut: Cut, keywords: dict[str, Any]) -> "_ExpertRollouts":
+    def __init__(self, found: RegisteredId, cut: Cut, keywords: dict[str, Any]) -> None:
+        self.cut, self.step_limit = cut, found.step_limit
         found.check_unwrapped("diagnose")
         keywords = {"image_size": found.keywords.get("image_size", _DEFAULT_SIDE)} | keywords
         with found.make(**keywords) as env:
             base = _checked(env, cut)
-            recipe = EnvRecipe.of(found.name, base, keywords)
-            task_ids = [t.task_id for t in evenly_shuffled(found.name, base.tasks, cut.seed)]
-        return cls(recipe, task_ids, found.step_limit, cut)
+            self.recipe = EnvRecipe.of(found.name, base, keywords)
+            self.task_ids = [t.task_id for t in evenly_shuffled(found.name, base.tasks, cut.seed)]
 
     def __call__(self, number: int) -> Rollout:
         env, cut = self.recipe(), self.cut
@@ -77,28 +72,23 @@ class _ExpertRollouts:
         return run.rollout(first, cut)
 
 
-@dataclass(frozen=True)
-class _RecordedRollouts:
+def _recorded_rollout(
+    episodes: list[RecordedEpisode], cut: Cut, keywords: dict[str, Any], number: int
+) -> Rollout:
     """Simulated anew, which gives exact masks, branches, and frames without a codec's loss."""
-
-    episodes: list[RecordedEpisode]
-    cut: Cut
-    keywords: dict[str, Any]
-
-    def __call__(self, number: int) -> Rollout:
-        episode, cut = self.episodes[number % len(self.episodes)], self.cut
-        size = {} if episode.layout.video_keys else {"image_size": _DEFAULT_SIDE}
-        with episode.make_env(**size | self.keywords) as made:
-            recipe = EnvRecipe.of(
-                find_id(episode.summary["env_id"]).name,
-                _checked(made, cut),
-                {"pack": made.spec.kwargs.get("pack")} if made.spec else {},
-            )
-        env, first = recipe(), round(cut.share(number) * (len(episode) - cut.steps))
-        env.reset(options={"snapshot": episode.start()})
-        run = Trajectory(recipe)
-        run.extend(itertools.islice(_plain_actions(episode), first + cut.steps))
-        return run.rollout(first, cut)
+    episode = episodes[number % len(episodes)]
+    size = {} if episode.layout.video_keys else {"image_size": _DEFAULT_SIDE}
+    with episode.make_env(**size | keywords) as made:
+        recipe = EnvRecipe.of(
+            find_id(episode.summary["env_id"]).name,
+            _checked(made, cut),
+            {"pack": made.spec.kwargs.get("pack")} if made.spec else {},
+        )
+    env, first = recipe(), round(cut.share(number) * (len(episode) - cut.steps))
+    env.reset(options={"snapshot": episode.start()})
+    run = Trajectory(recipe)
+    run.extend(itertools.islice(_plain_actions(episode), first + cut.steps))
+    return run.rollout(first, cut)
 
 
 def _plain_actions(episode: RecordedEpisode) -> Iterator[np.ndarray]:
@@ -107,7 +97,7 @@ def _plain_actions(episode: RecordedEpisode) -> Iterator[np.ndarray]:
     return (exact if isinstance(exact, np.ndarray) else nearest for exact, nearest in pairs)
 
 
-def _checked(env: gym.Env[Any, Any], cut: Cut) -> ManipulationEnv:
+def _checked(env: gym.Env, cut: Cut) -> ManipulationEnv:
     base = base_of(env, "diagnose")
     if min(base.rig.size_of(base.rig.named(cut.camera))) < _LEAST_SIDE:
         raise ValueError(f"SSIM needs an image_size of {_LEAST_SIDE} or more.")

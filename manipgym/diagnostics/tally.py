@@ -1,6 +1,5 @@
 """One model's scores over many rollouts. Of each, it keeps a few numbers a step and no frames."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -57,13 +56,10 @@ class Tally:
             other = self._futures(rollout.branch).mean(axis=0, dtype=np.float32)
             other_truth = self._truth(rollout.branch.frames)
             faithfulness = branches.failure_faithfulness(other, truth, other_truth)
-            score.curves.update(
-                counterfactual_divergence=branches.counterfactual_divergence(
-                    mean, other, truth, other_truth
-                ),
-                failure_faithfulness=faithfulness
-                if rollout.branch_fails
-                else faithfulness * math.nan,
+            divergence = branches.counterfactual_divergence(mean, other, truth, other_truth)
+            score.curves["counterfactual_divergence"] = divergence
+            score.curves["failure_faithfulness"] = np.where(
+                rollout.branch_fails, faithfulness, np.nan
             )
         self._add_ranks(futures, truth)
         for name, curve in score.curves.items():
@@ -127,12 +123,12 @@ class Tally:
             arrays = (np.array(self._pooled[kind]) for kind in ("transitions", "actions"))
             statistics["action_recoverability"] = recoverability.recoverability(*arrays)
         if (ranks := np.array(self._pooled["ranks"])).size:
-            statistics["calibration_ece"] = lambda rows: calibration_errors(
-                mean_of_present(ranks[rows], 1)
-            )[0]
-            statistics["calibration_mce"] = lambda rows: calibration_errors(
-                mean_of_present(ranks[rows], 1)
-            )[1]
+
+            def errors(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+                return calibration_errors(mean_of_present(ranks[rows], 1))
+
+            statistics["calibration_ece"] = lambda rows: errors(rows)[0]
+            statistics["calibration_mce"] = lambda rows: errors(rows)[1]
         return statistics
 
 

@@ -1,7 +1,5 @@
 """Scripted policies. They read the simulator's state, but act only through `step`."""
 
-from typing import Any
-
 import gymnasium as gym
 
 from manipgym._util.imports import load
@@ -9,7 +7,7 @@ from manipgym.envs.base import base_of
 from manipgym.experts.scripted import Expert
 
 
-def expert(env: gym.Env[Any, Any]) -> Expert:
+def expert(env: gym.Env) -> Expert:
     """Make a scripted policy for the episode that `env` has just been reset to.
 
     Call the result, with no arguments, for each next action. Its actions are the unwrapped env's,

@@ -1,16 +1,37 @@
 """What every expert does with its plan."""
 
 import contextlib
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 import numpy as np
 
 from manipgym.envs.base import ManipulationEnv
 
+T = TypeVar("T")
+
 
 class NoWayError(Exception):
     """A skill has found no way to do what it was asked."""
+
+
+def required(found: T | None, what: str) -> T:
+    if found is None:
+        raise NoWayError(f"no {what}")
+    return found
+
+
+def first_or_best(options: Iterable[T], excess: Callable[[T], float]) -> T | None:
+    """The first option whose `excess` is not above 0, or else the one with the least."""
+    best, least = None, math.inf
+    for option in options:
+        if (amount := excess(option)) <= 0:
+            return option
+        if best is None or amount < least:
+            best, least = option, amount
+    return best
 
 
 class Expert(ABC):
@@ -33,11 +54,11 @@ class Expert(ABC):
         """Each action is worked out only once the one before has been taken."""
 
     @abstractmethod
-    def _holding_still(self) -> np.ndarray: ...
+    def _hold_still(self) -> Iterator[np.ndarray]:
+        """Without end."""
 
     def _follow_plan(self) -> Iterator[np.ndarray]:
         with contextlib.suppress(NoWayError):
             yield from self._plan()
         self.is_done = True
-        while True:
-            yield self._holding_still()
+        yield from self._hold_still()

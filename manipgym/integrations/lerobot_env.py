@@ -108,11 +108,6 @@ class LerobotEnv(gym.Env[dict[str, Any], np.ndarray]):
 
     @staticmethod
     def _translated(observation: dict[str, Any]) -> dict[str, Any]:
-        cameras = {
-            k.removeprefix("image_"): v for k, v in observation.items() if k.startswith("image_")
-        }
-        pixels = {
-            PandaColumns.camera_names.get(camera, camera): value
-            for camera, value in cameras.items()
-        }
+        cameras = [key.removeprefix("image_") for key in observation if key.startswith("image_")]
+        pixels = {PandaColumns.camera_names.get(c, c): observation[f"image_{c}"] for c in cameras}
         return {"pixels": pixels} | {k: v for k, v in observation.items() if k == "agent_pos"}

@@ -20,15 +20,9 @@ def figure_uri(figure: Figure) -> str:
     return data_uri("image/png", file.getvalue())
 
 
-def animation_uri(frames: Sequence[Image.Image], frame_ms: int) -> str:
+def animation_uri(frames: Sequence[Image.Image]) -> str:
     file = io.BytesIO()
     frames[0].save(
-        file,
-        "webp",
-        save_all=True,
-        append_images=frames[1:],
-        duration=frame_ms,
-        quality=80,
-        method=0,
+        file, "webp", save_all=True, append_images=frames[1:], duration=120, quality=80, method=0
     )
     return data_uri("image/webp", file.getvalue())

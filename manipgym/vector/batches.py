@@ -6,12 +6,6 @@ import numpy as np
 from gymnasium import spaces
 
 
-def empty_like(batch: Any) -> Any:
-    if isinstance(batch, dict):
-        return {key: np.empty(rows.shape, rows.dtype) for key, rows in batch.items()}
-    return np.empty(batch.shape, batch.dtype)
-
-
 def put_row(batch: Any, index: int, observation: Any) -> None:
     if isinstance(batch, dict):
         for key, rows in batch.items():
@@ -20,7 +14,7 @@ def put_row(batch: Any, index: int, observation: Any) -> None:
         batch[index] = observation
 
 
-def shrink_bounds(space: spaces.Space[Any], batch_axes: int = 0) -> None:
+def shrink_bounds(space: spaces.Space, batch_axes: int = 0) -> None:
     """Make pictures' bounds read-only views of one number. They outweigh the pictures."""
     for box in space.values() if isinstance(space, spaces.Dict) else [space]:
         if isinstance(box, spaces.Box) and len(box.shape) > 1 + batch_axes and box.low.size:

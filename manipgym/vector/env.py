@@ -18,14 +18,14 @@ from manipgym.envs.base import base_of
 from manipgym.envs.options import MakeOptions, named_options
 from manipgym.envs.snapshot import Snapshot, checked
 from manipgym.registry.ids import find_id
-from manipgym.vector.batches import empty_like, put_row, shrink_bounds
+from manipgym.vector.batches import put_row, shrink_bounds
 from manipgym.vector.threads import ParallelFor
 from manipgym.wrappers.action_chunk import ActionChunk
 
 Options = dict[str, Any]
 Result = tuple[Any, list[dict[str, Any]]]
 """An env's observation, and its infos in the order of merging."""
-Wrap = Callable[[gym.Env[Any, Any]], gym.Env[Any, Any]]
+Wrap = Callable[[gym.Env], gym.Env]
 
 
 @named_options()
@@ -56,7 +56,7 @@ def make_vec(
     mode = modes[choices.choose("autoreset_mode", named, modes)]
     threads = None if threads is None else choices.at_least(1, "threads", threads)
 
-    def make_one() -> gym.Env[Any, Any]:
+    def make_one() -> gym.Env:
         env = functools.reduce(
             lambda env, wrap: wrap(env), wrappers, gym.make(found.name, **keywords)
         )
@@ -107,11 +107,7 @@ class ThreadVectorEnv(SyncVectorEnv):
                 mask = np.array(self._for_each_env("reset_mask", options.pop("reset_mask")), bool)
             options = [options] * self.num_envs
         each = self._for_each_env("options", options)
-        if any(
-            latest is None
-            for latest, is_reset in zip(self._latest, mask, strict=True)
-            if not is_reset
-        ):
+        if any(self._latest[i] is None for i in np.flatnonzero(~mask)):
             raise gym.error.ResetNeeded("Reset all the envs before using reset_mask.")
 
         def reset_one(i: int) -> Result:
@@ -163,12 +159,9 @@ class ThreadVectorEnv(SyncVectorEnv):
             super().close_extras(**keywords)
 
     def _for_each_env(self, what: str, given: Any) -> list[Any]:
-        self._check_count(what, len(given))
-        return list(given)
-
-    def _check_count(self, what: str, count: int) -> None:
-        if count != self.num_envs:
+        if (count := len(given)) != self.num_envs:
             raise ValueError(f"Got {count} {what} for {self.num_envs} envs. Give one for each.")
+        return list(given)
 
     def _checked_actions(self, actions: Any) -> Any:
         """All first, so that a bad one leaves every env as it was."""
@@ -178,13 +171,15 @@ class ThreadVectorEnv(SyncVectorEnv):
             actions = np.asarray(actions)
             if not all(map(math.isfinite, actions.ravel().tolist())):
                 raise ValueError(f"Actions are finite numbers of shape {self.action_space.shape}.")
-            self._check_count("actions", len(actions))
-            return actions
-        return self._for_each_env("actions", list(iterate(self.action_space, actions)))
+        else:
+            actions = list(iterate(self.action_space, actions))
+        return self._for_each_env("actions", actions)
 
     def _run(self, work: Callable[[int], Result]) -> tuple[Any, dict[str, Any]]:
         """The thread that works on an env also writes its rows of the batch."""
-        batch = empty_like(self._observations) if self.copy else self._observations
+        batch = self._observations
+        if self.copy:
+            batch = create_empty_array(self.single_observation_space, self.num_envs, np.empty)
         infos: list[list[Any]] = [[]] * self.num_envs
 
         def fill_row(i: int) -> None:
@@ -205,7 +200,7 @@ def _thread_count(count: int, draws: bool) -> int:
     return cores + count % cores if draws else cores
 
 
-def _made_lean(maker: Callable[[], gym.Env[Any, Any]]) -> gym.Env[Any, Any]:
+def _made_lean(maker: Callable[[], gym.Env]) -> gym.Env:
     env = maker()
     shrink_bounds(env.observation_space)
     if env.unwrapped.observation_space is not env.observation_space:

@@ -65,45 +65,30 @@ class Simulator:
         taken = np.concatenate([earlier, actions])
         if self.action_gain != 1:
             taken = scaled_motion(moment.env, taken, self.action_gain)
-        start = self._state_after(moment, taken[: len(earlier)])
+        past, ahead = np.split(taken, [len(earlier)])
         generator = np.random.default_rng(context.seed)
         futures, rig, episode = [], moment.env.rig, moment.fork()
         self._alter(episode.sim.model)
+        start = self._reached.get((moment, past.tobytes())) if len(past) else moment.snapshot
+        if start is None:
+            start = list(moment.frames_along(episode, past))[-1].snapshot()
         for _ in range(self.samples):
             episode.load(start)
-            run = moment.frames_along(
-                episode, self._noisy(moment, taken[len(earlier) :], generator)
-            )
+            noisy = ahead
+            if self.action_noise:
+                noise = generator.normal(0, self.action_noise, ahead.shape)
+                noisy = ahead + ~moment.env.action_spec.is_grip * noise
+            run = moment.frames_along(episode, noisy)
             futures.append([rig.shoot(frame, context.camera).image for frame in run])
             if len(futures) == 1:
                 self._reached = {
-                    (moment, taken[: len(earlier)].tobytes()): start,
+                    (moment, past.tobytes()): start,
                     (moment, taken.tobytes()): episode.snapshot(),
                 }
         return np.array(futures)
 
     def __getstate__(self) -> dict[str, object]:
         return self.__dict__ | {"_reached": {}}
-
-    def _state_after(self, moment: Moment, actions: np.ndarray) -> Snapshot:
-        if (
-            known := self._reached.get((moment, actions.tobytes()))
-            if len(actions)
-            else moment.snapshot
-        ):
-            return known
-        episode = moment.fork()
-        self._alter(episode.sim.model)
-        *_, last = moment.frames_along(episode, actions)
-        return last.snapshot()
-
-    def _noisy(
-        self, moment: Moment, actions: np.ndarray, generator: np.random.Generator
-    ) -> np.ndarray:
-        if not self.action_noise:
-            return actions
-        moves = ~moment.env.action_spec.is_grip
-        return actions + moves * generator.normal(0, self.action_noise, actions.shape)
 
     def _alter(self, model: mujoco.MjModel) -> None:
         model.opt.gravity *= self.gravity

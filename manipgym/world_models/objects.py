@@ -1,6 +1,5 @@
 """Finding a true frame's objects in a predicted one, by their true outlines and colours."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -68,10 +67,6 @@ class ObjectFinder:
         overlaps = fft.irfft2(np.abs(template.spectra[-1]) ** 2, self._shape)
         is_clear, around = np.roll(overlaps < 0.5, template.centre, (0, 1)), self._around(template)
         return float(differences[around][is_clear[around]].min(initial=np.inf))
-
-
-def permanence(findings: Findings) -> float:
-    return float(np.mean([*findings.is_near.values()])) if findings.is_near else math.nan
 
 
 def _planes(frame: np.ndarray) -> np.ndarray:

@@ -38,6 +38,5 @@ def ssim_map(predicted: np.ndarray, true: np.ndarray) -> np.ndarray:
 
 def masked_mean(values: np.ndarray, mask: np.ndarray) -> float:
     """NaN, which stands for missing, if the mask holds no value."""
-    chosen = values[mask]
-    chosen = chosen[~np.isnan(chosen)]
+    chosen = values[mask & ~np.isnan(values)]
     return float(chosen.mean()) if len(chosen) else math.nan

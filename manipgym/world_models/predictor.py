@@ -35,7 +35,8 @@ class Predictor:
         self._predict = getattr(model, "predict", model)
         if not callable(self._predict):
             raise ValueError(f"The model {self.name} needs a method predict(context, actions).")
-        self._encode, self._decode = (getattr(model, name, None) for name in ("encode", "decode"))
+        self._encode: Any = getattr(model, "encode", None)
+        self._decode: Any = getattr(model, "decode", None)
         self.is_latent, self.can_decode = self._encode is not None, self._decode is not None
         own_stride = getattr(model, "stride", None)
         if None not in (stride, own_stride) and stride != own_stride:
@@ -54,12 +55,8 @@ class Predictor:
         context = dataclasses.replace(
             context, frames=context.frames[-count:].copy(), past_actions=past.copy()
         )
-        each = (
-            self.encoded(context.frames[-1:]).shape[1:]
-            if self.is_latent
-            else context.frames.shape[1:]
-        )
-        answer, shape = self._predict(context, actions.copy()), (len(actions), *each)
+        last = self.encoded(context.frames[-1:]) if self.is_latent else context.frames
+        answer, shape = self._predict(context, actions.copy()), (len(actions), *last.shape[1:])
         futures = self._checked("predict", answer, shape, is_latent=self.is_latent, sampled=True)
         return futures.reshape(-1, *shape)
 
@@ -69,7 +66,6 @@ class Predictor:
         return ours is theirs
 
     def encoded(self, frames: np.ndarray) -> np.ndarray:
-        assert self._encode is not None
         answer = self._encode(frames.copy())
         shape = (len(frames), *(getattr(answer, "shape", ())[1:] or (1,)))
         return self._checked("encode", answer, shape, is_latent=True)
@@ -77,7 +73,6 @@ class Predictor:
     def as_frames(self, future: np.ndarray, frame_shape: tuple[int, ...]) -> np.ndarray:
         if not self.is_latent:
             return future
-        assert self._decode is not None
         return self._checked(
             "decode", self._decode(future), (len(future), *frame_shape), is_latent=False
         )

@@ -1,13 +1,12 @@
 """Scoring one prediction against its window, as curves over the horizon. NaN marks missing."""
 
-import math
 from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 
 from manipgym.world_models import pixels
-from manipgym.world_models.objects import FIRST_OBJECT_LABEL, ObjectFinder, permanence
+from manipgym.world_models.objects import FIRST_OBJECT_LABEL, ObjectFinder
 from manipgym.world_models.predictor import Predictor
 from manipgym.world_models.windows import Window
 
@@ -64,17 +63,10 @@ def score_latents(window: Window, futures: np.ndarray, truth: np.ndarray) -> Sco
     return Score(window, futures, {"latent_error": errors.mean(axis=(0, 2))}, {})
 
 
-def copy_curve(window: Window) -> np.ndarray:
-    """`ssim_moving` of copying the last frame, by which the usable window is measured."""
-    last, pairs = window.context.frames[-1], zip(window.frames, window.moving, strict=True)
-    return np.array([pixels.masked_mean(pixels.ssim_map(last, true), mask) for true, mask in pairs])
-
-
-def _add_objects(values: dict[str, list[float]], finder: ObjectFinder, frames: np.ndarray) -> None:
-    for findings in map(finder.find, frames):
-        error = abs(findings.places - finder.true_places) if findings.is_near else math.nan
-        values["object_count_error"].append(error)
-        values["object_permanence"].append(permanence(findings))
+def _add_objects(values: dict[str, list], finder: ObjectFinder, frames: np.ndarray) -> None:
+    for places, is_near in map(finder.find, frames):
+        values["object_count_error"].append(abs(places - finder.true_places) if is_near else np.nan)
+        values["object_permanence"].append(np.mean([*is_near.values()]) if is_near else np.nan)
 
 
 def _broken_labels(squared_error: np.ndarray, labels: np.ndarray) -> list[int]:

@@ -33,16 +33,24 @@ def moving_pixels(frames: np.ndarray) -> np.ndarray:
 
 
 def film_context(
-    moment: Moment, camera: str, earlier: Sequence[Snapshot], past_actions: np.ndarray
+    camera: str,
+    count: int,
+    stride: int,
+    states: Sequence[Snapshot],
+    actions: Sequence[np.ndarray],
+    moment: Moment,
 ) -> Context:
-    """`earlier` holds the states of all its frames but the last, which is the moment's."""
-    rig, episode, frames = moment.env.rig, moment.fork(), []
-    for snapshot in (*earlier, moment.snapshot):
-        episode.load(snapshot)
+    """The last `count` frames of a run up to `moment`, with `actions[i]` from `states[i]`."""
+    rig, size, episode = moment.env.rig, moment.env.action_spec.size, moment.fork()
+    states, frames = [*states, moment.snapshot], []
+    first = len(actions) - (count - 1) * stride
+    for step in range(first, len(states), stride):
+        episode.load(snapshot := states[max(step, 0)])
         frames.append(rig.shoot(episode, camera).image)
+    taken = [actions[step] if step >= 0 else np.zeros(size) for step in range(first, len(actions))]
     return Context(
         np.array(frames),
-        past_actions.astype(np.float32),
+        np.array(taken, np.float32).reshape(count - 1, stride, size),
         camera,
         str(snapshot.info["instruction"]),
         context_seed(snapshot, snapshot.step),
@@ -73,18 +81,3 @@ def film_future(
         episode.scene.labels,
         tuple(infos),
     )
-
-
-def past_of(
-    states: Sequence[Snapshot],
-    actions: Sequence[np.ndarray],
-    at: int,
-    frames: int,
-    stride: int,
-    size: int,
-) -> tuple[list[Snapshot], np.ndarray]:
-    """For `film_context`, of a run in which `actions[i]` was taken in `states[i]`."""
-    first = at - (frames - 1) * stride
-    taken = [actions[step] if step >= 0 else np.zeros(size) for step in range(first, at)]
-    earlier = [states[max(step, 0)] for step in range(first, at, stride)]
-    return earlier, np.reshape(taken, (frames - 1, stride, size))

@@ -4,7 +4,7 @@ from manipgym.registry.ebench import dexterous, long_horizon, pick_and_place
 from manipgym.registry.ebench.ids import EBENCH_IDS
 from manipgym.registry.ebench.task import EBenchTask
 
-_BY_NAME = {t.name: t for module in (long_horizon, pick_and_place, dexterous) for t in module.TASKS}
+_BY_NAME = {task.name: task for task in long_horizon.TASKS + pick_and_place.TASKS + dexterous.TASKS}
 
 
 def task_named(name: str) -> EBenchTask:

@@ -28,21 +28,15 @@ UNSEEN_SURFACES = (
     Paint((0.7, 0.45, 0.42), "tiles", 4),
     Paint((0.55, 0.55, 0.5), "mottle", 6),
 )
-UNSEEN_FLOOR_FILES = tuple(
-    f"textures/{name}.png"
-    for name in (
-        *("rustic_floor", "marble_floor", "seamless_wood_planks_floor"),
-        *("gray_ceramic_tile", "dark_floor_texture", "brown_ceramic_tile"),
-    )
+UNSEEN_FLOORS = (
+    *("rustic_floor", "marble_floor", "seamless_wood_planks_floor"),
+    *("gray_ceramic_tile", "dark_floor_texture", "brown_ceramic_tile"),
 )
-WALL_FILES = tuple(
-    f"textures/{name}.png"
-    for name in (
-        *("light-gray-plaster", "yellow_linen_wall_texture", "light_blue_wall", "stucco_wall"),
-        *("dark_blue_wall", "canvas_sky_blue", "dark_gray_plaster"),
-    )
+WALLS = (
+    *("light-gray-plaster", "yellow_linen_wall_texture", "light_blue_wall", "stucco_wall"),
+    *("dark_blue_wall", "canvas_sky_blue", "dark_gray_plaster"),
 )
-"""LIBERO's, by background."""
+"""The names of LIBERO's textures, by background."""
 
 GREY_CHAIR = furniture.chair(Paint((0.6, 0.61, 0.62), "weave", 10))
 WOODEN_CHAIR = furniture.chair(WALNUT)

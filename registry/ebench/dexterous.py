@@ -7,6 +7,7 @@ from manipgym.assets.models import food, furniture, household, kit, tableware, w
 from manipgym.assets.models.furniture import table
 from manipgym.assets.models.kit import BLACK, WHITE, colour
 from manipgym.assets.models.prop import Paint, Prop
+from manipgym.assets.models.tableware import bowl, plate, spoon
 from manipgym.registry.ebench import decor
 from manipgym.registry.ebench.goals import (
     Between,
@@ -20,8 +21,11 @@ from manipgym.registry.ebench.goals import (
     Tilted,
     Touching,
     all_of,
+    one_stage,
 )
-from manipgym.registry.ebench.task import EBenchTask, Item, Room, on_floor, scenery
+from manipgym.registry.ebench.task import Item, Room, TaskList, on_floor, scenery
+
+TASKS = TaskList("teleop_tasks", finger_friction=0.5)
 
 _A_LITTLE = (0.015, 0.015)
 _SLIGHTLY = (-10, 10)
@@ -32,33 +36,27 @@ _LID_CLOSED = (
     Centred("lid", "jar", 0.01, (0, 0.03)),
     Tilted("lid", degrees=(0, 10)),
 )
-COLLECT_COFFEE_BEANS = EBenchTask(
+TASKS.add(
     "collect_coffee_beans",
-    "teleop_tasks",
-    (
-        "Put all the coffee beans into the jar and then close it with the lid.",
-        "Gather the beans into the jar, then put the lid on.",
-        "Get every coffee bean into the jar and cover it.",
-    ),
+    "Put all the coffee beans into the jar and then close it with the lid.",
+    "Gather the beans into the jar, then put the lid on.",
+    "Get every coffee bean into the jar and cover it.",
     max_steps=3500,
-    surface_m=0.8,
     finger_friction=3,
     room=Room(decor.OAK, Paint((0.65, 0.66, 0.62), "marble", 1)),
     items=(
         on_floor(table((1.0, 2.2, 0.8)), 0.945, 0),
         on_floor(decor.GREY_CHAIR, 0.3, -1.0, -150),
         Item("stand", Prop(kit.box((0.04, 0.04, 0.015), WHITE)), (0.52, -0.2), role="fixture"),
-        Item("spoon", tableware.spoon(0.19), (0, 0), z_m=0.015, on="stand"),
+        Item("spoon", spoon(0.19), (0, 0), z_m=0.015, on="stand"),
         Item("jar", tableware.JAR, (0.51, 0.15), _A_LITTLE),
         Item("lid", tableware.JAR_LID, (0.51, -0.08), _A_LITTLE),
         *(Item(name, food.BEAN, (0.495, 0.03), (0.03, 0.035), (-90, 90)) for name in BEANS),
     ),
     # The lid is half of the score, and the beans share the other half.
-    stages=(
-        all_of(
-            SubGoal(_LID_CLOSED, weight=4),
-            *(SubGoal((In(name, "jar"),), weight=4 / 7) for name in BEANS),
-        ),
+    stages=one_stage(
+        SubGoal(_LID_CLOSED, weight=4),
+        *(SubGoal((In(name, "jar"),), weight=4 / 7) for name in BEANS),
     ),
 )
 
@@ -66,29 +64,18 @@ COOKIES = tuple(f"cookie{number}" for number in range(1, 6))
 _RING_M = [
     (0.036 * math.cos(n * math.tau / 5), 0.036 * math.sin(n * math.tau / 5)) for n in range(5)
 ]
-FLIP_CUP_COLLECT_COOKIES = EBenchTask(
+TASKS.add(
     "flip_cup_collect_cookies",
-    "teleop_tasks",
-    (
-        "Flip the cup so that the opening faces upward, then pour all the cookies into the bowl.",
-        "Turn the cup the right way up and get the cookies into the bowl.",
-        "Stand the cup with its mouth upward, then empty the plate of cookies into the bowl.",
-    ),
+    "Flip the cup so that the opening faces upward, then pour all the cookies into the bowl.",
+    "Turn the cup the right way up and get the cookies into the bowl.",
+    "Stand the cup with its mouth upward, then empty the plate of cookies into the bowl.",
     max_steps=3500,
-    surface_m=0.7,
     finger_friction=20,
     room=Room(decor.MAHOGANY, Paint((0.55, 0.4, 0.25), "planks", 0.7)),
     items=(
         on_floor(table((0.8, 2.2, 0.7)), 0.87, 0),
         on_floor(furniture.rug(1.2, 0.8, Paint((0.2, 0.25, 0.4), "weave", 3)), 0.1, -1.2),
-        scenery(
-            Prop(
-                kit.rounded((0.2, 0.16, 0.08), 0.04, WHITE)
-                + kit.rounded((0.17, 0.13, 0.09), 0.03, kit.STEEL)
-            ),
-            0.95,
-            0.42,
-        ),
+        scenery(tableware.LUNCH_BOX, 0.95, 0.42),
         Item(
             "cup",
             tableware.upturned_cup(0.076, 0.11, colour(0.45, 0.43, 0.4)),
@@ -97,35 +84,28 @@ FLIP_CUP_COLLECT_COOKIES = EBenchTask(
         ),
         Item(
             "bowl",
-            tableware.bowl(0.11, 0.05, colour(0.36, 0.34, 0.3), 0.25, flare=0.25),
+            bowl(0.11, 0.05, colour(0.36, 0.34, 0.3), 0.25, flare=0.25),
             (0.58, 0.05),
             _A_LITTLE,
         ),
-        Item("plate", tableware.plate(0.16, height=0.012), (0.555, -0.12), _A_LITTLE, (-36, 36)),
+        Item("plate", plate(0.16, height=0.012), (0.555, -0.12), _A_LITTLE, (-36, 36)),
         *(
             Item(name, food.COOKIE, xy, z_m=0.004, on="plate")
             for name, xy in zip(COOKIES, _RING_M, strict=True)
         ),
     ),
-    stages=(
-        all_of(
-            SubGoal((Tilted("cup", degrees=(170, 180)),), weight=3),
-            *(SubGoal((In(name, "bowl"),), weight=0.6) for name in COOKIES),
-        ),
+    stages=one_stage(
+        SubGoal((Tilted("cup", degrees=(170, 180)),), weight=3),
+        *(SubGoal((In(name, "bowl"),), weight=0.6) for name in COOKIES),
     ),
 )
 
-FRAME_AGAINST_PEN_HOLDER = EBenchTask(
+TASKS.add(
     "frame_against_pen_holder",
-    "teleop_tasks",
-    (
-        "Stand the picture frame upright on the table with its back against the cup.",
-        "Lean the photo frame against the cup.",
-        "Raise the picture and prop it up on the pen holder.",
-    ),
+    "Stand the picture frame upright on the table with its back against the cup.",
+    "Lean the photo frame against the cup.",
+    "Raise the picture and prop it up on the pen holder.",
     max_steps=2300,
-    surface_m=0.68,
-    finger_friction=0.5,
     room=Room(Paint((0.36, 0.2, 0.13), shine=0.5), decor.AMBER_PLANKS),
     items=(
         on_floor(table((0.9, 1.25, 0.68)), 0.85, 0),
@@ -149,17 +129,12 @@ FRAME_AGAINST_PEN_HOLDER = EBenchTask(
     ),
 )
 
-INSTALL_GEAR = EBenchTask(
+TASKS.add(
     "install_gear",
-    "teleop_tasks",
-    (
-        "Install the gear in the appropriate position.",
-        "Fit the loose gear onto the free shaft.",
-        "Mount the gear between the other two.",
-    ),
+    "Install the gear in the appropriate position.",
+    "Fit the loose gear onto the free shaft.",
+    "Mount the gear between the other two.",
     max_steps=1500,
-    surface_m=0.645,
-    finger_friction=0.5,
     room=Room(Paint((0.05, 0.05, 0.05), "mottle", 5), Paint((0.95, 0.95, 0.95), "tiles", 0.5)),
     items=(
         on_floor(table((0.62, 2.2, 0.645), legs=WHITE), 0.62, 0),
@@ -180,26 +155,19 @@ INSTALL_GEAR = EBenchTask(
         ),
         Item("gear", workshop.GEAR, (0.5, 0.12), _A_LITTLE, _SLIGHTLY),
     ),
-    stages=(
-        all_of(
-            Between("gear", "small_gear", "large_gear"),
-            Between("gear", "small_gear", "large_gear", level_within_m=0.004),
-        ),
+    stages=one_stage(
+        Between("gear", "small_gear", "large_gear"),
+        Between("gear", "small_gear", "large_gear", level_within_m=0.004),
     ),
 )
 
-PEG_IN_HOLE = EBenchTask(
+TASKS.add(
     "peg_in_hole",
-    "teleop_tasks",
-    (
-        "Pick up the peg and the hole simultaneously, insert the peg into the hole, and place them "
-        "back on the table.",
-        "Move the peg from its socket into the empty one.",
-        "Pull the peg out and push it into the other socket.",
-    ),
+    "Pick up the peg and the hole simultaneously, insert the peg into the hole, and place them "
+    "back on the table.",
+    "Move the peg from its socket into the empty one.",
+    "Pull the peg out and push it into the other socket.",
     max_steps=2500,
-    surface_m=0.655,
-    finger_friction=0.5,
     room=Room(Paint((0.42, 0.42, 0.42), "mottle", 1.5, 0.5), decor.CONCRETE),
     items=(
         on_floor(table((1.0, 1.9, 0.655), legs=WHITE), 0.82, 0.15),
@@ -208,21 +176,16 @@ PEG_IN_HOLE = EBenchTask(
         Item("peg", workshop.PEG, (0, 0), z_m=workshop.SOCKET_FLOOR_M, on="start_socket"),
         Item("socket", workshop.SOCKET, (0.5, 0.1), _A_LITTLE, _SLIGHTLY),
     ),
-    stages=(all_of(Not(Inserted("peg", "start_socket")), Inserted("peg", "socket")),),
+    stages=one_stage(Not(Inserted("peg", "start_socket")), Inserted("peg", "socket")),
 )
 
 _FOLDED = (math.radians(70), math.pi)
-PUT_GLASS_IN_GLASSBOX = EBenchTask(
+TASKS.add(
     "put_glass_in_glassbox",
-    "teleop_tasks",
-    (
-        "Please put the glass into the glass box carefully.",
-        "Fold the spectacles, put them in their case and close it.",
-        "Pack the glasses away in the case.",
-    ),
+    "Please put the glass into the glass box carefully.",
+    "Fold the spectacles, put them in their case and close it.",
+    "Pack the glasses away in the case.",
     max_steps=3000,
-    surface_m=0.66,
-    finger_friction=0.5,
     room=Room(Paint((0.5, 0.38, 0.32), "planks", 1.5), Paint((0.5, 0.52, 0.52), "planks", 0.7)),
     items=(
         on_floor(table((1.1, 2.0, 0.66), legs=BLACK), 0.82, 0.1),
@@ -230,26 +193,19 @@ PUT_GLASS_IN_GLASSBOX = EBenchTask(
         Item("case", household.SPECTACLE_CASE, (0.535, 0.01), (0.01, 0.015), role="fixture"),
         Item("glasses", household.SPECTACLES, (0.44, 0.01), (0.01, 0.015), _SLIGHTLY),
     ),
-    stages=(
-        all_of(
-            JointsIn("glasses", ranges=(("left_temple", _FOLDED), ("right_temple", _FOLDED))),
-            JointsIn("case", ranges=(("lid", (-0.1, 0.1)),)),
-            In("glasses", "case"),
-        ),
+    stages=one_stage(
+        JointsIn("glasses", ranges=(("left_temple", _FOLDED), ("right_temple", _FOLDED))),
+        JointsIn("case", ranges=(("lid", (-0.1, 0.1)),)),
+        In("glasses", "case"),
     ),
 )
 
-TIGHTEN_NUT = EBenchTask(
+TASKS.add(
     "tighten_nut",
-    "teleop_tasks",
-    (
-        "Screw the nut onto the bolt.",
-        "Thread the nut down the bolt.",
-        "Put the nut on the bolt and run it down.",
-    ),
+    "Screw the nut onto the bolt.",
+    "Thread the nut down the bolt.",
+    "Put the nut on the bolt and run it down.",
     max_steps=2000,
-    surface_m=0.66,
-    finger_friction=0.5,
     room=Room(Paint((0.95, 0.72, 0.38), "wood", 1.2), decor.CONCRETE),
     items=(
         on_floor(table((0.65, 0.68, 0.66)), 0.42, -0.02),
@@ -262,14 +218,4 @@ TIGHTEN_NUT = EBenchTask(
         all_of(Centred("nut", "bolt", top_above_m=(0, math.inf))),
         all_of(Centred("nut", "bolt", top_above_m=(-0.045, 0))),
     ),
-)
-
-TASKS = (
-    COLLECT_COFFEE_BEANS,
-    FLIP_CUP_COLLECT_COOKIES,
-    FRAME_AGAINST_PEN_HOLDER,
-    INSTALL_GEAR,
-    PEG_IN_HOLE,
-    PUT_GLASS_IN_GLASSBOX,
-    TIGHTEN_NUT,
 )

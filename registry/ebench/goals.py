@@ -13,12 +13,10 @@ class Condition:
     target: str = ""
 
 
-@dataclass(frozen=True)
 class In(Condition):
     """At least half of the subject's surface is inside the target's convex hull."""
 
 
-@dataclass(frozen=True)
 class On(Condition):
     """In it, or over it. As in EBench, hovering up to 0.1 m above it counts."""
 
@@ -108,3 +106,7 @@ Stage = tuple[Alternative, ...]
 def all_of(*sub_goals: Condition | Not | SubGoal) -> Stage:
     """A stage with one alternative. Stages add up to one with several."""
     return (tuple(goal if isinstance(goal, SubGoal) else SubGoal((goal,)) for goal in sub_goals),)
+
+
+def one_stage(*sub_goals: Condition | Not | SubGoal) -> tuple[Stage]:
+    return (all_of(*sub_goals),)

@@ -1,30 +1,38 @@
 """The nine long mobile tasks."""
 
-from manipgym.assets.models import appliances, food, furniture, household, kit, tableware
+from manipgym.assets.models import appliances, food, furniture, household, tableware
 from manipgym.assets.models.furniture import counter, table
-from manipgym.assets.models.kit import BLACK, colour
+from manipgym.assets.models.kit import BLACK, GREY, STEEL, WHITE, colour
 from manipgym.assets.models.prop import Paint
+from manipgym.assets.models.tableware import bowl, cup, plate, spoon
 from manipgym.registry.ebench import decor
-from manipgym.registry.ebench.goals import In, InBox, JointsIn, On, SubGoal, Tilted, all_of
-from manipgym.registry.ebench.task import EBenchTask, Item, Room, on_floor, scenery
+from manipgym.registry.ebench.goals import (
+    In,
+    InBox,
+    JointsIn,
+    On,
+    SubGoal,
+    Tilted,
+    all_of,
+    one_stage,
+)
+from manipgym.registry.ebench.task import Item, Room, TaskList, on_floor, scenery
+
+TASKS = TaskList("long_horizon", max_steps=3000)
 
 _NEAR, _FAR = (0.05, 0.05), (0.075, 0.075)
 
 BOTTLES = tuple(f"bottle{number}" for number in range(1, 13))
-BOTTLE = EBenchTask(
+TASKS.add(
     "bottle",
-    "long_horizon",
-    (
-        "Sort all the bottles into the basket.",
-        "Put every bottle in the crate.",
-        "Pack all twelve bottles into the basket's compartments.",
-    ),
+    "Sort all the bottles into the basket.",
+    "Put every bottle in the crate.",
+    "Pack all twelve bottles into the basket's compartments.",
     max_steps=5000,
-    surface_m=0.65,
     room=Room(decor.PINE, decor.GREY_MARBLE),
     items=(
         on_floor(table((1.1, 1.6, 0.65), 0.12), 0.78, 0.1),
-        on_floor(furniture.shelving((0.42, 1.6, 1.3), (0.32, 0.725, 1.15)), 2.1, 0),
+        on_floor(furniture.shelving(1.6), 2.1, 0),
         scenery(household.CARDBOARD_BOX, 0.85, -0.12, 35),
         scenery(household.CARDBOARD_BOX, 1.1, 0.22, 10),
         *(
@@ -37,67 +45,51 @@ BOTTLE = EBenchTask(
             for name in BOTTLES
         ),
     ),
-    stages=(
-        all_of(
-            *(
-                InBox(name, "basket", (-0.085, 0.085), (-0.125, 0.125), (-0.05, 0.05))
-                for name in BOTTLES
-            )
-        ),
+    stages=one_stage(
+        *(
+            InBox(name, "basket", (-0.085, 0.085), (-0.125, 0.125), (-0.05, 0.05))
+            for name in BOTTLES
+        )
     ),
 )
 
-DETERGENT = EBenchTask(
+DETERGENTS = {
+    "detergent1": ((0.7, 0.17), _FAR, colour(0.1, 0.5, 0.7)),
+    "detergent2": ((0.6, 0.07), _FAR, colour(0.1, 0.55, 0.2)),
+    "detergent3": ((0.6, 0.26), _NEAR, colour(0.1, 0.15, 0.7)),
+}
+TASKS.add(
     "detergent",
-    "long_horizon",
-    (
-        "Put all the detergents into the basket.",
-        "Collect the three spray bottles in the wooden box.",
-        "Move each of the cleaning sprays to the basket.",
-    ),
+    "Put all the detergents into the basket.",
+    "Collect the three spray bottles in the wooden box.",
+    "Move each of the cleaning sprays to the basket.",
     max_steps=5000,
-    surface_m=0.65,
     room=Room(Paint((0.72, 0.42, 0.06), "mottle", 3), decor.SLATE_TILES, 1.08),
     items=(
         on_floor(counter((0.62, 1.6, 0.65)), 0.76, 0.2),
         scenery(furniture.BASIN, 0.76, 0.68),
         scenery(household.CLOTH, 0.92, 0.02),
         Item("basket", household.LAUNDRY_BOX, (0.69, -0.36)),
-        Item(
-            "detergent1",
-            household.spray_bottle(colour(0.1, 0.5, 0.7)),
-            (0.7, 0.17),
-            _FAR,
-            clearance_m=0.05,
-        ),
-        Item(
-            "detergent2",
-            household.spray_bottle(colour(0.1, 0.55, 0.2)),
-            (0.6, 0.07),
-            _FAR,
-            clearance_m=0.05,
-        ),
-        Item(
-            "detergent3",
-            household.spray_bottle(colour(0.1, 0.15, 0.7)),
-            (0.6, 0.26),
-            _NEAR,
-            clearance_m=0.05,
+        *(
+            Item(name, household.spray_bottle(paint), xy, spread, clearance_m=0.05)
+            for name, (xy, spread, paint) in DETERGENTS.items()
         ),
     ),
-    stages=(all_of(*(On(f"detergent{number}", "basket") for number in (1, 2, 3))),),
+    stages=one_stage(*(On(name, "basket") for name in DETERGENTS)),
 )
 
-DISH = EBenchTask(
+_DISHES = {
+    "plate": (bowl(0.2, 0.03, tableware.CHINA, 0.08), (0.6, 0.7), 0.02),
+    "bowl1": (bowl(0.16, 0.05, colour(0.7, 0.66, 0.56), 0.08), (0.39, 0.54), 0.03),
+    "bowl2": (bowl(0.16, 0.05, colour(0.1, 0.6, 0.75), 0.08), (0.42, 0.92), 0.03),
+    "glass": (cup(0.06, 0.12, colour(0.55, 0.6, 0.62)), (0.36, 0.73), 0.03),
+}
+TASKS.add(
     "dish",
-    "long_horizon",
-    (
-        "Put all the dishes into the big basket and the spoon into the small basket.",
-        "Clear the table: dishes in the large basket, the spoon in the small one.",
-        "The crockery goes in the bigger basket, and the spoon in the smaller.",
-    ),
+    "Put all the dishes into the big basket and the spoon into the small basket.",
+    "Clear the table: dishes in the large basket, the spoon in the small one.",
+    "The crockery goes in the bigger basket, and the spoon in the smaller.",
     max_steps=5000,
-    surface_m=0.65,
     room=Room(Paint((0.55, 0.2, 0.12), shine=0.5), decor.CONCRETE),
     items=(
         on_floor(table((1.0, 1.8, 0.65), 0.15), 0.73, 0.17),
@@ -106,41 +98,15 @@ DISH = EBenchTask(
         scenery(furniture.potted_plant(0.12, BLACK), 0.78, -0.48),
         Item("big_basket", tableware.wicker_basket(0.38, 0.09), (0.53, 0.22), _NEAR),
         Item("small_basket", tableware.wicker_basket(0.28, 0.08), (0.43, -0.21), _NEAR),
-        Item(
-            "plate",
-            tableware.bowl(0.2, 0.03, tableware.CHINA, 0.08),
-            (0.6, 0.7),
-            _NEAR,
-            clearance_m=0.02,
+        *(
+            Item(name, prop, xy, _NEAR, clearance_m=gap)
+            for name, (prop, xy, gap) in _DISHES.items()
         ),
-        Item(
-            "bowl1",
-            tableware.bowl(0.16, 0.05, colour(0.7, 0.66, 0.56), 0.08),
-            (0.39, 0.54),
-            _NEAR,
-            clearance_m=0.03,
-        ),
-        Item(
-            "bowl2",
-            tableware.bowl(0.16, 0.05, colour(0.1, 0.6, 0.75), 0.08),
-            (0.42, 0.92),
-            _NEAR,
-            clearance_m=0.03,
-        ),
-        Item(
-            "glass",
-            tableware.cup(0.06, 0.12, colour(0.55, 0.6, 0.62)),
-            (0.36, 0.73),
-            _NEAR,
-            clearance_m=0.03,
-        ),
-        Item("spoon", tableware.spoon(0.2), (0.4, -0.54), _NEAR),
+        Item("spoon", spoon(0.2), (0.4, -0.54), _NEAR),
     ),
-    stages=(
-        all_of(
-            *(On(name, "big_basket") for name in ("plate", "bowl1", "bowl2", "glass")),
-            On("spoon", "small_basket"),
-        ),
+    stages=one_stage(
+        *(On(name, "big_basket") for name in _DISHES),
+        On("spoon", "small_basket"),
     ),
 )
 
@@ -152,32 +118,27 @@ _DISHWASHER_ENDING = (
         for name in ("bowl1", "bowl2")
     ),
 )
-DISHWASHER = EBenchTask(
+TASKS.add(
     "dishwasher",
-    "long_horizon",
-    (
-        "Put all the bowls into the dishwasher.",
-        "Load both bowls into the dishwasher and shut it.",
-        "Open the dishwasher, rack the bowls, and close the door.",
-    ),
-    max_steps=3000,
-    surface_m=0.85,
+    "Put all the bowls into the dishwasher.",
+    "Load both bowls into the dishwasher and shut it.",
+    "Open the dishwasher, rack the bowls, and close the door.",
     room=Room(Paint((0.2, 0.22, 0.21), "marble", 1.5, 0.6), decor.DARK_PLANKS, 1.12),
     items=(
-        on_floor(counter((0.6, 1.2, 0.85), kit.GREY), 0.81, 0.9),
+        on_floor(counter((0.6, 1.2, 0.85), GREY), 0.81, 0.9),
         on_floor(furniture.worktop((0.6, 0.6, 0.85)), 0.81, 0),
-        on_floor(counter((0.6, 1.2, 0.85), kit.GREY), 0.81, -0.9),
+        on_floor(counter((0.6, 1.2, 0.85), GREY), 0.81, -0.9),
         scenery(furniture.HOB, 0.82, -0.35),
         scenery(tableware.PAN, 0.88, -0.55, 100, z_m=0.857),
         Item("dishwasher", appliances.DISHWASHER, (0.82, 0), role="appliance", z_m=0),
         Item(
             "bowl1",
-            tableware.bowl(0.1, 0.05, colour(0.7, 0.75, 0.75)),
+            bowl(0.1, 0.05, colour(0.7, 0.75, 0.75)),
             (0.61, 0.46),
             _NEAR,
             clearance_m=0.03,
         ),
-        Item("bowl2", tableware.bowl(0.1, 0.05, colour(0.75, 0.15, 0.15)), (0.62, 0.64), _NEAR),
+        Item("bowl2", bowl(0.1, 0.05, colour(0.75, 0.15, 0.15)), (0.62, 0.64), _NEAR),
     ),
     stages=(
         all_of(JointsIn("dishwasher", ranges=(("rack", (0.12, 0.2)), ("door", (0.5, 0.8))))),
@@ -185,16 +146,11 @@ DISHWASHER = EBenchTask(
     ),
 )
 
-FRUIT = EBenchTask(
+TASKS.add(
     "fruit",
-    "long_horizon",
-    (
-        "Make a fruit milkshake in the cup.",
-        "Put the fruit in the jug and pour the small cup over it.",
-        "Prepare a milkshake: fruit into the jug first, then tip in the milk.",
-    ),
-    max_steps=3000,
-    surface_m=0.55,
+    "Make a fruit milkshake in the cup.",
+    "Put the fruit in the jug and pour the small cup over it.",
+    "Prepare a milkshake: fruit into the jug first, then tip in the milk.",
     room=Room(Paint((0.36, 0.34, 0.35), "wood", 1.2), decor.CONCRETE),
     items=(
         on_floor(table((1.05, 1.3, 0.55), 0.1, BLACK), 0.8, 0.03),
@@ -207,69 +163,55 @@ FRUIT = EBenchTask(
         Item("apple3", food.apple(), (0.518, -0.188), _NEAR, clearance_m=0.05),
         Item(
             "cup",
-            tableware.cup(0.074, 0.1, colour(0.4, 0.33, 0.12)),
+            cup(0.074, 0.1, colour(0.4, 0.33, 0.12)),
             (0.52, -0.36),
             _FAR,
             clearance_m=0.05,
         ),
     ),
-    stages=(
-        all_of(
-            *(In(f"apple{number}", "jug") for number in (1, 2, 3)),
-            Tilted("cup", "jug", (40, 180)),
-            InBox("cup", "jug", (-0.08, 0.05), (-0.14, 0.04), (0.1, 0.3)),
-        ),
+    stages=one_stage(
+        *(In(f"apple{number}", "jug") for number in (1, 2, 3)),
+        Tilted("cup", "jug", (40, 180)),
+        InBox("cup", "jug", (-0.08, 0.05), (-0.14, 0.04), (0.1, 0.3)),
     ),
 )
 
-MAKE_SANDWICH = EBenchTask(
+TASKS.add(
     "make_sandwich",
-    "long_horizon",
-    (
-        "Make a sandwich in the plate.",
-        "Stack bread, beef, lettuce and bread on the plate.",
-        "Build a beef and lettuce sandwich on the plate.",
-    ),
-    max_steps=3000,
-    surface_m=0.46,
+    "Make a sandwich in the plate.",
+    "Stack bread, beef, lettuce and bread on the plate.",
+    "Build a beef and lettuce sandwich on the plate.",
     room=Room(decor.WALNUT, decor.PALE_TILES, 1.12),
     items=(
         on_floor(counter((0.72, 2.8, 0.46)), 0.75, 0),
         scenery(tableware.KNIFE_BLOCK, 0.95, -0.8, -25),
-        scenery(tableware.kettle(kit.STEEL), 0.55, -1.0),
+        scenery(tableware.kettle(STEEL), 0.55, -1.0),
         scenery(furniture.HOB, 0.7, 1.02),
         scenery(food.KETCHUP, 1.02, 0.62),
-        Item("plate", tableware.plate(0.32, colour(0.82, 0.86, 0.8)), (0.62, -0.02), _NEAR),
+        Item("plate", plate(0.32, colour(0.82, 0.86, 0.8)), (0.62, -0.02), _NEAR),
         Item("bottom_bread", food.BREAD, (0.61, -0.33), _NEAR),
         Item("beef", food.BEEF, (0.89, 0.36), _NEAR),
         Item("lettuce", food.LETTUCE, (0.89, -0.45), _NEAR),
         Item("top_bread", food.BREAD, (0.65, 0.46), _NEAR),
     ),
-    stages=(
-        all_of(
-            On("bottom_bread", "plate"),
-            On("beef", "bottom_bread"),
-            On("lettuce", "beef"),
-            On("top_bread", "lettuce"),
-        ),
+    stages=one_stage(
+        On("bottom_bread", "plate"),
+        On("beef", "bottom_bread"),
+        On("lettuce", "beef"),
+        On("top_bread", "lettuce"),
     ),
 )
 
-MICROWAVE = EBenchTask(
+TASKS.add(
     "microwave",
-    "long_horizon",
-    (
-        "Heat the eggtart with the microwave.",
-        "Put both egg tarts in the microwave and close its door.",
-        "Warm up the tarts in the microwave oven.",
-    ),
-    max_steps=3000,
-    surface_m=0.6,
+    "Heat the eggtart with the microwave.",
+    "Put both egg tarts in the microwave and close its door.",
+    "Warm up the tarts in the microwave oven.",
     room=Room(decor.TEAK, decor.PALE_TILES),
     items=(
         on_floor(table((0.5, 2.0, 0.6)), 0.56, 0.15),
         *(on_floor(furniture.chair(Paint((0.75, 0.35, 0.2))), 1.0, y) for y in (0.05, 0.6)),
-        scenery(furniture.vase(0.2), 0.58, 0.24),
+        scenery(furniture.VASE, 0.58, 0.24),
         scenery(furniture.potted_plant(0.3, BLACK), 0.6, 0.5),
         scenery(food.PUDDING_BOX, 0.52, 0.04, -20),
         Item(
@@ -277,7 +219,7 @@ MICROWAVE = EBenchTask(
         ),
         Item(
             "plate",
-            tableware.plate(0.2, height=0.008),
+            plate(0.2, height=0.008),
             (-0.04, 0.035),
             role="appliance",
             z_m=appliances.MICROWAVE_FLOOR_M,
@@ -301,19 +243,14 @@ _PENS = {
     "pen2": ((0.53, 0.19), colour(0.75, 0.12, 0.08)),
     "pen3": ((0.53, -0.32), colour(0.2, 0.22, 0.3)),
 }
-PEN = EBenchTask(
+TASKS.add(
     "pen",
-    "long_horizon",
-    (
-        "Put the pens in the penholder.",
-        "Stand all three pens in the holder.",
-        "Tidy the desk by dropping each pen into the pen pot.",
-    ),
-    max_steps=3000,
-    surface_m=0.6,
+    "Put the pens in the penholder.",
+    "Stand all three pens in the holder.",
+    "Tidy the desk by dropping each pen into the pen pot.",
     room=Room(Paint((1, 0.9, 0.7), "wood", 1), decor.AMBER_PLANKS, 1.7),
     items=(
-        on_floor(table((1.1, 1.9, 0.6), legs=kit.WHITE), 0.86, 0.1),
+        on_floor(table((1.1, 1.9, 0.6), legs=WHITE), 0.86, 0.1),
         on_floor(furniture.bookcase(1.0), 1.0, -1.3, -90),
         scenery(household.NOTE_PAD, 0.75, 0.2),
         scenery(household.PAPER_BALL, 0.7, -0.18),
@@ -328,7 +265,7 @@ PEN = EBenchTask(
             for name, (xy, paint) in _PENS.items()
         ),
     ),
-    stages=(all_of(*(In(name, "holder") for name in _PENS)),),
+    stages=one_stage(*(In(name, "holder") for name in _PENS)),
 )
 
 GROCERIES = {
@@ -340,39 +277,31 @@ GROCERIES = {
     "can2": (food.SAUCE_CAN, (0.72, -0.9)),
 }
 _BELT_X_M = (0.38, 0.95)
-SHOP = EBenchTask(
+TASKS.add(
     "shop",
-    "long_horizon",
-    (
-        "Scan all the items at the checkout counter.",
-        "Pass each of the groceries over the scanner to the other belt.",
-        "Ring up everything on the belt.",
-    ),
+    "Scan all the items at the checkout counter.",
+    "Pass each of the groceries over the scanner to the other belt.",
+    "Ring up everything on the belt.",
     max_steps=5000,
-    surface_m=0.62,
     room=Room(Paint((0.14, 0.14, 0.14), "mottle", 6), decor.PALE_PLANKS),
     items=(
         on_floor(furniture.checkout((0.6, 2.2, 0.62), scanner_y=-0.055), 0.665, 0),
-        on_floor(furniture.shelving((0.42, 2.0, 1.3), (0.32, 0.725, 1.15)), 1.9, 0),
+        on_floor(furniture.shelving(2.0), 1.9, 0),
         *(
             Item(name, prop, xy, _FAR, (-30, 30), clearance_m=0.04)
             for name, (prop, xy) in GROCERIES.items()
         ),
     ),
-    stages=(
-        all_of(
-            *(
-                SubGoal(
-                    (InBox(name, "", _BELT_X_M, y_m),),
-                    check_every=5,
-                    hold_steps=30,
-                    latched=is_scan,
-                )
-                for y_m, is_scan in (((-0.32, 0.21), True), ((0.21, 1.05), False))
-                for name in GROCERIES
+    stages=one_stage(
+        *(
+            SubGoal(
+                (InBox(name, "", _BELT_X_M, y_m),),
+                check_every=5,
+                hold_steps=30,
+                latched=is_scan,
             )
-        ),
+            for y_m, is_scan in (((-0.32, 0.21), True), ((0.21, 1.05), False))
+            for name in GROCERIES
+        )
     ),
 )
-
-TASKS = (BOTTLE, DETERGENT, DISH, DISHWASHER, FRUIT, MAKE_SANDWICH, MICROWAVE, PEN, SHOP)

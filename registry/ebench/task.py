@@ -1,9 +1,10 @@
 """A task as a record. The world's frame is the robot's at the start: x forward, y left, z up."""
 
+import functools
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from manipgym.assets.models.prop import Paint, Prop
+from manipgym.assets.models.prop import SURFACE, Paint, Prop
 from manipgym.registry.ebench.goals import Range, Stage
 from manipgym.registry.ebench.ids import EBENCH_TASK_NAMES
 
@@ -45,8 +46,7 @@ def scenery(
     return Item("", prop, (x_m, y_m), (spread_m, spread_m), (yaw_deg, yaw_deg), "scenery", z_m)
 
 
-def on_floor(prop: Prop, x_m: float, y_m: float, yaw_deg: float = 0) -> Item:
-    return scenery(prop, x_m, y_m, yaw_deg, z_m=0)
+on_floor = functools.partial(scenery, z_m=0)
 
 
 @dataclass(frozen=True)
@@ -106,3 +106,16 @@ class EBenchTask:
         from manipgym.registry.ebench.catalogue import task_named
 
         return task_named, (self.name,)
+
+
+class TaskList(list[EBenchTask]):
+    """The tasks of one subset. `defaults` are the fields that most of them share."""
+
+    def __init__(self, subset: Subset, **defaults: Any) -> None:
+        self._subset, self._defaults = subset, defaults
+
+    def add(self, name: str, *instructions: str, **fields: Any) -> None:
+        """The first item is the furniture, whose lowest top is the work surface."""
+        tops = (part for part in fields["items"][0].prop.parts if part.paint == SURFACE)
+        fields["surface_m"] = round(float(min(top.vertices()[:, 2].max() for top in tops)), 6)
+        self.append(EBenchTask(name, self._subset, instructions, **self._defaults | fields))

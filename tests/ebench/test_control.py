@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from manipgym.envs.ebench.endings import invalid_state, is_sound
+from manipgym.envs.ebench.endings import invalid_state, is_valid
 from support.ebench import GENERALIST, begin
 from support.envs import make
 
@@ -135,7 +135,7 @@ def test_each_invalid_state_has_ebenchs_name(index, value, earlier, reason):
     joints, before = np.zeros((2, 19))
     joints[index], before[index] = value, earlier
     assert invalid_state(joints, before) == reason
-    assert is_sound.py_func(joints, before) == (not reason)
+    assert is_valid.py_func(joints, before) == (not reason)
 
 
 def test_the_budget_truncates():

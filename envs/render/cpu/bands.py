@@ -24,7 +24,7 @@ from manipgym.envs.render.cpu.records import (
     Record,
     Rectangle,
 )
-from manipgym.envs.render.cpu.shading import SHADING_SCRATCH, shade
+from manipgym.envs.render.cpu.shading import SHADING_SCRATCH, Pass, shade
 
 BAND_PIXELS = 12288
 _ROOM = SAMPLES * BAND_PIXELS + WIDTH  # kernels take whole lanes up to a row's end
@@ -114,7 +114,7 @@ def _draw_opaque(moment: Moment, band: _Band) -> None:
     clear(eye.samples, 2 * eye.width, words)
     rasterise(moment.items, moment.opaque, eye, area, band.workspace.raster)
     see_lights(moment.lights, eye, eye, band.lights)
-    shade(moment.items, eye, area, band.lights, moment.shadows, 1.0, scratch, band.colours)
+    shade(Pass(moment.items, eye, band.lights, moment.shadows, 1.0, scratch, band.colours), area)
     compositing.paint_sky(moment.skies, eye, area, band.colours)
 
 
@@ -139,7 +139,7 @@ def _add_reflection(moment: Moment, band: _Band) -> None:
         clear(colours, SAMPLES * eye.width, words)
         see_lights(moment.lights, band.eye, eye, band.lights)
         brightness, scratch = mirror.reflectance, workspace.shading
-        shade(moment.items, eye, area, band.lights, shadows, brightness, scratch, colours)
+        shade(Pass(moment.items, eye, band.lights, shadows, brightness, scratch, colours), area)
         compositing.add_colours(eye, area, colours, band.colours)
 
 
@@ -153,7 +153,7 @@ def _blend(moment: Moment, band: _Band, one: np.ndarray) -> None:
         rasterise(moment.items, one, eye, area, workspace.raster)
         see_lights(moment.lights, eye, eye, band.lights)
         shadows, scratch = moment.shadows[:0], workspace.shading
-        shade(moment.items, eye, area, band.lights, shadows, 1.0, scratch, band.colours)
+        shade(Pass(moment.items, eye, band.lights, shadows, 1.0, scratch, band.colours), area)
 
 
 @pasted_kernel

@@ -74,7 +74,7 @@ def _from_spot_light(light: Record, position: Vector) -> tuple[Vector, Simd]:
     distance = sqrt(dot(offset, offset))
     to_light = scale(offset, 1 / distance)
     cosine = -dot(to_light, light.direction)
-    (constant, linear, quadratic) = vector(light.attenuation)
+    constant, linear, quadratic = vector(light.attenuation)
     strength = _power(cosine, light.exponent) / (
         constant + (linear + quadratic * distance) * distance
     )

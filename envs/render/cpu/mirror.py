@@ -36,30 +36,39 @@ def open_mirror(
 ) -> Rectangle:
     """Let `layer` take triangles only where the face shows in `area`, and return where that is."""
     pose, half_size = item_pose_in(eye, item), mirror.half_size
-    across, along = _axis(pose, 0), _axis(pose, 1)
+    across, along = column(pose, 0), column(pose, 1)
     centre, normal, offset = _plane(mirror, pose)
     if offset <= 0:  # the eye is behind the face
         return 0, 0, 0, 0
-    # A ray d meets the face at d * offset / (-normal . d).
-    face = (
-        scale(add(scale(across, offset), scale(normal, dot(across, centre))), 1 / half_size[0]),
-        scale(add(scale(along, offset), scale(normal, dot(along, centre))), 1 / half_size[1]),
-        scale(normal, -1.0),
-    )
-    return _open_face(mirror.item, face, eye, area, layer)
+    # A ray d meets the face at d * offset / (-normal . d), and hits it if |u . d| and |v . d|
+    # are at most w . d.
+    u = scale(add(scale(across, offset), scale(normal, dot(across, centre))), 1 / half_size[0])
+    v = scale(add(scale(along, offset), scale(normal, dot(along, centre))), 1 / half_size[1])
+    w = scale(normal, -1.0)
+    middle, focal = (0.5 * eye.width, 0.5 * eye.height), (eye.focal[0], eye.focal[1])
+    left, bottom, right, top = eye.width, eye.height, 0, 0
+    for row in range(SAMPLES * area[1], SAMPLES * area[3]):
+        shift, up = SAMPLE_OFFSETS_X[row & 3], ((row + 0.5) / SAMPLES - middle[1]) / focal[1]
+        samples = pointer(eye.samples + 8 * row * eye.width, np.int64)
+        opened, first, end = pointer(layer + 8 * row * eye.width, np.int64), area[2], area[0]
+        for x in range(area[0], area[2]):
+            ray = (x + shift - middle[0]) / focal[0], up, 1.0
+            shows = (samples[x] & ID_MASK) >> TRIANGLE_BITS == mirror.item + 1
+            shows &= max(abs(dot(u, ray)), abs(dot(v, ray))) <= dot(w, ray)
+            opened[x] = 0 if shows else _BLOCKED
+            first, end = min(first, x if shows else area[2]), max(end, x + 1 if shows else area[0])
+        if first < end:
+            left, right = min(left, first), max(right, end)
+            bottom, top = min(bottom, row // SAMPLES), row // SAMPLES + 1
+    return left, bottom, right, top
 
 
 @inline_kernel
 def _plane(mirror: Mirror, pose: Record) -> tuple[Vector, Vector, float]:
     """The face's centre and normal in eye space. Its points p have normal . p + offset = 0."""
-    normal = _axis(pose, 2)
-    centre = add(_axis(pose, 3), scale(normal, mirror.half_size[2]))
+    normal = column(pose, 2)
+    centre = add(column(pose, 3), scale(normal, mirror.half_size[2]))
     return centre, normal, -dot(normal, centre)
-
-
-@inline_kernel
-def _axis(pose: Record, index: int) -> Vector:
-    return pose[0][index], pose[1][index], pose[2][index]
 
 
 @inner_kernel
@@ -71,30 +80,3 @@ def reflect_eye(mirror: Mirror, item: Record, eye: Record) -> None:
         store(eye.from_world[:, index], subtract(axis, scale(normal, 2 * height)))
     store(eye.mirror[:3], scale(normal, -1.0))
     eye.mirror[3], eye.is_mirrored = -offset, True
-
-
-@inline_kernel
-def _open_face(
-    item: int,
-    face: tuple[Vector, Vector, Vector],
-    eye: Record,
-    area: Rectangle,
-    layer: int,
-) -> Rectangle:
-    """`face` maps a ray to a point (x / z, y / z) that lies within +-1 if the ray hits the face."""
-    middle, focal = (0.5 * eye.width, 0.5 * eye.height), (eye.focal[0], eye.focal[1])
-    left, bottom, right, top = eye.width, eye.height, 0, 0
-    for row in range(SAMPLES * area[1], SAMPLES * area[3]):
-        shift, up = SAMPLE_OFFSETS_X[row & 3], ((row + 0.5) / SAMPLES - middle[1]) / focal[1]
-        samples = pointer(eye.samples + 8 * row * eye.width, np.int64)
-        opened, first, end = pointer(layer + 8 * row * eye.width, np.int64), area[2], area[0]
-        for x in range(area[0], area[2]):
-            ray = (x + shift - middle[0]) / focal[0], up, 1.0
-            shows = (samples[x] & ID_MASK) >> TRIANGLE_BITS == item + 1
-            shows &= max(abs(dot(face[0], ray)), abs(dot(face[1], ray))) <= dot(face[2], ray)
-            opened[x] = 0 if shows else _BLOCKED
-            first, end = min(first, x if shows else area[2]), max(end, x + 1 if shows else area[0])
-        if first < end:
-            left, right = min(left, first), max(right, end)
-            bottom, top = min(bottom, row // SAMPLES), row // SAMPLES + 1
-    return left, bottom, right, top

@@ -3,7 +3,7 @@
 import numpy as np
 
 from manipgym.envs.jit.kernels import fixed_kernel
-from manipgym.envs.render.cpu.areas import include, include_moved, whole
+from manipgym.envs.render.cpu.areas import include_moved, whole
 from manipgym.envs.render.cpu.bands import BAND_PIXELS, Moment, Picture
 from manipgym.envs.render.cpu.mirror import Mirror, reflect_eye
 from manipgym.envs.render.cpu.raster import cover
@@ -16,8 +16,8 @@ _NO_DEPTH, _NO_LABELS = np.empty((0, 0), np.float32), np.empty((0, 0), np.uint8)
 def new_picture(view: View, eye: np.ndarray, blend_order: np.ndarray) -> Picture:
     """With all of it still to be drawn."""
     size, rows = (view.height, view.width), _band_rows(view.width)
-    bands = np.zeros((-(-view.height // rows), 4), np.int64)
-    _include_all(bands, rows, eye)
+    starts = range(0, view.height, rows)
+    bands = np.array([(0, y, view.width, min(y + rows, view.height)) for y in starts], np.int64)
     image = np.empty((*size, 3), np.uint8)
     depth = np.empty(size, np.float32) if view.depth else _NO_DEPTH
     labels = np.empty(size, np.uint8) if view.segmentation else _NO_LABELS
@@ -36,11 +36,6 @@ def keep_unchanged(
 
 def _band_rows(width: int) -> int:
     return min(BAND_PIXELS // width, _MOST_BAND_ROWS)
-
-
-@fixed_kernel
-def _include_all(bands: np.ndarray, rows: int, eyes: np.ndarray) -> None:
-    include(bands, rows, whole(eyes[0]))
 
 
 @fixed_kernel

@@ -70,9 +70,7 @@ def _box_face(axis: int, side: int) -> Patch:
     steps, normal = np.linspace(-1, 1, _QUADS + 1), side * np.eye(3)[axis]
     first, second = np.delete(np.eye(3), axis, axis=0)
     grid = normal + steps[None, :, None] * first + steps[:, None, None] * second
-    if np.cross(first, second) @ normal > 0:
-        return grid, normal
-    return grid[::-1], normal
+    return grid if np.cross(first, second) @ normal > 0 else grid[::-1], normal
 
 
 def _ring(side: int = 1) -> tuple[np.ndarray, np.ndarray]:

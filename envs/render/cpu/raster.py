@@ -22,6 +22,7 @@ from manipgym.envs.jit.simd import (
 from manipgym.envs.jit.vectors import (
     Vector,
     add,
+    column,
     dot,
     rotate,
     scale,
@@ -67,7 +68,7 @@ def rasterise(
     for index in chosen:
         item = items[index]
         pose = item_pose_in(eye, item)
-        origin = _in_all_lanes((pose[0][3], pose[1][3], pose[2][3]))
+        origin = _in_all_lanes(column(pose, 3))
         if bits_of(_depth_inside(scratch.frustum, origin) > -item.radius):
             _draw_item(eye, area, item, pose, index + 1 << TRIANGLE_BITS, scratch)
 

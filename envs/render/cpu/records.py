@@ -7,7 +7,7 @@ import numpy as np
 
 from manipgym.envs.jit.kernels import inline_kernel
 from manipgym.envs.jit.simd import WIDTH, Simd, load, save
-from manipgym.envs.jit.vectors import Vector
+from manipgym.envs.jit.vectors import Vector, column, dot
 
 Record = Any
 """One element of an array of the dtypes below, which kernels pass by reference."""
@@ -75,11 +75,8 @@ ITEM = np.dtype(
 EYE = np.dtype(
     [
         ("from_world", "f8", (3, 4)),
-        (
-            "focal",
-            "f8",
-            2,
-        ),  # pixels per unit of x / z and y / z or, without perspective, of x and y
+        # Pixels per unit of x / z and y / z or, without perspective, of x and y.
+        ("focal", "f8", 2),
         ("width", "i8"),
         ("height", "i8"),
         ("near", "f8"),
@@ -149,8 +146,8 @@ def item_pose_in(eye: Record, item: Record) -> Any:
 @inline_kernel
 def _row_times(row: np.ndarray, pose: np.ndarray) -> Any:
     return (
-        row[0] * pose[0, 0] + row[1] * pose[1, 0] + row[2] * pose[2, 0],
-        row[0] * pose[0, 1] + row[1] * pose[1, 1] + row[2] * pose[2, 1],
-        row[0] * pose[0, 2] + row[1] * pose[1, 2] + row[2] * pose[2, 2],
-        row[0] * pose[0, 3] + row[1] * pose[1, 3] + row[2] * pose[2, 3] + row[3],
+        dot(row, column(pose, 0)),
+        dot(row, column(pose, 1)),
+        dot(row, column(pose, 2)),
+        dot(row, column(pose, 3)) + row[3],
     )

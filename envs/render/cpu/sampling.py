@@ -70,8 +70,8 @@ def cube_colour(texture: Record, at: Vector, by_x: Vector, by_y: Vector) -> Simd
     is_positive = where(axes[0], at[2], where(axes[1], at[0], at[1])) > 0
     face = where(axes[0], 4, where(axes[1], 0, 2)) + where(is_positive, 0, 1)
     s, t, major = _on_face(at, axes, is_positive)
-    (sx, tx, mx) = _on_face(by_x, axes, is_positive)
-    (sy, ty, my) = _on_face(by_y, axes, is_positive)
+    sx, tx, mx = _on_face(by_x, axes, is_positive)
+    sy, ty, my = _on_face(by_y, axes, is_positive)
     half = 0.5 / major
     u, v = s * half, t * half
     slopes = (

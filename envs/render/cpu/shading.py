@@ -58,10 +58,11 @@ SHADING_SCRATCH = np.dtype(
 )
 
 
-class _Pass(NamedTuple):
+class Pass(NamedTuple):
     items: np.ndarray
     eye: Record
     lights: np.ndarray
+    """In eye space."""
     shadows: np.ndarray
     brightness: float
     scratch: Record
@@ -70,21 +71,9 @@ class _Pass(NamedTuple):
 
 
 @inner_kernel
-def shade(
-    items: np.ndarray,
-    eye: Record,
-    area: Rectangle,
-    lights: np.ndarray,
-    shadows: np.ndarray,
-    brightness: float,
-    scratch: Record,
-    colours: int,
-) -> None:
-    """Paint the samples in `area` that show an item. Translucent items blend with `colours`.
-
-    `lights` are in eye space.
-    """
-    work = _Pass(items, eye, lights, shadows, brightness, scratch, colours)
+def shade(work: Pass, area: Rectangle) -> None:
+    """Paint the samples in `area` that show an item. Translucent items blend with the colours."""
+    scratch, items = work.scratch, work.items
     scratch.kept[:] = 0
     scratch.queued[: len(items)] = 0
     for y in range(area[1], area[3]):
@@ -101,7 +90,7 @@ def identities_at(eye: Record, x: int, row: int) -> Simd:
 
 
 @inline_kernel
-def _shade_stretch(work: _Pass, x: int, y: int, count: int) -> None:
+def _shade_stretch(work: Pass, x: int, y: int, count: int) -> None:
     eye, row, is_inside = work.eye, SAMPLES * y, lane_numbers() < count
     a, b = identities_at(eye, x, row), identities_at(eye, x, row + 1)
     c, d = identities_at(eye, x, row + 2), identities_at(eye, x, row + 3)
@@ -124,7 +113,7 @@ def _item_index(identity: int) -> int:
 
 
 @inline_kernel
-def _enqueue(work: _Pass, identities: Simd, places: Simd, chosen: int) -> None:
+def _enqueue(work: Pass, identities: Simd, places: Simd, chosen: int) -> None:
     scratch = work.scratch
     save(scratch.identities, identities)
     save(scratch.places, places)
@@ -143,7 +132,7 @@ def _enqueue(work: _Pass, identities: Simd, places: Simd, chosen: int) -> None:
 
 
 @inner_kernel
-def _paint_queue(work: _Pass, index: int) -> None:
+def _paint_queue(work: Pass, index: int) -> None:
     scratch, item, eye = work.scratch, work.items[index], work.eye
     queue, count, surface = scratch.queues[index], scratch.queued[index], scratch.surfaces[-1]
     is_filled, places = lane_numbers() < count, load(queue.places)
@@ -158,7 +147,7 @@ def _paint_queue(work: _Pass, index: int) -> None:
 
 
 @inner_kernel
-def _paint_stretch(work: _Pass, identity: int, x: int, y: int, count: int) -> None:
+def _paint_stretch(work: Pass, identity: int, x: int, y: int, count: int) -> None:
     scratch, item, eye = work.scratch, work.items[_item_index(identity)], work.eye
     slot = identity * 0x2545F491 >> 24 & _KEPT_SURFACES - 1
     surface = scratch.surfaces[slot]
@@ -179,7 +168,7 @@ def _paint_stretch(work: _Pass, identity: int, x: int, y: int, count: int) -> No
 
 
 @inline_kernel
-def _write(work: _Pass, item: Record, pixel: int, samples: int, colour: int) -> None:
+def _write(work: Pass, item: Record, pixel: int, samples: int, colour: int) -> None:
     colours, opacity = pointer(work.colours + 4 * SAMPLES * pixel, np.int32), item.rgba[3]
     if opacity < 1:
         for sample in range(SAMPLES):

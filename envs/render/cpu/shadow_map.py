@@ -21,13 +21,10 @@ class ShadowMap:
         self._bands = np.zeros((-(-side // _BAND_ROWS), 4), np.int64)
         self._scratch = np.zeros(1, RASTER_SCRATCH)
         self._items, self._drawn = items, copied(items.records)
-        self._update(is_blank=True)
+        self.follow_items(is_blank=True)
 
-    def follow_items(self) -> None:
+    def follow_items(self, *, is_blank: bool = False) -> None:
         """Then it holds what a new map would, bit for bit."""
-        self._update(is_blank=False)
-
-    def _update(self, is_blank: bool) -> None:
         records, casters = self._items.records, self._items.shadow_casters
         _redraw(self._drawn, records, casters, is_blank, self.eye, self._bands, self._scratch)
 

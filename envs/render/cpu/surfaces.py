@@ -17,6 +17,7 @@ from manipgym.envs.jit.simd import (
 from manipgym.envs.jit.vectors import (
     Vector,
     add,
+    column,
     cross,
     dot,
     rotate,
@@ -164,19 +165,16 @@ def _is_lit(light: Record, eye: Record, point: Vector) -> Simd:
     # MuJoCo draws the map a texel short of each edge, but looks it up over its whole width.
     stretch = spread(light.focal[0] * light.width / (light.width - 2), np.float32)
     stretch = stretch * near if light.perspective else stretch
-    column, row = 0.5 * light.width + x * stretch, 0.5 * light.height + y * stretch
-    is_mapped = (z > light.near) & (column >= 1) & (column < light.width - 1)
+    across, row = 0.5 * light.width + x * stretch, 0.5 * light.height + y * stretch
+    is_mapped = (z > light.near) & (across >= 1) & (across < light.width - 1)
     is_mapped &= (row >= 1) & (row < light.height - 1)
     place = convert(where(is_mapped, row, 0.0), np.int32) * light.width
-    place += convert(where(is_mapped, column, 0.0), np.int32)
+    place += convert(where(is_mapped, across, 0.0), np.int32)
     return ~is_mapped | (near >= gather(light.samples, place, np.float32))
 
 
 @inline_kernel
 def _to_world(eye: Record, point: Vector) -> Vector:
     rows = eye.from_world
-    along = (
-        scale(vector(rows[0]), point[0] - rows[0, 3]),
-        scale(vector(rows[1]), point[1] - rows[1, 3]),
-    )
-    return add(add(along[0], along[1]), scale(vector(rows[2]), point[2] - rows[2, 3]))
+    inverse = column(rows, 0), column(rows, 1), column(rows, 2)
+    return rotate(inverse, subtract(point, column(rows, 3)))

@@ -11,6 +11,7 @@ from manipgym.envs.ebench.robot import DRIVE_COUNT
 from manipgym.envs.ebench.scenes import link_name
 from manipgym.envs.jit import rotations
 from manipgym.experts.lift2.configurations import Configuration, hand_pose
+from manipgym.experts.poses import pose_of_body
 
 FAR_M = 0.01
 """Gaps are measured up to this."""
@@ -35,20 +36,18 @@ class CollisionChecker:
         model.body_conaffinity[model.body_contype == 1] = 0
         self._carried = ""
 
-    def look(self) -> None:
+    def sync(self) -> None:
         """Copy where everything is now."""
         self._data.qpos = self._episode.sim.data.qpos
 
     def link_pose(self, name: str, link: str, value: float) -> np.ndarray:
-        """Where a link is at a joint value, which stands until the next `look`."""
-        (item,) = (item for item in self._episode.task.items if item.name == name)
+        """Where a link is at a joint value, which is kept until the next `sync`."""
         self._data.joint(link_name(name, link)).qpos = value
-        for other in item.prop.links:
+        for other in self._episode.shapes[name].links.values():
             if other.follows and other.follows[0] == link:
                 self._data.joint(link_name(name, other.name)).qpos = value * other.follows[1]
         mujoco.mj_kinematics(self._model, self._data)
-        body = self._data.body(link_name(name, link))
-        return rotations.pose_of(body.xpos, body.xmat.reshape(3, 3))
+        return pose_of_body(self._data.body(link_name(name, link)))
 
     def gap_m(self, config: Configuration, load: Load | None = None) -> float:
         """From the arms and their load to anything else; negative if they overlap."""

@@ -11,6 +11,7 @@ import numpy as np
 from manipgym.assets.models.lift2 import ARM_MOUNTS, FINGER_TRAVEL_M
 from manipgym.envs.ebench import kinematics
 from manipgym.envs.ebench.robot import ARMS, FINGERS
+from manipgym.experts.poses import shifted
 
 Configuration = np.ndarray
 
@@ -23,12 +24,6 @@ _WRIST_PLACES = [(m, rad) for rad in (0, 0.5, -0.5, 1.0, -1.0) for m in (0.33, 0
 
 def _mount(config: Configuration, side: str) -> np.ndarray:
     return np.add(ARM_MOUNTS[side], (config[0], -config[1], 0))
-
-
-def shifted(pose: np.ndarray, offset: np.ndarray | tuple[float, float, float]) -> np.ndarray:
-    moved = pose.copy()
-    moved[:3, 3] += offset
-    return moved
 
 
 def hand_pose(config: Configuration, side: str) -> np.ndarray:
@@ -72,8 +67,8 @@ def configs_for(
     bases = [config]
     if max_x_m is not None:
         x, y = pose[:2, 3] - _WRIST_BEHIND_M * pose[:2, 0] - _mount(config, side)[:2]
-        is_handy = 0.22 < math.hypot(x, y) < 0.4 and x > abs(y) and config[0] <= max_x_m
-        bases = bases * int(is_handy) + [
+        is_in_reach = 0.22 < math.hypot(x, y) < 0.4 and x > abs(y) and config[0] <= max_x_m
+        bases = bases * int(is_in_reach) + [
             driven(config, x - m * math.cos(rad), y - m * math.sin(rad), max_x_m)
             for m, rad in _WRIST_PLACES
         ]

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from manipgym.envs.ebench.control import FINGER_SPEED_M_PER_S
-from manipgym.envs.ebench.robot import ARMS, BASE, DRIVE_COUNT, FINGER_INDICES, FINGERS
-from manipgym.experts.lift2.configurations import Configuration, hand_pose, reaching, shifted
+from manipgym.envs.ebench.robot import ARMS, BASE, DRIVE_COUNT, FINGER_INDICES
+from manipgym.experts.lift2.configurations import Configuration, hand_pose, reaching, with_opening
+from manipgym.experts.poses import shifted
 
 Steps = Iterator[Configuration]
 """The targets for each control step of a motion."""
@@ -35,6 +36,10 @@ class Motion:
                 self.targets = config
             yield self.targets
 
+    def trace(self, side: str, path: Callable[[float], np.ndarray], seconds: float) -> Steps:
+        """As `follow`, for a path of one hand's poses."""
+        return self.follow(lambda share: reaching(self.targets, side, path(share)), seconds)
+
     def go(self, goal: Configuration) -> Steps:
         """Straight in the space of joints."""
         start = self.targets
@@ -45,15 +50,11 @@ class Motion:
         """Straight in the world, without turning the hand."""
         start = hand_pose(self.targets, side)
         seconds = float(np.linalg.norm(offset)) / speed_m_per_s
-        yield from self.follow(
-            lambda share: reaching(self.targets, side, shifted(start, share * offset)), seconds
-        )
+        yield from self.trace(side, lambda share: shifted(start, share * offset), seconds)
 
     def slide_to(self, side: str, goal: Configuration, speed_m_per_s: float = 0.15) -> Steps:
         offset = (hand_pose(goal, side) - hand_pose(self.targets, side))[:3, 3]
         yield from self.slide(side, offset, speed_m_per_s)
 
-    def fingers(self, side: str, target_m: float) -> Steps:
-        goal = self.targets.copy()
-        goal[FINGERS[side]] = target_m
-        yield from self.go(goal)
+    def set_opening(self, side: str, opening_m: float) -> Steps:
+        return self.go(with_opening(self.targets, side, opening_m))

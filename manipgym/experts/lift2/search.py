@@ -20,10 +20,10 @@ from manipgym.experts.lift2.configurations import (
     driven,
     hand_pose,
     reaching,
-    shifted,
     with_arm,
     with_opening,
 )
+from manipgym.experts.poses import UP, shifted
 
 TOUCHING_M, CLEAR_M = 0.0003, 0.006
 RELEASE_M = 0.008
@@ -56,6 +56,7 @@ class Destination:
     release_m: float = RELEASE_M
     margin_m: float = _GRAZING_M
     """How near to anything the way in may come."""
+    speed_m_per_s: float = 0.15
 
 
 class Landing(NamedTuple):
@@ -75,11 +76,11 @@ class Search:
         """The orientation that the hand comes as near to as it can."""
 
     def grasps(self, config: Configuration, side: str, grips: Iterable[Grip]) -> Iterator[Grasp]:
-        """For grips in the world frame, the handiest first."""
+        """For grips in the world frame, those that turn the hand least first."""
         options = [
             (grip, rotation) for grip in grips for rotation in _hand_turns(np.array(grip.axis))
         ]
-        for grip, rotation in self._handiest(options, [rotation for _, rotation in options]):
+        for grip, rotation in self._easiest_first(options, [rotation for _, rotation in options]):
             tips_on_it = rotations.pose_of(grip.point - FINGERTIP_X_M * rotation[:, 0], rotation)
             for base in itertools.islice(configs_for(config, side, tips_on_it, self.max_x_m), 2):
                 if grasp := self._deepest_grasp(base, side, tips_on_it, grip.width):
@@ -90,9 +91,7 @@ class Search:
         self, base: Configuration, side: str, tips_on_it: np.ndarray, width_m: float
     ) -> Grasp | None:
         ahead = tips_on_it[:3, 0]
-        for spare_m, overshoot_m in sorted(
-            itertools.product(_SPARE_OPENINGS_M, _OVERSHOOTS_M), key=lambda o: -o[1]
-        ):
+        for overshoot_m, spare_m in itertools.product(_OVERSHOOTS_M, _SPARE_OPENINGS_M):
             pose = shifted(tips_on_it, overshoot_m * ahead)
             at = reaching(with_opening(base, side, width_m + spare_m), side, pose)
             if at is None or self.checker.gap_m(at) < TOUCHING_M:
@@ -113,7 +112,9 @@ class Search:
         hand_turns = [rotation @ to_hand[:3, :3] for _, rotation in options]
         penalties = np.repeat(0.2 * np.arange(len(destination.spots)), len(destination.turns))
         found: list[Landing] = []
-        for spot, rotation in itertools.islice(self._handiest(options, hand_turns, penalties), 120):
+        for spot, rotation in itertools.islice(
+            self._easiest_first(options, hand_turns, penalties), 120
+        ):
             turned = corners @ rotation.T
             underside = [*(turned.min(axis=0) + turned.max(axis=0))[:2] / 2, turned[:, 2].min()]
             pose = rotations.pose_of(spot - underside, rotation) @ to_hand
@@ -132,10 +133,7 @@ class Search:
         for base in itertools.islice(configs_for(config, load.side, halfway, self.max_x_m), 6):
             before = reaching(base, load.side, shifted(pose, entry))
             if before is not None and self.checker.gap_m(before, load) > CLEAR_M / 2:
-                return [
-                    before,
-                    *self.slide(before, load.side, -entry, load, until_m=destination.margin_m),
-                ]
+                return [before, *self.slide(before, load.side, -entry, load, destination.margin_m)]
         return []
 
     def slide(
@@ -144,7 +142,6 @@ class Search:
         side: str,
         offset: np.ndarray,
         load: Load | None = None,
-        *,
         until_m: float | None = None,
     ) -> list[Configuration]:
         """Configurations along a straight move of the hand, or none if something is in the way.
@@ -158,10 +155,9 @@ class Search:
         while done_m < length_m:
             done_m = min(done_m + (FAR_M if whole else max(gap_m, 0.0015)), length_m)
             following = reaching(config, side, shifted(start, offset * done_m / length_m))
-            is_smooth = following is not None and np.abs(following - config).max() < 0.3
             if (
                 following is None
-                or not is_smooth
+                or np.abs(following - config).max() >= 0.3  # the joints would jump
                 or (gap_m := self.checker.gap_m(following, load)) < (until_m or _GRAZING_M)
             ):
                 return [] if whole else way
@@ -179,9 +175,8 @@ class Search:
         for stops in self._detours(start, goal, side):
             gap_m = FAR_M
             for config in _between([start, *stops, goal]):
-                if (gap_m := min(gap_m, self.checker.gap_m(config, load))) < min(
-                    best_gap_m, needed_m
-                ):
+                gap_m = min(gap_m, self.checker.gap_m(config, load))
+                if gap_m < min(best_gap_m, needed_m):
                     break
             if gap_m >= needed_m:
                 return [*stops, goal]
@@ -193,7 +188,7 @@ class Search:
         self, start: Configuration, goal: Configuration, side: str
     ) -> Iterator[list[Configuration]]:
         def raised(config: Configuration, height_m: float) -> list[Configuration]:
-            higher = reaching(config, side, shifted(hand_pose(config, side), (0, 0, height_m)))
+            higher = reaching(config, side, shifted(hand_pose(config, side), height_m * UP))
             return [] if higher is None else [higher]
 
         yield []
@@ -215,7 +210,7 @@ class Search:
             yield backed
             yield backed[:1] + [driven(end, back_m - end[0], 0) for end in overhead] + overhead[1:]
 
-    def _handiest(
+    def _easiest_first(
         self, options: list, turns: list[np.ndarray], penalties: np.ndarray | float = 0
     ) -> Iterator:
         costs = np.array([rotations.angle_between(rotation, self.hand_turn) for rotation in turns])

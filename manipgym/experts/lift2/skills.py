@@ -1,4 +1,4 @@
-"""What the plans are made of: drive, reach, grasp, place, pull, push and turn."""
+"""What the plans are made of: reach, grasp, place, pull, push and turn."""
 
 import dataclasses
 import itertools
@@ -8,10 +8,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from manipgym.assets.models.kit import turn
-from manipgym.assets.models.lift2 import FINGER_TRAVEL_M, FINGERTIP_X_M
-from manipgym.assets.models.prop import Grip, Link
+from manipgym.assets.models.lift2 import FINGERTIP_X_M
+from manipgym.assets.models.prop import Grip
 from manipgym.envs.ebench.episode import EBenchEpisode
-from manipgym.envs.ebench.instances import scale_of
 from manipgym.envs.ebench.robot import ARMS, FINGERS, SIDES
 from manipgym.envs.ebench.scenes import link_name
 from manipgym.envs.ebench.targeting import SQUEEZING_M
@@ -23,7 +22,6 @@ from manipgym.experts.lift2.configurations import (
     driven,
     hand_pose,
     reaching,
-    shifted,
     with_arm,
     with_opening,
 )
@@ -37,9 +35,11 @@ from manipgym.experts.lift2.search import (
     Landing,
     Search,
 )
-from manipgym.experts.scripted import NoWayError
+from manipgym.experts.poses import UP, shifted
+from manipgym.experts.scripted import NoWayError, first_or_best, required
 
-UP = np.array([0.0, 0.0, 1.0])
+Where = Callable[["Skills"], Destination]
+"""It is asked again whenever the scene may have changed."""
 _GRASPS_TRIED = 30
 _RETREAT_M = 0.06
 
@@ -47,7 +47,6 @@ _RETREAT_M = 0.06
 class Skills:
     def __init__(self, episode: EBenchEpisode) -> None:
         self._episode, self.shapes, task = episode, episode.shapes, episode.task
-        self._items = {item.name: item for item in task.items}
         self.surface_m = task.surface_m
         self.motion = Motion(episode.controller.targets, task.control_hz)
         self._checker = CollisionChecker(episode)
@@ -55,31 +54,22 @@ class Skills:
         edge_m = task.items[0].xy_m[0] + task.items[0].prop.vertices()[:, 0].min()
         max_x_m = max(edge_m - (0.25 if task.surface_m > 0.605 else 0.13), 0)
         self.search = Search(self._checker, max_x_m if task.is_mobile else None)
-        self._held = ""
+        self._side, self._held = SIDES[0], ""
 
     def pose_of(self, name: str) -> np.ndarray:
         return rotations.pose_of(self.shapes[name].position, self.shapes[name].rotation)
 
     def point_on(self, name: str, point: Sequence[float]) -> np.ndarray:
         """In the world, of a point given in a prop's frame."""
-        return (self.pose_of(name) @ [*np.multiply(point, self._scale(name)), 1])[:3]
-
-    def is_in(self, name: str, target: str) -> bool:
-        return self.shapes[target].share_inside(self.shapes[name].points()) > 0.5
-
-    def joint_value(self, name: str, link: str) -> float:
-        return float(self._episode.sim.data.joint(link_name(name, link)).qpos[0])
-
-    def drive(self, forward_m: float, left_m: float) -> Steps:
-        yield from self.motion.go(driven(self.motion.targets, forward_m, left_m))
+        return (self.pose_of(name) @ [*np.multiply(point, self.shapes[name].scale), 1])[:3]
 
     def reach(self, side: str, goal: Configuration) -> Steps:
         """Around whatever is in the way, with what the hand holds."""
-        self._checker.look()
-        load = self._load(side, self._held, self._measured_hand(side)) if self._held else None
+        self._checker.sync()
+        load = self._load(self._held, self._episode.joints) if self._held else None
         start = self.motion.targets
         if load:  # for the search, the fingers are where they have stalled
-            start, goal = (with_opening(end, side, self._opening_m(side)) for end in (start, goal))
+            start, goal = (with_opening(end, side, self._opening_m()) for end in (start, goal))
         for stop in self.search.route(start, goal, side, load):
             if load:
                 stop = with_opening(stop, side, 2 * SQUEEZING_M)
@@ -94,107 +84,86 @@ class Skills:
         for side in () if self._held else SIDES:
             yield from self.stow(side)
 
-    def move(
-        self, side: str, name: str, destination: Callable[[], Destination], lift_m: float = 0.05
-    ) -> Steps:
-        """`destination` is asked again whenever the scene may have changed."""
-        yield from self.pick(side, name, destination(), lift_m)
-        yield from self.place(side, destination)
+    def move(self, side: str, name: str, where: Where, lift_m: float = 0.05) -> Steps:
+        yield from self.pick(side, name, where, lift_m)
+        yield from self.place(where)
 
-    def pick(
-        self, side: str, name: str, destination: Destination | None = None, lift_m: float = 0.05
-    ) -> Steps:
-        """With a grasp that will suit `destination`."""
-        yield from self.stow(SIDES[1 - SIDES.index(side)])
-        self._checker.look()
-        grips = self._in_world(self._items[name].prop.grips, name, self.pose_of(name))
-        options = []
-        for grasp in itertools.islice(
+    def pick(self, side: str, name: str, where: Where | None = None, lift_m: float = 0.05) -> Steps:
+        """With a grasp that will suit the destination."""
+        destination = where(self) if where else None
+        yield from self._use(side)
+        grips = self._in_world(self.shapes[name].grips, name, self.pose_of(name))
+        grasps = itertools.islice(
             self.search.grasps(self.motion.targets, side, grips), _GRASPS_TRIED
-        ):
-            if reaching(grasp.at, side, shifted(hand_pose(grasp.at, side), lift_m * UP)) is None:
-                continue
-            shortfall_m = 0.0
-            if destination:
-                load = self._load(side, name, hand_pose(grasp.at, side))
-                landing = self._landing(grasp.at, load, grasp.width_m, destination)
-                shortfall_m = (
-                    max(landing.shortfall_m - destination.slack_m, 0) if landing else math.inf
-                )
-            options.append((shortfall_m, grasp))
-            if shortfall_m == 0:
-                break
-        if not options:
-            raise NoWayError(f"no grasp of {name}")
-        yield from self._take(side, min(options, key=lambda option: option[0])[1])
+        )
+
+        def can_lift(grasp: Grasp) -> bool:
+            lifted = shifted(hand_pose(grasp.at, side), lift_m * UP)
+            return reaching(grasp.at, side, lifted) is not None
+
+        def excess_m(grasp: Grasp) -> float:
+            if not destination:
+                return 0
+            load = self._load(name, grasp.at)
+            landing = self._landing(grasp.at, load, grasp.width_m, destination)
+            return landing.shortfall_m - destination.slack_m if landing else math.inf
+
+        best = first_or_best(filter(can_lift, grasps), excess_m)
+        yield from self._take(required(best, f"grasp of {name}"))
         self._held = name
         yield from self.motion.slide(side, lift_m * UP)
 
-    def bring(
-        self, side: str, destination: Callable[[], Destination], speed_m_per_s: float = 0.15
-    ) -> Steps:
+    def bring(self, where: Where) -> Steps:
         """Take what the hand holds to its destination, and keep hold of it."""
-        landing = self._landing_of_held(side, destination())
-        if landing is None:
-            raise NoWayError(f"no place for {self._held}")
-        yield from self.reach(side, landing.before)
+        landing = required(self._landing_of_held(where(self)), f"place for {self._held}")
+        yield from self.reach(self._side, landing.before)
         yield from self.motion.wait(0.1)
         # Once more, to make up for what has slipped on the way.
-        same = dataclasses.replace(destination(), spots=[landing.spot], turns=[landing.turn])
-        landing = self._landing_of_held(side, same) or landing
-        yield from self.reach(side, landing.before)
-        yield from self.motion.slide_to(side, landing.at, speed_m_per_s)
+        same = dataclasses.replace(where(self), spots=[landing.spot], turns=[landing.turn])
+        landing = self._landing_of_held(same) or landing
+        yield from self.reach(self._side, landing.before)
+        yield from self.motion.slide_to(self._side, landing.at, same.speed_m_per_s)
 
-    def place(
-        self, side: str, destination: Callable[[], Destination], speed_m_per_s: float = 0.15
-    ) -> Steps:
-        yield from self.bring(side, destination, speed_m_per_s)
-        yield from self.release(side, destination().entry, destination().release_m)
+    def place(self, where: Where) -> Steps:
+        yield from self.bring(where)
+        yield from self.release(where(self).entry, where(self).release_m)
 
-    def release(
-        self, side: str, way_out: np.ndarray | None = None, release_m: float = RELEASE_M
-    ) -> Steps:
+    def release(self, way_out: np.ndarray | None = None, release_m: float = RELEASE_M) -> Steps:
         yield from self.motion.wait(0.1)
-        yield from self.motion.fingers(
-            side, min((self._opening_m(side) + release_m) / 2, FINGER_TRAVEL_M)
-        )
+        yield from self.motion.set_opening(self._side, self._opening_m() + release_m)
         yield from self.motion.wait(0.15)
         self._held = ""
-        self._checker.look()
+        self._checker.sync()
         config = self.motion.targets
-        backwards = -_RETREAT_M * hand_pose(config, side)[:3, 0]
+        backwards = -_RETREAT_M * hand_pose(config, self._side)[:3, 0]
         offsets = [backwards, backwards + _RETREAT_M * UP]
         if way_out is not None:
             length_m = float(np.linalg.norm(way_out))
             # Across the fingers' length, it could catch what they have let go of.
             is_along_fingers = way_out @ backwards > 0.8 * length_m * _RETREAT_M
             offsets.insert(0 if is_along_fingers else 1, way_out * max(1, _RETREAT_M / length_m))
-        free = (offset for offset in offsets if self.search.slide(config, side, offset))
-        yield from self.motion.slide(side, next(free, backwards), 0.25)
+        free = (offset for offset in offsets if self.search.slide(config, self._side, offset))
+        yield from self.motion.slide(self._side, next(free, backwards), 0.25)
 
-    def twist(self, side: str, angle_deg: float, rise_m: float) -> Steps:
+    def twist(self, angle_deg: float, rise_m: float) -> Steps:
         """Turn what the hand holds about its own upright axis, as along a thread."""
-        start, centre = hand_pose(self.motion.targets, side), self.shapes[self._held].origin()
+        start, centre = hand_pose(self.motion.targets, self._side), self.shapes[self._held].origin()
 
-        def path(share: float) -> Configuration | None:
+        def path(share: float) -> np.ndarray:
             spin = turn(z=share * angle_deg)
-            return reaching(
-                self.motion.targets,
-                side,
-                rotations.pose_of(centre - spin @ centre + share * rise_m * UP, spin) @ start,
-            )
+            return rotations.pose_of(centre - spin @ centre + share * rise_m * UP, spin) @ start
 
-        yield from self.motion.follow(path, abs(angle_deg) / 60)
+        yield from self.motion.trace(self._side, path, abs(angle_deg) / 60)
 
     def pull(self, side: str, name: str, link: str, value: float, *, turning: bool) -> Steps:
         """Move a door by its handle, with the base following. The hand may turn with the door."""
-        yield from self.stow(SIDES[1 - SIDES.index(side)])
-        self._checker.look()
-        start = self.joint_value(name, link)
+        yield from self._use(side)
+        start = float(self._episode.sim.data.joint(link_name(name, link)).qpos[0])
         first = self._checker.link_pose(name, link, start)
-        (grip, *_) = grips = self._in_world(self._link(name, link).grips, name, first)
+        own_grips = self.shapes[name].links[link].grips
+        (grip, *_) = grips = self._in_world(own_grips, name, first)
         if not turning:  # a round handle turns between the fingers
-            upright = self._in_world(self._link(name, link).grips, name, self.pose_of(name))
+            upright = self._in_world(own_grips, name, self.pose_of(name))
             grips = [each._replace(point=grip.point) for each in upright]
         handle = np.linalg.solve(first, [*grip.point, 1])
 
@@ -203,48 +172,39 @@ class Skills:
             hand = hand_pose(grasp.at, side)
             shift = (now @ handle)[:3] - grip.point
             pose = now @ np.linalg.solve(first, hand) if turning else shifted(hand, shift)
-            based = with_arm(
-                driven(grasp.at, shift[0], shift[1], self.search.max_x_m or 0),
-                side,
-                near[ARMS[side]],
-            )
-            return reaching(based, side, pose)
+            following = driven(grasp.at, shift[0], shift[1], self.search.max_x_m or 0)
+            return reaching(with_arm(following, side, near[ARMS[side]]), side, pose)
 
         def stays_clear(grasp: Grasp) -> bool:
-            config: Configuration | None = grasp.at
+            near = grasp.at
             for share in np.linspace(0, 1, 12):
-                if (
-                    config is None
-                    or (config := config_at(grasp, share, config)) is None
-                    or self._checker.gap_m(config) < 0
-                ):
-                    self._checker.look()
+                config = config_at(grasp, share, near)
+                if config is None or self._checker.gap_m(config) < 0:
+                    self._checker.sync()
                     return False
+                near = config
             return True
 
-        grasp = next(
-            filter(stays_clear, self.search.grasps(self.motion.targets, side, grips)), None
-        )
-        if grasp is None:
-            raise NoWayError(f"no way to move the {link} of {name}")
-        yield from self._take(side, grasp)
+        grasps = filter(stays_clear, self.search.grasps(self.motion.targets, side, grips))
+        grasp = required(next(grasps, None), f"way to move the {link} of {name}")
+        yield from self._take(grasp)
         closed = grasp._replace(at=self.motion.targets)
         yield from self.motion.follow(
             lambda share: config_at(closed, share, self.motion.targets), 3
         )
-        yield from self.release(side)
+        yield from self.release()
 
     def push(
         self, side: str, name: str, link: str, point: Sequence[float], values: tuple[float, float]
     ) -> Steps:
         """Take the closed fingertips along with a point beside a link, between two joint values."""
-        self._checker.look()
-        local = [*np.multiply(point, self._scale(name)), 1]
+        self._checker.sync()
+        local = [*np.multiply(point, self.shapes[name].scale), 1]
         tips = [
             (self._checker.link_pose(name, link, value) @ local)[:3]
             for value in np.linspace(*values, 30)
         ]
-        self._checker.look()
+        self._checker.sync()
         closed = with_opening(self.motion.targets, side, 0)
         for pitch_deg, yaw_deg in itertools.product((90, 75, 60, 45, 35), (0, -30, 30, -50, 50)):
             rotation = turn(y=pitch_deg, z=yaw_deg)
@@ -253,72 +213,60 @@ class Skills:
             ]
             at = next(configs_for(closed, side, poses[0], self.search.max_x_m), None)
             if (
-                at is None
-                or self._checker.gap_m(at) < TOUCHING_M
-                or any(reaching(at, side, p) is None for p in poses)
+                at is not None
+                and self._checker.gap_m(at) >= TOUCHING_M
+                and all(reaching(at, side, pose) is not None for pose in poses)
+                and (way_in := self.search.slide(at, side, 0.04 * UP))
+                and self._checker.gap_m(way_in[-1]) > CLEAR_M
             ):
-                continue
-            if (way_in := self.search.slide(at, side, 0.04 * UP)) and self._checker.gap_m(
-                way_in[-1]
-            ) > CLEAR_M:
                 break
         else:
             raise NoWayError(f"no way to push the {link} of {name}")
         yield from self.reach(side, way_in[-1])
         yield from self.motion.slide_to(side, at)
 
-        def path(share: float) -> Configuration | None:
+        def path(share: float) -> np.ndarray:
             index, rest = divmod(min(share, 0.9999) * (len(poses) - 1), 1)
-            return reaching(
-                self.motion.targets,
-                side,
-                (1 - rest) * poses[int(index)] + rest * poses[int(index) + 1],
-            )
+            return (1 - rest) * poses[int(index)] + rest * poses[int(index) + 1]
 
-        yield from self.motion.follow(path, 2)
+        yield from self.motion.trace(side, path, 2)
         yield from self.motion.slide(side, 0.04 * UP)
 
-    def _take(self, side: str, grasp: Grasp) -> Steps:
-        yield from self.reach(side, grasp.before)
-        yield from self.motion.slide_to(side, grasp.at)
+    def _use(self, side: str) -> Steps:
+        """Make it the working arm, and fold the other away."""
+        yield from self.stow(SIDES[1 - SIDES.index(side)])
+        self._side = side
+        self._checker.sync()
+
+    def _take(self, grasp: Grasp) -> Steps:
+        yield from self.reach(self._side, grasp.before)
+        yield from self.motion.slide_to(self._side, grasp.at)
         yield from self.motion.wait(0.1)
-        yield from self.motion.fingers(side, SQUEEZING_M)
+        yield from self.motion.set_opening(self._side, 2 * SQUEEZING_M)
         yield from self.motion.wait(0.1)
 
-    def _landing_of_held(self, side: str, destination: Destination) -> Landing | None:
-        self._checker.look()
-        load = self._load(side, self._held, self._measured_hand(side))
-        return self._landing(self.motion.targets, load, self._opening_m(side), destination)
+    def _landing_of_held(self, destination: Destination) -> Landing | None:
+        self._checker.sync()
+        load = self._load(self._held, self._episode.joints)
+        return self._landing(self.motion.targets, load, self._opening_m(), destination)
 
     def _landing(
         self, config: Configuration, load: Load, width_m: float, destination: Destination
     ) -> Landing | None:
         shape = self.shapes[load.name]
         corners = (shape.corners() - shape.position) @ shape.rotation
-        return self.search.landing(
-            with_opening(config, load.side, width_m + destination.release_m),
-            load,
-            corners,
-            destination,
-        )
+        opened = with_opening(config, load.side, width_m + destination.release_m)
+        return self.search.landing(opened, load, corners, destination)
 
-    def _load(self, side: str, name: str, hand: np.ndarray) -> Load:
-        return Load(side, name, np.linalg.solve(hand, self.pose_of(name)))
+    def _load(self, name: str, config: Configuration) -> Load:
+        hand = hand_pose(config, self._side)
+        return Load(self._side, name, np.linalg.solve(hand, self.pose_of(name)))
 
-    def _measured_hand(self, side: str) -> np.ndarray:
-        return hand_pose(self._episode.joints, side)
-
-    def _opening_m(self, side: str) -> float:
-        return float(self._episode.joints[FINGERS[side]].sum())
-
-    def _scale(self, name: str) -> float:
-        return scale_of(self._items[name], self._episode.setting.instance)
-
-    def _link(self, name: str, link: str) -> Link:
-        return next(each for each in self._items[name].prop.links if each.name == link)
+    def _opening_m(self) -> float:
+        return float(self._episode.joints[FINGERS[self._side]].sum())
 
     def _in_world(self, grips: Sequence[Grip], name: str, pose: np.ndarray) -> list[Grip]:
-        scale, rotation = self._scale(name), pose[:3, :3]
+        scale, rotation = self.shapes[name].scale, pose[:3, :3]
         return [
             Grip(pose[:3, 3] + scale * rotation @ g.point, rotation @ g.axis, scale * g.width)
             for g in grips

@@ -10,7 +10,7 @@ from manipgym.envs.jit import rotations
 from manipgym.envs.libero import panda
 from manipgym.envs.libero.episode import LiberoEpisode
 from manipgym.envs.libero.scenes import root_body
-from manipgym.experts.panda.poses import error_between, pose_of_body
+from manipgym.experts.poses import error_between, pose_of_body
 
 FAR_M = 0.02
 """Gaps are measured up to this."""
@@ -39,26 +39,26 @@ class CollisionChecker:
         is_solid = (model.geom_contype | model.geom_conaffinity) != 0
         self._arm = is_solid & is_robot & (model.body_weldid[model.geom_bodyid] != 0)
         self._world = is_solid & ~is_robot
-        self._moving, self._loaded = self._arm, None
+        self._loaded: str | None = None
         self._jacobian = np.zeros((6, model.nv))
         self._set_load("")
 
-    def look(self) -> None:
+    def sync(self) -> None:
         """Copy where everything is now."""
         self.data.qpos = self._real.qpos
         mujoco.mj_kinematics(self._model, self.data)
 
     def set_joint(self, joint: int, value: float) -> None:
-        """It stands until the next `look`."""
+        """It is kept until the next `sync`."""
         self.data.joint(joint).qpos = value
         mujoco.mj_kinematics(self._model, self.data)
 
-    def stand(
-        self, pose: np.ndarray, opening_m: float, load: Load | None = None, *, afresh: bool = False
+    def try_pose(
+        self, pose: np.ndarray, opening_m: float, load: Load | None = None, *, restart: bool = False
     ) -> bool:
-        """Whether the arm gets there: from its last stand or, if `afresh`, from where it is."""
+        """Whether the arm gets there: from the last pose tried or, with `restart`, the real one."""
         data = self.data
-        if afresh:
+        if restart:
             data.qpos[panda.ARM] = self._real.qpos[panda.ARM]
         data.qpos[panda.FINGERS] = opening_m / 2, -opening_m / 2
         self._set_load(load.name if load else "")
@@ -117,7 +117,7 @@ class CollisionChecker:
         if self._loaded:
             joint = f"{self._loaded}_joint0"
             self.data.joint(joint).qpos = self._real.joint(joint).qpos
-        model, self._loaded = self._model, name  # type: ignore[assignment]
+        model, self._loaded = self._model, name
         carried = self._world & (self._roots == (model.body(root_body(name)).id if name else -1))
         self._moving = self._arm | carried
         model.geom_contype, model.geom_conaffinity = self._moving, self._world & ~carried

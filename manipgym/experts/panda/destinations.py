@@ -8,10 +8,10 @@ import numpy as np
 
 from manipgym.envs.jit import rotations
 from manipgym.envs.libero.episode import LiberoEpisode
-from manipgym.envs.libero.goal import owner_of
+from manipgym.envs.libero.goal import kind_of, owner_of
 from manipgym.envs.libero.scenes import root_body
 from manipgym.experts.panda.grips import corners_of
-from manipgym.experts.panda.poses import UP, pose_of_body, turn_about
+from manipgym.experts.poses import UP, pose_of_body, turn_about
 from manipgym.registry.libero.problem import Predicate
 
 _YAWS_DEG = (0, 30, -30, 60, -60, 90, -90, 135, -135, 180)
@@ -31,8 +31,7 @@ def destination_for(episode: LiberoEpisode, step: Predicate) -> Destination:
     problem, model, data = episode.problem, episode.sim.model, episode.sim.data
     pose = pose_of_body(data.body(root_body(step.subject)))
     centre = episode.goal.position(step.target, data)
-    owner = owner_of(problem, step.target)
-    kind = {**problem.fixtures, **problem.objects}[owner]
+    owner, kind = owner_of(problem, step.target), kind_of(problem, step.target)
     if kind == "wine_rack":
         return _on_rack(pose, pose_of_body(data.site(step.target)))
     corners = corners_of(model, data, step.subject)
@@ -45,7 +44,7 @@ def destination_for(episode: LiberoEpisode, step: Predicate) -> Destination:
         if region:
             x_min, y_min, x_max, y_max = region.rectangles[0]
             offsets = _offsets(np.array([x_max - x_min, y_max - y_min, 0]) / 2, False, step.name)
-        return Destination(_turned(pose, [spot + o for o in offsets], _YAWS_DEG), 0.09 * UP, 0.015)
+        return Destination(_turned(pose, [spot + o for o in offsets]), 0.09 * UP, 0.015)
 
     frame = data.site(step.target).xmat.reshape(3, 3)
     half_size = np.abs(frame) @ model.site(step.target).size
@@ -58,7 +57,7 @@ def destination_for(episode: LiberoEpisode, step: Predicate) -> Destination:
             for s in (0, 0.035, -0.035)
             for f in (0.02, 0.028, 0.036)
         ]
-        return Destination(_turned(pose, spots, _YAWS_DEG), 0.09 * UP, 0.015)
+        return Destination(_turned(pose, spots), 0.09 * UP, 0.015)
     if step.name == "in" and kind in _ENTERED_FROM_THE_FRONT:
         spots = [
             floor + 0.012 * front + z * UP + s * sideways
@@ -81,7 +80,7 @@ def _offsets(half_size: np.ndarray, is_shared: bool, predicate: str) -> list[np.
 
 
 def _turned(
-    pose: np.ndarray, spots: list[np.ndarray], yaws_deg: Sequence[float]
+    pose: np.ndarray, spots: list[np.ndarray], yaws_deg: Sequence[float] = _YAWS_DEG
 ) -> list[np.ndarray]:
     turns = [turn_about(UP, yaw) @ pose[:3, :3] for yaw in yaws_deg]
     return [rotations.pose_of(spot, turn) for turn, spot in itertools.product(turns, spots)]

@@ -1,15 +1,13 @@
 """Taking a goal's steps in order, and again where one has failed."""
 
-from collections.abc import Iterator
-
-import numpy as np
+from itertools import repeat
 
 from manipgym.envs.libero.env import LiberoEnv
 from manipgym.envs.libero.steps import Mechanism, steps_of
 from manipgym.experts.panda.hand import OPEN_M, Actions
 from manipgym.experts.panda.mechanisms import work
-from manipgym.experts.panda.poses import UP
 from manipgym.experts.panda.skills import Skills
+from manipgym.experts.poses import UP
 from manipgym.experts.scripted import Expert, NoWayError
 from manipgym.registry.libero.problem import Predicate
 
@@ -21,9 +19,8 @@ class PandaExpert(Expert):
     def __init__(self, env: LiberoEnv) -> None:
         super().__init__(env)
         self._libero, self._skills = env.episode, Skills(env.episode, env.control_mode)
-        self._resting_pose: np.ndarray | None = None
 
-    def _plan(self) -> Iterator[np.ndarray]:
+    def _plan(self) -> Actions:
         for _ in range(_ATTEMPTS):
             for step in steps_of(self._libero.problem):
                 yield from self._achieve(step)
@@ -58,7 +55,5 @@ class PandaExpert(Expert):
         is_open = Mechanism(problem, step, sim.model, sim.data).remaining_share() < 0.1
         return is_open or all(held for p, held in verdicts.items() if p.name == "in")
 
-    def _holding_still(self) -> np.ndarray:
-        if self._resting_pose is None:
-            self._resting_pose = self._skills.hand.pose
-        return self._skills.hand.action_towards(self._resting_pose)
+    def _hold_still(self) -> Actions:
+        return map(self._skills.hand.action_towards, repeat(self._skills.hand.pose))

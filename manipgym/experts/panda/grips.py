@@ -10,7 +10,7 @@ import numpy as np
 from manipgym.envs import mujoco
 from manipgym.envs.libero.scenes import root_body
 from manipgym.experts.panda.hand import OPEN_M
-from manipgym.experts.panda.poses import UP, hand_at, shifted, turn_about
+from manipgym.experts.poses import UP, hand_at, shifted, turn_about
 
 _CORNERS = np.array(list(itertools.product((-1, 1), repeat=3)))
 _HOLLOW = ("bowl", "mug", "ramekin")

@@ -9,7 +9,7 @@ from manipgym.envs.jit import rotations
 from manipgym.envs.libero import panda
 from manipgym.envs.libero.episode import LiberoEpisode
 from manipgym.envs.spec import MAX_STEP_M, MAX_TURN_RAD
-from manipgym.experts.panda.poses import error_between, pose_of_body
+from manipgym.experts.poses import error_between, pose_of_body
 
 Actions = Iterator[np.ndarray]
 OPEN_M = 0.08

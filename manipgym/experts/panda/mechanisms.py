@@ -9,10 +9,10 @@ import numpy as np
 from manipgym.envs.libero.steps import Mechanism
 from manipgym.experts.panda import search
 from manipgym.experts.panda.grips import Grip
-from manipgym.experts.panda.hand import OPEN_M, Actions
-from manipgym.experts.panda.poses import UP, hand_at, pose_of_body, shifted, turn_about
+from manipgym.experts.panda.hand import Actions
 from manipgym.experts.panda.skills import Skills
-from manipgym.experts.scripted import NoWayError
+from manipgym.experts.poses import UP, hand_at, pose_of_body, shifted, turn_about
+from manipgym.experts.scripted import required
 from manipgym.registry.libero.problem import Predicate
 
 # By kind: how far past its threshold a joint is taken, and how far the hand keeps ahead of it.
@@ -40,18 +40,17 @@ def work(skills: Skills, step: Predicate) -> Actions:
     def stays_clear(grasp: search.Grasp) -> bool:
         opening_m = 0 if is_pushed else grasp.width_m + 0.01
         is_clear = all(
-            checker.stand(hand_for(grasp.at, value), opening_m)
+            checker.try_pose(hand_for(grasp.at, value), opening_m)
             and (checker.gap_m() > -0.003 or checker.only_nudges(""))
             for value in np.linspace(start, real.threshold, 6)[1:]
         )
-        checker.look()
+        checker.sync()
         return is_clear
 
-    checker.look()
+    checker.sync()
     grips = _pushes(real) if is_pushed else _holds(real)
-    grasp = next(filter(stays_clear, search.grasps(checker, skills.hand.pose, grips)), None)
-    if grasp is None:
-        raise NoWayError(f"no way to {step}")
+    grasps = filter(stays_clear, search.grasps(checker, skills.hand.pose, grips))
+    grasp = required(next(grasps, None), f"way to {step}")
     if is_pushed:
         skills.hand.wanted_opening_m = 0
         yield from skills.reach(grasp.before)
@@ -65,12 +64,12 @@ def work(skills: Skills, step: Predicate) -> Actions:
         ):
             break
         yield skills.hand.action_towards(hand_for(grasp.at, real.value + lead))
-    opening_m = 0 if is_pushed else min(grasp.opening_m, OPEN_M)
+    opening_m = 0 if is_pushed else grasp.opening_m
     yield from skills.let_go(opening_m, -0.05 * skills.hand.pose[:3, 2])
 
 
 def _holds(mechanism: Mechanism) -> Iterator[Grip]:
-    handle, (across, inwards, _) = mechanism.handle_position(), _axes(mechanism)
+    handle, (across, inwards, _) = mechanism.handle_position(), mechanism.axes
     for side in (1, -1):
         if mechanism.kind == "flat_stove":
             yield Grip(hand_at(handle + 0.004 * UP, side * across), 0.025)
@@ -88,7 +87,7 @@ def _holds(mechanism: Mechanism) -> Iterator[Grip]:
 
 def _pushes(mechanism: Mechanism) -> Iterator[Grip]:
     """With closed fingertips, just in front of a drawer's handle or the top of a door."""
-    handle, (across, inwards, _) = mechanism.handle_position(), _axes(mechanism)
+    handle, (across, inwards, _) = mechanism.handle_position(), mechanism.axes
     point = handle - 0.022 * inwards
     if mechanism.kind == "microwave":
         point = handle - 0.05 * across + 0.08 * UP + 0.008 * inwards
@@ -96,7 +95,3 @@ def _pushes(mechanism: Mechanism) -> Iterator[Grip]:
         tilt = turn_about(across, tilt_deg)
         pose = hand_at(point, tilt @ turn_about(UP, yaw_deg) @ across, tilt @ -UP)
         yield Grip(pose, 0, math.radians(tilt_deg))
-
-
-def _axes(mechanism: Mechanism) -> np.ndarray:
-    return mechanism.body.xmat.reshape(3, 3).T

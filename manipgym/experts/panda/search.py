@@ -11,7 +11,8 @@ from manipgym.experts.panda.collisions import CLEAR_M, FAR_M, CollisionChecker, 
 from manipgym.experts.panda.destinations import Destination
 from manipgym.experts.panda.grips import Grip
 from manipgym.experts.panda.hand import OPEN_M
-from manipgym.experts.panda.poses import UP, angle_rad, between, shifted, turn_about
+from manipgym.experts.poses import UP, angle_rad, between, shifted, turn_about
+from manipgym.experts.scripted import first_or_best
 
 _APPROACH_M = 0.06
 _SWEEP_M = 0.006
@@ -42,7 +43,7 @@ def grasps(
     for grip in sorted(grips, key=lambda g: angle_rad(hand, g.pose) + g.penalty_rad):
         way_in = -_APPROACH_M * grip.pose[:3, 2]
         for opening_m in grip.openings_m:
-            if not checker.stand(grip.pose, opening_m, afresh=True):
+            if not checker.try_pose(grip.pose, opening_m, restart=True):
                 break
             grasp = Grasp(grip.pose, shifted(grip.pose, way_in), opening_m, grip.width_m)
             gaps_m = []
@@ -62,13 +63,9 @@ def landing(
     checker: CollisionChecker, load: Load, width_m: float, destination: Destination
 ) -> Landing | None:
     """The first that is within the destination's slack, or else the one with the least drop."""
-    found = []
-    for pose in destination.poses[:_LANDINGS_TRIED]:
-        if option := _landing_at(checker, load, width_m, pose, destination):
-            if option.excess_m <= 0:
-                return option
-            found.append(option)
-    return min(found, key=lambda option: option.excess_m, default=None)
+    poses = destination.poses[:_LANDINGS_TRIED]
+    options = (_landing_at(checker, load, width_m, pose, destination) for pose in poses)
+    return first_or_best(filter(None, options), lambda option: option.excess_m)
 
 
 def _landing_at(
@@ -80,14 +77,14 @@ def _landing_at(
 ) -> Landing | None:
     at, entry = pose @ np.linalg.inv(load.in_hand), destination.entry
     narrow_m = min(width_m + 0.025, OPEN_M)
-    if not checker.stand(at, narrow_m, load, afresh=True):
+    if not checker.try_pose(at, narrow_m, load, restart=True):
         return None
     length_m = float(np.linalg.norm(entry))
     short_m = _stopping_short_m(checker, entry)
     if short_m > length_m - 0.01:
         return None
     offset = entry * short_m / length_m
-    checker.stand(at, OPEN_M, load)
+    checker.try_pose(at, OPEN_M, load)
     opening_m = OPEN_M if checker.gap_m(offset) > 0 else narrow_m
     # What the room itself holds the object up by is no drop, but only so much is to be expected.
     excess_m = short_m - destination.slack_m - 0.025
@@ -113,13 +110,11 @@ def route(
     load: Load | None,
 ) -> list[np.ndarray]:
     """Stops on the way to `goal`: the first route that is clear, or else the clearest."""
-    options = []
-    for stops in _routes(start, goal):
-        shortfall_m = _shortfall_m(checker, [start, *stops, goal], opening_m, load)
-        if shortfall_m <= 0:
-            return stops
-        options.append((shortfall_m, stops))
-    return min(options, key=lambda option: option[0])[1]
+    best = first_or_best(
+        _routes(start, goal),
+        lambda stops: _shortfall_m(checker, [start, *stops, goal], opening_m, load),
+    )
+    return best or []
 
 
 def _routes(start: np.ndarray, goal: np.ndarray) -> Iterator[list[np.ndarray]]:
@@ -139,12 +134,12 @@ def _shortfall_m(
 ) -> float:
     """Of the clearance, which has to be less near the ends, and on the way straight up or down."""
     worst_m = 0.0
-    checker.stand(path[0], opening_m, load, afresh=True)
+    checker.try_pose(path[0], opening_m, load, restart=True)
     for first, second in itertools.pairwise(path):
         length_m = math.dist(first[:3, 3], second[:3, 3]) + 0.1 * angle_rad(first, second)
         for share in np.linspace(0, 1, math.ceil(length_m / 0.025) + 1)[1:]:
             pose = between(first, second, share)
-            if not checker.stand(pose, opening_m, load):
+            if not checker.try_pose(pose, opening_m, load):
                 return math.inf
             from_ends_m = min(math.dist(pose[:2, 3], end[:2, 3]) for end in (path[0], path[-1]))
             worst_m = max(worst_m, min(0.4 * from_ends_m, 0.95 * FAR_M) - checker.gap_m())

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from typing import Any
 
 import numpy as np
 
@@ -12,8 +13,8 @@ from manipgym.experts.panda.collisions import CollisionChecker, Load
 from manipgym.experts.panda.destinations import Destination, destination_for
 from manipgym.experts.panda.grips import Grip, corners_of, grips_of
 from manipgym.experts.panda.hand import Actions, Hand
-from manipgym.experts.panda.poses import UP, hand_at, pose_of_body, shifted, turn_about
-from manipgym.experts.scripted import NoWayError
+from manipgym.experts.poses import UP, hand_at, pose_of_body, shifted, turn_about
+from manipgym.experts.scripted import NoWayError, first_or_best, required
 from manipgym.registry.libero.problem import Predicate
 
 _GRASPS_TRIED, _GRASPS_COMPARED = 40, 12
@@ -26,14 +27,14 @@ class Skills:
         self.hand = Hand(episode, control_mode)
         self.checker = CollisionChecker(episode)
 
-    def reach(self, goal: np.ndarray, load: Load | None = None, within_m: float = 0.012) -> Actions:
+    def reach(self, goal: np.ndarray, load: Load | None = None) -> Actions:
         """Over whatever is in the way."""
-        self.checker.look()
+        self.checker.sync()
         opening_m = self.hand.opening_m if load else self.hand.wanted_opening_m
         for stop in search.route(self.checker, self.hand.pose, goal, opening_m, load):
             yield from self.hand.go(stop, 0.025)
             self._check_hold(load)
-        yield from self.hand.go(goal, within_m)
+        yield from self.hand.go(goal, 0.012)
         self._check_hold(load)
 
     def take(self, grasp: search.Grasp) -> Actions:
@@ -54,26 +55,26 @@ class Skills:
         load = self._load(step.subject, self.hand.pose)
         yield from self.hand.go(shifted(grasp.at, 0.04 * UP), 0.015)
         self._check_hold(load)
-        load, landing = self._landing_of_held(step, destination)
+        load = self._load(step.subject, self.hand.pose)
+        landing = self._landing_of_held(step, load, destination)
         yield from self.reach(landing.before, load)
         # Once more, to make up for what has slipped on the way.
-        slip = self._position(step.subject) - (self.hand.pose @ load.in_hand)[:3, 3]
+        slip = self._slip(load)
         yield from self.hand.go(shifted(landing.before, -slip * (1, 1, 0)), 0.006)
         yield from self.hand.go(shifted(landing.at, -slip), speed=0.7)
         yield from self.let_go(landing.opening_m, -0.06 * landing.at[:3, 2])
 
     def drag(self, step: Predicate) -> Actions:
         """With the closed fingers pressing on it."""
-        position = self._position(step.subject)
+        position = self._body(step.subject).xpos
         target = self.episode.goal.position(step.target, self.episode.sim.data)
-        self.checker.look()
+        self.checker.sync()
         hovering = (
             Grip(hand_at(position + 0.03 * UP, turn_about(UP, yaw_deg)[0]), 0)
             for yaw_deg in range(0, 360, 30)
         )
-        grasp = next(search.grasps(self.checker, self.hand.pose, hovering), None)
-        if grasp is None:
-            raise NoWayError(f"no way down to {step.subject}")
+        grasps = search.grasps(self.checker, self.hand.pose, hovering)
+        grasp = required(next(grasps, None), f"way down to {step.subject}")
         pressing = shifted(grasp.at, -0.022 * UP)
         self.hand.wanted_opening_m = 0
         yield from self.reach(shifted(pressing, 0.06 * UP))
@@ -92,55 +93,40 @@ class Skills:
 
     def _grasp_for(self, step: Predicate, destination: Destination) -> search.Grasp:
         """One that suits the destination too."""
-        self.checker.look()
+        self.checker.sync()
         sim = self.episode.sim
         kind = self.episode.problem.objects[step.subject]
         grips = grips_of(kind, corners_of(sim.model, sim.data, step.subject))
         if not destination.entry[2]:  # the hand has to point the way in
             inwards = -destination.entry / np.linalg.norm(destination.entry)
             grips = (grip for grip in grips if grip.pose[:3, 2] @ inwards > 0.7)
+        grasps = search.grasps(self.checker, self.hand.pose, grips, step.subject)
         options = []
-        for grasp in itertools.islice(
-            search.grasps(self.checker, self.hand.pose, grips, step.subject), _GRASPS_TRIED
-        ):
+        for grasp in itertools.islice(grasps, _GRASPS_TRIED):
             load = self._load(step.subject, grasp.at)
             if landing := search.landing(self.checker, load, grasp.width_m, destination):
-                if landing.excess_m <= 0:
-                    return grasp
                 options.append((landing.excess_m, grasp))
-                if len(options) == _GRASPS_COMPARED:
+                if landing.excess_m <= 0 or len(options) == _GRASPS_COMPARED:
                     break
-        if not options:
-            raise NoWayError(f"no grasp for {step}")
-        return min(options, key=lambda option: option[0])[1]
+        return required(first_or_best(options, lambda option: option[0]), f"grasp for {step}")[1]
 
-    def _landing_of_held(
-        self, step: Predicate, planned: Destination
-    ) -> tuple[Load, search.Landing]:
+    def _landing_of_held(self, step: Predicate, load: Load, planned: Destination) -> search.Landing:
         """The way up that it stood before or, failing that, the way that it now hangs."""
-        self.checker.look()
-        load, options = self._load(step.subject, self.hand.pose), []
-        for destination in (planned, destination_for(self.episode, step)):
-            if landing := search.landing(self.checker, load, self.hand.opening_m, destination):
-                options.append(landing)
-                if landing.excess_m <= 0:
-                    break
-        if not options:
-            raise NoWayError(f"no place for {step}")
-        return load, min(options, key=lambda option: option.excess_m)
+        self.checker.sync()
+        destinations = planned, destination_for(self.episode, step)
+        options = (search.landing(self.checker, load, self.hand.opening_m, d) for d in destinations)
+        best = first_or_best(filter(None, options), lambda option: option.excess_m)
+        return required(best, f"place for {step}")
 
     def _check_hold(self, load: Load | None) -> None:
-        if load:
-            expected = (self.hand.pose @ load.in_hand)[:3, 3]
-            if (
-                math.dist(expected, self._position(load.name)) > _SLIPPED_M
-                and self.hand.opening_m < 0.003
-            ):
-                raise NoWayError(f"{load.name} has slipped out")
+        if load and math.hypot(*self._slip(load)) > _SLIPPED_M and self.hand.opening_m < 0.003:
+            raise NoWayError(f"{load.name} has slipped out")
+
+    def _slip(self, load: Load) -> np.ndarray:
+        return self._body(load.name).xpos - (self.hand.pose @ load.in_hand)[:3, 3]
 
     def _load(self, name: str, hand: np.ndarray) -> Load:
-        pose = pose_of_body(self.episode.sim.data.body(root_body(name)))
-        return Load(name, np.linalg.solve(hand, pose))
+        return Load(name, np.linalg.solve(hand, pose_of_body(self._body(name))))
 
-    def _position(self, name: str) -> np.ndarray:
-        return self.episode.sim.data.body(root_body(name)).xpos
+    def _body(self, name: str) -> Any:
+        return self.episode.sim.data.body(root_body(name))

@@ -1,6 +1,7 @@
-"""Poses of the hand, as 4 x 4 matrices: it closes along x and points along z."""
+"""Poses, as 4 x 4 matrices."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -9,13 +10,15 @@ from manipgym.envs.jit import rotations
 UP = np.array([0.0, 0.0, 1.0])
 
 
-def pose_of_body(body: object) -> np.ndarray:
+def pose_of_body(body: Any) -> np.ndarray:
     """Of one of MjData's views of a body or a site."""
-    return rotations.pose_of(body.xpos, body.xmat.reshape(3, 3))  # type: ignore[attr-defined]
+    return rotations.pose_of(body.xpos, body.xmat.reshape(3, 3))
 
 
 def shifted(pose: np.ndarray, offset: np.ndarray) -> np.ndarray:
-    return rotations.pose_of(pose[:3, 3] + offset, pose[:3, :3])
+    moved = pose.copy()
+    moved[:3, 3] += offset
+    return moved
 
 
 def turn_about(axis: np.ndarray, degrees: float) -> np.ndarray:
@@ -23,6 +26,7 @@ def turn_about(axis: np.ndarray, degrees: float) -> np.ndarray:
 
 
 def hand_at(point: np.ndarray, closing: np.ndarray, pointing: np.ndarray = -UP) -> np.ndarray:
+    """The Panda's hand closes along its x axis and points along its z axis."""
     closing = closing - (closing @ pointing) * pointing
     closing /= np.linalg.norm(closing)
     return rotations.pose_of(point, np.array([closing, np.cross(pointing, closing), pointing]).T)
