@@ -28,13 +28,20 @@ def test_links(page):
 @pytest.mark.sweep
 @each_page
 def test_code(page, tmp_path):
-    """Its `manipgym` commands in order, and then its Python as one script."""
-    blocks = re.findall(r"(?s)```(sh|python)\n(.*?)```", page.read_text("utf-8"))
-    lines = [line for kind, text in blocks if kind == "sh" for line in text.splitlines()]
-    runs = [
-        ["-m", *shlex.split(line, comments=True)] for line in lines if line.startswith("manipgym ")
-    ]
-    runs += [["-c", "\n".join(text for kind, text in blocks if kind == "python")]]
+    """Its commands in order, and then its Python as one script, less the blocks that name files."""
+    blocks, script = re.findall(r"(?s)```(sh|python)\n(.*?)```", page.read_text("utf-8")), []
+    for text in (text for kind, text in blocks if kind == "python"):
+        if name := re.match(r"# (\w+\.py)\n", text):
+            (tmp_path / name[1]).write_text(text)
+        else:
+            script.append(text)
+    runs = []
+    for line in (line for kind, text in blocks if kind == "sh" for line in text.splitlines()):
+        if line.startswith("manipgym "):
+            runs.append(["-m", *shlex.split(line, comments=True)])
+        elif re.fullmatch(r"python \w+\.py", line):
+            runs.append(line.split()[1:])
+    runs.append(["-c", "\n".join(script)])
     for arguments in runs:
         result = subprocess.run(
             [sys.executable, *arguments], cwd=tmp_path, capture_output=True, text=True
