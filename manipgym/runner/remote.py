@@ -7,6 +7,7 @@ import os
 import pickle
 import queue
 import runpy
+import signal
 import subprocess
 import sys
 import threading
@@ -133,7 +134,15 @@ class InProcess:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**os.environ, **environment},
+            start_new_session=True,
         )
+        self._watcher = threading.Thread(target=self._end_its_children, daemon=True)
+        self._watcher.start()
+
+    def _end_its_children(self) -> None:
+        """They would outlive the run, and hold the pipe open, which hides that it has died."""
+        self._process.wait()
+        _kill_group(self._process.pid)
 
     def call(self, method: str, *arguments: Any, timeout_s: float | None) -> Any:
         process, is_overdue = self._process, threading.Event()
@@ -160,6 +169,7 @@ class InProcess:
 
     def stop(self) -> None:
         self._process.kill()
+        self._watcher.join()
         with contextlib.suppress(OSError), self._process:  # closes the pipes, and waits
             pass
 
@@ -187,6 +197,8 @@ class InThread:
 def serve(script: str | None, names: list[str]) -> None:
     """Answer on the standard streams, until the parent closes them or is killed."""
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    if hasattr(os, "register_at_fork"):  # a child may leave our group, and must not keep the pipe
+        os.register_at_fork(after_in_child=lambda: os.dup2(2, answers.fileno()))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # what a policy prints must not mix with the answers
     sys.stdout = sys.stderr
@@ -197,6 +209,7 @@ def serve(script: str | None, names: list[str]) -> None:
             while True:
                 received.put(pickle.load(requests))
         finally:
+            _kill_group(os.getpid())
             os._exit(0)
 
     # Unlike multiprocessing, we run the user's script again only for what cannot come by value.
@@ -211,6 +224,12 @@ def serve(script: str | None, names: list[str]) -> None:
     vars(sys.modules["__main__"])["__getattr__"] = from_script
     threading.Thread(target=listen, daemon=True).start()
     _answer_all(lambda: pickle.loads(received.get()), lambda answer: _send(answers, answer))
+
+
+def _kill_group(leader: int) -> None:
+    if hasattr(os, "killpg"):
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(leader, signal.SIGKILL)
 
 
 def _answer_all(receive: Callable[[], Any], send: Callable[[Any], None]) -> None:

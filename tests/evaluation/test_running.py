@@ -1,5 +1,6 @@
 """However the work is shared or disturbed, the records are the same."""
 
+import contextlib
 import os
 import shutil
 import signal
@@ -185,3 +186,35 @@ def test_a_policy_that_is_always_wrong_stops_the_run_and_binds_no_folder(serial,
         evaluate(tmp_path, "nowhere:policy", name=None)
     evaluate(tmp_path)
     assert content(tmp_path) == content(serial)
+
+
+def have_ended(pids):
+    assert pids
+    with contextlib.suppress(psutil.NoSuchProcess):
+        living = [pid for pid in pids if psutil.pid_exists(pid)]
+        return all(psutil.Process(pid).status() == "zombie" for pid in living)
+
+
+@pytest.mark.parametrize(
+    ("fate", "message"), [("works", None), ("hangs", "no answer for 1 s"), ("dies", "status 9")]
+)
+def test_a_policys_children_hide_nothing_and_end_with_it(fate, message, tmp_path, monkeypatch):
+    monkeypatch.setenv("POLICY_CHILDREN", str(children := tmp_path / "children"))
+    monkeypatch.setenv("POLICY_FATE", fate)
+    timeout_s = 1 if fate == "hangs" else 25  # under the life of the child that has left
+    error = pytest.raises(manipgym.EvaluationError, match=message)
+    with error if message else contextlib.nullcontext():
+        evaluate(tmp_path, "support.policies:WithChildren", task_ids=0, timeout_s=timeout_s)
+    wait_until(lambda: have_ended([*map(int, children.read_text().split())]), 10)
+
+
+def test_the_children_of_a_killed_recordings_policy_end_too(tmp_path):
+    words = f"record {ID} --policy support.policies:WithChildren --obs-type state --workers 2"
+    children = tmp_path / "children"
+    variables = {"POLICY_CHILDREN": str(children), "POLICY_FATE": "hangs"}
+    variables |= {"PYTHONPATH": str(DATA.parent)}
+    command = [sys.executable, "-m", "manipgym", *words.split(), "--out", tmp_path]
+    with subprocess.Popen(command, env=os.environ | variables) as process:
+        wait_until(lambda: children.exists() and len(children.read_text().split()) == 4)
+        process.kill()
+    wait_until(lambda: have_ended([*map(int, children.read_text().split())]), 10)

@@ -1,9 +1,12 @@
 """Small policies, which worker processes can import too."""
 
 import json
+import multiprocessing
 import os
 import signal
+import subprocess
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -68,3 +71,23 @@ def wait_until(condition, seconds=120):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+class WithChildren:
+    """One is forked, one is started anew, and one has left the process group."""
+
+    def __init__(self):
+        self.pool = ProcessPoolExecutor(1, multiprocessing.get_context("fork"))
+        pids = [self.pool.submit(os.getpid).result(), subprocess.Popen(["sleep", "200"]).pid]
+        if not os.fork():
+            os.setsid()
+            time.sleep(30)
+            os._exit(0)
+        with Path(os.environ["POLICY_CHILDREN"]).open("a") as file:
+            print(*pids, file=file)
+
+    def __call__(self, observation):
+        if (fate := os.environ["POLICY_FATE"]) == "dies":
+            os._exit(9)
+        time.sleep(1000 * (fate == "hangs"))
+        return [0.0] * 7
