@@ -1,9 +1,10 @@
-"""Finding the objects that `module:attr` strings name."""
+"""Finding the objects that `module:attr` strings name, and running users' code."""
 
+import contextlib
 import os
 import pkgutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 Lazy = str | Callable[..., Any]
@@ -28,4 +29,18 @@ def import_named(what: str, name: str) -> Any:
         raise ValueError(
             f"Cannot load the {what} {name!r}: {error}. Write module:attr, for a module that is "
             "installed or lies in the working folder."
+        ) from error
+
+
+@contextlib.contextmanager
+def refusing_quiet_exit(what: str) -> Iterator[None]:
+    """If users' code calls `sys.exit(0)` halfway, the work must not seem to have been done."""
+    try:
+        yield
+    except SystemExit as error:
+        if error.code:
+            raise
+        raise ValueError(
+            f"The {what} called sys.exit({error.code}) before the work was done. Take that call "
+            "out; if it is in a module's top level, put it under `if __name__ == '__main__':`."
         ) from error

@@ -36,8 +36,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _complain("warning", message)
             arguments.pop("run")(**arguments)
-    except BrokenPipeError:  # as under `manipgym list ID | head`
-        sys.stdout = None
     except (DataError, EvaluationError, OSError, ValueError) as error:
         _complain("error", error)
         return 1

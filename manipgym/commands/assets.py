@@ -34,7 +34,7 @@ def fetch_assets(pack_for: Iterable[LiberoTask] = ()) -> None:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     about_pack = "also fetch what these ids need from the extended pack (default: all of them)"
-    parser.add_argument("--pack", metavar="ID", nargs="*", help=about_pack)
+    parser.add_argument("--pack", metavar="ID", nargs="*", action="extend", help=about_pack)
     terminal.add_options(parser, tasks, terminal.FILTERS)
 
 

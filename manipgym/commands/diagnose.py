@@ -26,4 +26,4 @@ def run(**arguments: Any) -> None:
         estimates = (model["metrics"].get(name, {}).get("summary") for model in report["models"])
         rows.append([name, *map(estimate_text, estimates)])
     terminal.print_table(rows)
-    print(f"\n{report['usable_window']['verdict']}\n{Path(arguments['out'], 'report.html')}")
+    terminal.say(f"\n{report['usable_window']['verdict']}\n{Path(arguments['out'], 'report.html')}")

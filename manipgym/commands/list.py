@@ -30,6 +30,6 @@ def run(env_id: str | None, as_json: bool = False, **filters: Any) -> None:
             {"id": i.name, "suite": i.entry.suite, "max_episode_steps": i.step_limit} for i in ids
         ]
     if as_json:
-        print(json.dumps(rows, indent=1))
+        terminal.say(json.dumps(rows, indent=1))
     else:
         terminal.print_table([list(rows[0]), *(list(row.values()) for row in rows)])

@@ -14,6 +14,7 @@ from tqdm import tqdm
 from typing_extensions import Unpack
 
 from manipgym._util import choices
+from manipgym._util.imports import refusing_quiet_exit
 from manipgym.commands import terminal
 from manipgym.datasets.episode_buffer import has_several_rates
 from manipgym.datasets.episodes import Folder, copy_episodes, recorded_in
@@ -43,6 +44,7 @@ class Recording:
 
 
 @named_options()
+@refusing_quiet_exit("policy")
 def record(
     env_id: str,
     out: Folder,

@@ -190,9 +190,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(**arguments: Any) -> None:
     result = replay(**terminal.on_every_core(arguments))
     for number, mismatch in result.mismatches.items():
-        print(f"episode {number}: {mismatch}")
+        terminal.say(f"episode {number}: {mismatch}")
     if result.mismatches:
         raise ValueError(
             f"{len(result.mismatches)} of {result.episodes} episodes differ from their recording."
         )
-    print(f"{result.episodes} of {result.episodes} episodes match their recording, bit for bit.")
+    terminal.say(
+        f"{result.episodes} of {result.episodes} episodes match their recording, bit for bit."
+    )

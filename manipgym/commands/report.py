@@ -25,11 +25,15 @@ def print_summary(summary: dict[str, Any], folder: str | None) -> None:
     if "comparison" in summary:
         shown.append(comparison_table(summary["comparison"]))
     for table in shown:
-        print(table.title)
+        terminal.say(table.title)
         terminal.print_table(table.rows)
-        print()
+        terminal.say("")
     if summary["cautions"]:
-        print("NOT COMPARABLE with published results:", *summary["cautions"], sep="\n- ")
+        terminal.say(
+            "NOT COMPARABLE with published results:", *map("- {}".format, summary["cautions"])
+        )
     if summary["missing"]:
-        print("Missing:", *map(gap_text, summary["missing"]), sep="\n- ")
-    print(Path(folder, "report.html") if folder else "Add --out DIR to keep the merged report.")
+        terminal.say("Missing:", *(f"- {gap_text(gap)}" for gap in summary["missing"]))
+    terminal.say(
+        Path(folder, "report.html") if folder else "Add --out DIR to keep the merged report."
+    )

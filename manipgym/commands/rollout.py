@@ -13,7 +13,7 @@ from typing_extensions import Unpack
 
 from manipgym._util import choices
 from manipgym._util.files import replacing
-from manipgym._util.imports import load
+from manipgym._util.imports import load, refusing_quiet_exit
 from manipgym._util.video import VideoWriter
 from manipgym.commands import terminal
 from manipgym.envs.base import base_of
@@ -36,6 +36,7 @@ class Rollout:
 
 
 @named_options()
+@refusing_quiet_exit("policy")
 def rollout(
     env_id: str,
     out: str | PathLike[str] | None = None,

@@ -2,10 +2,13 @@
 
 import argparse
 import inspect
+import os
 import re
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from manipgym._util.choices import Numbers
 from manipgym._util.cores import core_count
 
 FILTERS = "task_ids category difficulty"
@@ -24,7 +27,7 @@ _HELP = {
     "cameras": "Such as wrist or overlook,left. By default all.",
     "depth": "Add depth pictures.",
     "segmentation": "Add segmentation pictures.",
-    "renderer": "auto (default), cpu or gl.",
+    "renderer": "cpu (default), gl, or auto for gl where it runs on a GPU.",
     "image_orientation": "LIBERO's: dataset (default), upright or raw.",
     "instruction": "upstream (default) or clean.",
     "control_mode": "relative (default), absolute, or EBench's joint.",
@@ -33,6 +36,20 @@ _HELP = {
     "workers": "How many processes. By default one for each core.",
 }
 _TYPES: dict[Any, type] = {int: int, int | None: int, float: float}
+# For other options the last one counts, as is usual. With these, users would mean all of them.
+_ONLY_ONCE = (
+    *("category", "init_states", "split", "cameras", "perturb", "extras"),
+    *("policy", "model", "against"),
+)
+
+
+class _Once(argparse.Action):
+    def __call__(self, parser: Any, namespace: Any, value: Any, option: Any = None) -> None:
+        if getattr(namespace, self.dest, value) != value:
+            takes_one = self.dest in ("policy", "model", "against")
+            cure = "Run the command once for each" if takes_one else "Join the values with commas"
+            parser.error(f"{option} is given twice. {cure}.")
+        setattr(namespace, self.dest, value)
 
 
 def add_options(
@@ -47,6 +64,7 @@ def add_options(
         kind, default = parameters[name].annotation, parameters[name].default
         text = helps.get(name, "")
         form: dict[str, Any] = {"type": _size if name == "image_size" else _TYPES.get(kind)}
+        form |= {"action": _Once} if name in _ONLY_ONCE or kind == Numbers | None else {}
         form = {"action": "store_true"} if kind is bool else form
         if default and type(default) in (int, float, str) and name not in _HELP:
             text += f" By default {default}."
@@ -78,8 +96,12 @@ def print_table(rows: Sequence[Sequence[object]]) -> None:
     rows = [["-" if cell is None else cell for cell in row] for row in rows]
     widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
     for row in rows:
-        print(
-            "  ".join(
-                str(cell).ljust(width) for cell, width in zip(row, widths, strict=True)
-            ).rstrip()
-        )
+        say("  ".join(map(str.ljust, map(str, row), widths)).rstrip())
+
+
+def say(*lines: object) -> None:
+    """If nobody reads on, as under `manipgym list ID | head`, the command still ends properly."""
+    try:
+        print(*lines, sep="\n", flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -14,6 +14,7 @@ from typing_extensions import Unpack
 
 from manipgym._util import choices
 from manipgym._util.files import write_atomically
+from manipgym._util.imports import refusing_quiet_exit
 from manipgym._util.statistics import Bootstrap, plain
 from manipgym.diagnostics import findings
 from manipgym.diagnostics.cases import Cases
@@ -35,6 +36,7 @@ _COPY = "copy-last-frame"
 
 
 @named_options()
+@refusing_quiet_exit("model")
 def diagnose(
     source: str | os.PathLike[str],
     model: Any,

@@ -1,13 +1,16 @@
 """The commands, as a user types them."""
 
 import json
+import os
+import subprocess
+import sys
 
 import imageio.v3 as iio
 import numpy as np
 import pytest
 
 import manipgym
-from manipgym.commands import main
+from manipgym.commands import main, parsed
 from support.envs import make, psnr_db, run_python
 
 QUICK = "--renderer cpu --pack stand-in --image-size 64"
@@ -105,3 +108,76 @@ def test_doctor_fetches_nothing_and_says_what_is_missing(tmp_path):
 def test_errors_are_one_message(run, tmp_path, line, message):
     assert message in run(line, status=1)
     assert not list(tmp_path.iterdir())
+
+
+AWKWARD = """import sys
+def lost_its_server(*_):
+    raise BrokenPipeError(32, "Broken pipe")
+def quits(*_):
+    sys.exit(0)
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("lost_its_server", "Broken pipe"), ("quits", "called sys.exit(0)")]
+)
+@pytest.mark.parametrize(
+    "line",
+    [
+        "rollout Libero-Goal-v0 --policy",
+        "record Libero-Goal-v0 --out demos --workers 1 --policy",
+        "record Libero-Goal-v0 --out demos --workers 2 --policy",
+        "diagnose Libero-Goal-v0 --task-ids 7 --out d --horizon 2 --workers 1 --model",
+    ],
+)
+def test_users_code_that_stops_the_work_is_an_error(
+    run, tmp_path, monkeypatch, line, name, message
+):
+    (tmp_path / "awkward.py").write_text(AWKWARD)
+    monkeypatch.syspath_prepend(tmp_path)
+    assert message in run(f"{line} awkward:{name} --image-size 16", status=1)
+
+
+def test_a_reader_that_has_gone_is_no_error():
+    read_end, write_end = os.pipe()
+    os.close(read_end)
+    command = [sys.executable, "-m", "manipgym", "list"]
+    result = subprocess.run(command, stdout=write_end, stderr=subprocess.PIPE)
+    os.close(write_end)
+    assert (result.returncode, result.stderr) == (0, b"")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "diagnose Libero-Goal-v0 --model broken --out d --against simulator --against broken",
+        "report run --against one --against other",
+        "list Libero-Goal-v0 --task-ids 1 --task-ids 2",
+        "replay demos --episodes 1 --episodes 2",
+        "record Libero-Goal-v0 --out demos --perturb camera --perturb light",
+    ],
+)
+def test_a_second_value_never_drops_the_first_silently(line, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(line.split())
+    assert "is given twice" in capsys.readouterr().err
+
+
+def test_a_later_number_replaces_an_earlier_one_and_the_same_value_may_come_twice():
+    arguments = parsed(
+        [
+            "record",
+            "id",
+            "--out",
+            "d",
+            "--seed",
+            "1",
+            "--seed",
+            "2",
+            "--perturb",
+            "all",
+            "--perturb",
+            "all",
+        ]
+    )
+    assert (arguments["seed"], arguments["perturb"]) == (2, "all")
