@@ -50,8 +50,12 @@ class Bootstrap:
         self._widening = math.sqrt(len(strata) / spare) if spare else math.nan
 
     def estimate(self, values: np.ndarray) -> Estimate:
-        """The interquartile mean over the first axis."""
-        return self.estimate_with(lambda rows: interquartile_mean(values[rows], axis=1))
+        """The interquartile mean over the first axis. A single value gets no interval."""
+        estimate = self.estimate_with(lambda rows: interquartile_mean(values[rows], axis=1))
+        can_vary = (~np.isnan(values)).sum(axis=0) > 1
+        for end in ("low", "high"):
+            estimate[end] = plain(np.where(can_vary, np.array(estimate[end], float), np.nan))
+        return estimate
 
     def estimate_with(self, statistic: Callable[[np.ndarray], np.ndarray]) -> Estimate:
         """`statistic` takes resamples as rows of indices, and gives a result for each."""

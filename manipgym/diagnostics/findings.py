@@ -9,6 +9,7 @@ from manipgym.diagnostics.metrics import METRICS
 from manipgym.diagnostics.tally import Tally, summary_of
 
 ENOUGH_ROLLOUTS = 32
+_LEAST_FOR_A_WINNER = 4  # rollouts in which the metric has a value
 
 
 def comparison(first: Tally, second: Tally, bootstrap: Bootstrap) -> dict[str, Any]:
@@ -16,12 +17,12 @@ def comparison(first: Tally, second: Tally, bootstrap: Bootstrap) -> dict[str, A
     results, theirs = {}, second.curves()
     for name, curves in first.curves().items():
         if name in theirs:
-            difference = bootstrap.estimate(summary_of(curves) - summary_of(theirs[name]))
+            differences = summary_of(curves) - summary_of(theirs[name])
+            difference = bootstrap.estimate(differences)
             low, high = difference["low"] or 0, difference["high"] or 0
+            is_clear = low * high > 0 and (~np.isnan(differences)).sum() >= _LEAST_FOR_A_WINNER
             winner = first if (low > 0) == METRICS[name].higher_is_better else second
-            results[name] = difference | {
-                "better": winner.predictor.name if low * high > 0 else None
-            }
+            results[name] = difference | {"better": winner.predictor.name if is_clear else None}
     return results
 
 

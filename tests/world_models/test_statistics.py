@@ -1,10 +1,13 @@
 """The interquartile mean, its bootstrap, and the usable window."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy import stats
 
 from manipgym._util.statistics import Bootstrap, interquartile_mean
+from manipgym.diagnostics.findings import comparison
 from manipgym.diagnostics.tally import summary_of
 from manipgym.diagnostics.usable_window import usable_window
 
@@ -79,3 +82,17 @@ def test_a_set_up_that_cannot_rank_says_what_to_change(window, reason, advice):
     window = window()
     assert (window["first"], window["reason"]) == (None, reason)
     assert advice in window["verdict"]
+
+
+@pytest.mark.parametrize(("present", "better"), [(1, None), (3, None), (4, "first")])
+def test_a_few_rollouts_with_a_value_among_many_name_no_winner(present, better):
+    def tally(name, level):
+        curves = np.full((12, 3), np.nan)
+        curves[:present] = level * np.arange(1, present + 1)[:, None]
+        return SimpleNamespace(
+            predictor=SimpleNamespace(name=name), curves=lambda: {"psnr": curves}
+        )
+
+    (result,) = comparison(tally("first", 2), tally("second", 1), Bootstrap([0] * 12)).values()
+    assert (result["better"], result["low"] is None) == (better, present == 1)
+    assert result["value"] == (present + 1) / 2
