@@ -1,7 +1,9 @@
 """A policy that an openpi websocket server runs."""
 
 import contextlib
+import ipaddress
 import os
+import socket
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -86,6 +88,7 @@ class OpenpiPolicy:
         connection = self._open.enter_context(
             connect(
                 self._address,
+                proxy=None if _is_on_this_machine(self._address) else True,
                 compression=None,
                 max_size=_MAX_REPLY_BYTES,
                 additional_headers={"Authorization": f"Api-Key {key}"} if key else None,
@@ -98,6 +101,14 @@ class OpenpiPolicy:
     def _hang_up(self) -> None:
         self._open.close()
         self._connection = None
+
+
+def _is_on_this_machine(address: str) -> bool:
+    """A proxy would look for it on its own machine. openpi's default host is 0.0.0.0."""
+    host = (urlsplit(address).hostname or "").rstrip(".")
+    with contextlib.suppress(ValueError):
+        return (number := ipaddress.ip_address(host)).is_loopback or number.is_unspecified
+    return host.rpartition(".")[2] == "localhost" or host == socket.gethostname().lower()
 
 
 def _as_sent(key: str, value: np.ndarray) -> np.ndarray:

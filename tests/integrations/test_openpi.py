@@ -1,6 +1,8 @@
 """A policy server's faults. The wire format is checked against openpi's own code in tests/peers."""
 
+import os
 import socket
+from concurrent.futures import ThreadPoolExecutor
 
 import msgpack
 import pytest
@@ -57,3 +59,20 @@ def test_no_server_and_no_password_in_the_message():
         place = f"127.0.0.1:{unused.getsockname()[1]}"
         with pytest.raises(ConnectionError, match=f"at ws://{place} cannot be reached"):
             OpenpiPolicy(f"ws://me:secret@{place}")
+
+
+@pytest.mark.parametrize("variable", ["http_proxy", "HTTPS_PROXY"])
+def test_only_a_server_elsewhere_is_reached_through_a_proxy(variable, monkeypatch):
+    for name in [name for name in os.environ if "proxy" in name.lower()]:
+        monkeypatch.delenv(name)
+    with socket.create_server(("127.0.0.1", 0)) as proxy, server(lambda *_: STILL) as address:
+        monkeypatch.setenv(variable, f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        for host in ("127.0.0.1", "LocalHost"):
+            policy = OpenpiPolicy(address.replace("127.0.0.1", host))
+            assert policy.act_batch({"instruction": ["go"]}) == [STILL["actions"]]
+            policy._hang_up()
+        # The proxy gets this name as text, and hangs up. Nothing looks it up.
+        asked = ThreadPoolExecutor(1).submit(lambda: proxy.accept()[0].recv(99))
+        with pytest.raises(ConnectionError):
+            OpenpiPolicy("ws://elsewhere.invalid:8000")
+        assert asked.result().startswith(b"CONNECT elsewhere.invalid:8000")
