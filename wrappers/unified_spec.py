@@ -8,6 +8,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
+from manipgym._util.arrays import as_array
 from manipgym.envs.ebench import spec as lift2
 from manipgym.envs.ebench import state as ebench_state
 from manipgym.envs.libero import state as libero_state
@@ -61,10 +62,10 @@ class UnifiedSpec(Translator):
 
     def action(self, action: Any) -> np.ndarray:
         """The numbers of a shared action that this robot has."""
-        shape = np.shape(action)
+        shape = (action := as_array(action)).shape
         if shape[-1:] != self._actions.mask.shape:
             raise ValueError(f"An action has shape {self.action_space.shape}. Got shape {shape}.")
-        return np.asarray(action)[..., self._actions.indices]
+        return action[..., self._actions.indices]
 
     def observation(self, observation: Any) -> Any:
         """The env's observation in the shared space, with its masks."""

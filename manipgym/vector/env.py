@@ -13,6 +13,7 @@ from gymnasium.vector.utils import create_empty_array, iterate
 from typing_extensions import Unpack
 
 from manipgym._util import choices
+from manipgym._util.arrays import as_array
 from manipgym._util.cores import MAX_WORKERS, core_count
 from manipgym.envs.base import base_of
 from manipgym.envs.options import MakeOptions, named_options
@@ -168,7 +169,7 @@ class ThreadVectorEnv(SyncVectorEnv):
         if any(self._has_ended) and self.autoreset_mode == AutoresetMode.DISABLED:
             raise gym.error.ResetNeeded("An episode has ended. Reset it, with options' reset_mask.")
         if isinstance(self.action_space, spaces.Box):
-            actions = np.asarray(actions)
+            actions = as_array(actions)
             if not all(map(math.isfinite, actions.ravel().tolist())):
                 raise ValueError(f"Actions are finite numbers of shape {self.action_space.shape}.")
         else:

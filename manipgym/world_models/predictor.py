@@ -6,6 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from manipgym._util import choices
+from manipgym._util.arrays import as_array
 from manipgym._util.imports import import_named
 from manipgym.world_models.baselines import BASELINES
 from manipgym.world_models.context import Context
@@ -87,7 +88,7 @@ class Predictor:
         sampled: bool = False,
     ) -> np.ndarray:
         try:
-            array = np.array(np.asarray(answer))
+            array = np.array(as_array(answer))
         except (RuntimeError, TypeError, ValueError) as error:
             fault = f"a {type(answer).__name__} that NumPy cannot read ({error})"
         else:
