@@ -1,11 +1,14 @@
 """Writing a file without risking what is already there, and checking a stored one's format."""
 
 import contextlib
+import errno
 import os
 import shutil
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextlib.contextmanager
@@ -17,14 +20,22 @@ def replacing(path: Path, *suffixes: str, durably: bool = False) -> Iterator[Pat
     """
     if suffixes and (path.suffix.lower() not in suffixes or path.is_dir()):
         raise ValueError(f"Cannot write {path}. Name a file that ends in {' or '.join(suffixes)}.")
-    path.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(path.parent, durably=durably)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         yield partial
         if durably:
-            with partial.open("rb+") as file:
-                os.fsync(file.fileno())
+            _sync(partial)
         partial.replace(path)
+        if durably:
+            _sync(path.parent)
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        cure = "What was there is unchanged. Make room, or write somewhere else."
+        raise OSError(
+            error.errno, f"Cannot write {path}: {os.strerror(error.errno)}. {cure}"
+        ) from error
     finally:
         shutil.rmtree(partial) if partial.is_dir() else partial.unlink(missing_ok=True)
 
@@ -32,6 +43,24 @@ def replacing(path: Path, *suffixes: str, durably: bool = False) -> Iterator[Pat
 def write_atomically(path: Path, *parts: bytes | memoryview, durably: bool = False) -> None:
     with replacing(path, durably=durably) as partial, partial.open("wb") as file:
         file.writelines(parts)
+
+
+def make_folder(path: Path, *, durably: bool) -> None:
+    new = [folder for folder in (path, *path.parents) if durably and not folder.exists()]
+    path.mkdir(parents=True, exist_ok=True)
+    for folder in new:
+        _sync(folder.parent)
+
+
+def _sync(path: Path) -> None:
+    if path.is_file():
+        with path.open("rb+") as file:
+            os.fsync(file.fileno())
+        return
+    # Windows and some network file systems cannot sync a folder.
+    with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
+        stack.callback(os.close, descriptor := os.open(path, os.O_RDONLY))
+        os.fsync(descriptor)
 
 
 def check_format(what: object, version: int, newest: int) -> None:

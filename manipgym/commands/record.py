@@ -4,6 +4,7 @@ import argparse
 import functools
 import math
 import shutil
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from manipgym._util.imports import refusing_quiet_exit
 from manipgym.commands import terminal
 from manipgym.datasets.episode_buffer import has_several_rates
 from manipgym.datasets.episodes import Folder, copy_episodes, recorded_in
-from manipgym.datasets.staging import staging_folder
+from manipgym.datasets.staging import reserve_seeds, staging_folder
 from manipgym.envs.base import base_of
 from manipgym.envs.options import MakeOptions, named_options
 from manipgym.policies.actors import actor_of
@@ -78,18 +79,15 @@ def record(
         if not 0 <= action_noise < math.inf or (action_noise and base.control_mode != "relative"):
             raise ValueError("action_noise must be 0 or more, and needs control_mode='relative'.")
         by_rate, resolved = has_several_rates(base.tasks), {**keywords, **base.keywords()}
-    if seed is None:
-        seeds = (episode.summary["final_info"]["episode_seed"] for episode in recorded_in(root))
-        seed = max(seeds, default=-1) + 1
-    first = choices.at_least(0, "seed", seed)
-    jobs = range(first, first + episodes * (_ATTEMPTS_PER_SUCCESS if successes_only else 1))
+    seed = None if seed is None else choices.at_least(0, "seed", seed)
+    count = episodes * (_ATTEMPTS_PER_SUCCESS if successes_only else 1)
     options = {"successes_only": successes_only, "lossless": lossless}
     kept, attempts = [], 0
     with (
         staging_folder(root) as folder,
         results_of(
             _RecordingWork(registered.name, resolved, policy, action_noise, folder, options),
-            jobs,
+            reserve_seeds(folder, functools.partial(_seeds_for, root, seed, count)),
             min(workers, episodes),
         ) as results,
         tqdm(total=episodes, unit="episode", disable=None) as bar,
@@ -105,6 +103,20 @@ def record(
             if len(kept) == episodes:
                 break
     return Recording(root, len(kept), successes, attempts, sum(length for _, length in kept))
+
+
+def _seeds_for(root: Path, first: int | None, count: int, reserved: list[range]) -> range:
+    stored = [episode.summary["final_info"]["episode_seed"] for episode in recorded_in(root)]
+    taken = reserved + [range(seed, seed + 1) for seed in stored]
+    if first is None:
+        first = max((seeds.stop for seeds in taken), default=0)
+    elif any(seeds.start < first + count and first < seeds.stop for seeds in taken):
+        warnings.warn(
+            f"{root} has episodes with seeds from {first} on, or is being given some. With the "
+            "same settings, these will be duplicates. Leave the seed out to get new ones.",
+            stacklevel=2,
+        )
+    return range(first, first + count)
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import io
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -45,19 +46,17 @@ def minari_dataset(out: Path) -> Iterator[Export]:
             _attributes(info), id=metadata["total_episodes"], total_steps=len(episode)
         )
         group.attrs["seed"] = info["episode_seed"]
-        _append(group, {"observations": observation, "infos": _scores(info)})
+        append(group, {"observations": observation, "infos": _scores(info)})
         for action, column in zip(episode.actions(), episode["action"], strict=True):
             observation, reward, terminated, truncated, info = env.step(action)
-            _append(group, {"observations": observation, "infos": _scores(info), "actions": column})
-            _append(
-                group, {"rewards": reward, "terminations": terminated, "truncations": truncated}
-            )
+            append(group, {"observations": observation, "infos": _scores(info), "actions": column})
+            append(group, {"rewards": reward, "terminations": terminated, "truncations": truncated})
         metadata["total_episodes"] += 1
         metadata["total_steps"] += len(episode)
 
     with replacing(out / "data") as folder:
         folder.mkdir()
-        with h5py.File(folder / "main_data.hdf5", "w", track_order=True) as file:
+        with _new_file(folder / "main_data.hdf5", track_order=True) as (file, append):
             yield export
         metadata |= {
             "minari_version": _MINARI_VERSION,
@@ -83,19 +82,62 @@ def robomimic_file(out: Path) -> Iterator[Export]:
             zip(episode.actions(), episode["action"], strict=True), start=1
         ):
             state = np.concatenate([[base.data.time], base.data.qpos, base.data.qvel])
-            _append(group, {"obs": _keyed(observation), "states": state, "actions": column})
+            append(group, {"obs": _keyed(observation), "states": state, "actions": column})
             observation, reward, *_ = env.step(action)
             is_last = np.uint8(step == len(episode))
-            _append(group, {"next_obs": _keyed(observation), "rewards": reward, "dones": is_last})
+            append(group, {"next_obs": _keyed(observation), "rewards": reward, "dones": is_last})
         demos.attrs["total"] += len(episode)
         masks["success" if episode.summary["is_success"] else "failure"].append(name.encode())
 
-    with replacing(out, ".hdf5", ".h5") as partial, h5py.File(partial, "w") as file:
+    with replacing(out, ".hdf5", ".h5") as partial, _new_file(partial) as (file, append):
         demos = file.create_group("data")
         demos.attrs["total"] = 0
         yield export
         for mask, names in masks.items():
             file[f"mask/{mask}"] = np.array(names, "S")
+
+
+class _Disk(io.FileIO):
+    """HDF5 crashes the process after a write has failed, so it is never told of one."""
+
+    error: OSError | None = None
+
+    def write(self, content: Any) -> int:
+        rest = memoryview(content).cast("B")
+        with self._noting_error():
+            while rest and not self.error:
+                rest = rest[super().write(rest) :]
+        return len(content)
+
+    def truncate(self, size: int | None = None) -> int:
+        with self._noting_error():
+            super().truncate(size)
+        return size or 0
+
+    @contextlib.contextmanager
+    def _noting_error(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self.error = error
+
+
+@contextlib.contextmanager
+def _new_file(path: Path, **options: Any) -> Iterator[tuple[h5py.File, Callable[..., None]]]:
+    """With a function that appends a row, and raises once the disk has refused something."""
+
+    def append(group: h5py.Group, row: Mapping[str, Any]) -> None:
+        _append(group, row)
+        if disk.error:
+            raise disk.error
+
+    with _Disk(path, "w+") as disk:
+        try:
+            with h5py.File(disk, "w", **options) as file:
+                yield file, append
+        finally:
+            if disk.error:  # and not what HDF5 has made of the missing bytes
+                raise disk.error
 
 
 def _append(group: h5py.Group, row: Mapping[str, Any]) -> None:

@@ -125,4 +125,4 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def write_json(path: Path, content: object) -> None:
-    write_atomically(path, json.dumps(content).encode())
+    write_atomically(path, json.dumps(content).encode(), durably=True)

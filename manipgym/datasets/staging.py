@@ -3,10 +3,12 @@
 import contextlib
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import filelock
+
+from manipgym._util.files import make_folder, write_atomically
 
 _STAGING = ".staging"
 
@@ -14,7 +16,8 @@ _STAGING = ".staging"
 @contextlib.contextmanager
 def locked(root: Path) -> Iterator[None]:
     """Against other threads and processes that write to `root`."""
-    (root / _STAGING).mkdir(parents=True, exist_ok=True)
+    make_folder(root, durably=True)
+    (root / _STAGING).mkdir(exist_ok=True)
     with filelock.FileLock(root / _STAGING / "lock"):
         yield
 
@@ -36,3 +39,12 @@ def staging_folder(root: Path) -> Iterator[Path]:
         with locked(root):
             lock.release()
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def reserve_seeds(folder: Path, choose: Callable[[list[range]], range]) -> range:
+    """For a `staging_folder`'s writer. `choose` is told which seeds other writers have taken."""
+    with locked(folder.parent.parent):
+        notes = (path.read_text().split() for path in folder.parent.glob("*/seeds"))
+        seeds = choose([range(*map(int, note)) for note in notes])
+        write_atomically(folder / "seeds", f"{seeds.start} {seeds.stop}".encode())
+    return seeds

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from manipgym._util.files import replacing
 from manipgym.datasets.tables import Batch
 
 _QUANTILES = {"q01": 0.01, "q10": 0.1, "q50": 0.5, "q90": 0.9, "q99": 0.99}
@@ -30,7 +31,8 @@ class Statistics:
             return cls(arrays)
 
     def save(self, path: Path) -> None:
-        np.savez(path, **self._arrays)  # type: ignore[arg-type]
+        with replacing(path, durably=True) as partial, partial.open("wb") as file:
+            np.savez(file, **self._arrays)  # type: ignore[arg-type]
 
     def add_rows(self, batch: Batch) -> None:
         ranks = self._extended("ranks", batch["index"].astype(np.uint64) * _GOLDEN_RATIO_64)

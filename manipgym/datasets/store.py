@@ -1,5 +1,7 @@
-"""Adding whole episodes to a dataset, so that it opens wherever the writer is stopped."""
+"""Adding whole episodes to a dataset, so that it opens after a kill or a power cut at any time."""
 
+import functools
+import itertools
 import json
 import shutil
 from collections.abc import Iterator
@@ -31,6 +33,7 @@ _NUMBERING = {"next.done": feature("bool"), "timestamp": feature("float32")} | {
     key: feature("int64") for key in ("frame_index", "episode_index", "index", "task_index")
 }
 _EPISODES_PER_FILE = 100
+_durable = functools.partial(replacing, durably=True)
 # LeRobot reads the instructions with pandas, as the table's index.
 _TASKS_AS_PANDAS = {
     "index_columns": ["task"],
@@ -79,15 +82,16 @@ def append(root: Path, layout: Layout, source: EpisodeFiles) -> None:
         first_frame = read_json(root / INFO_FILE)["total_frames"] if index else 0
         whole = Statistics.load(_statistics_file(root, index)) if index else Statistics()
         own, target = Statistics(), EpisodeFiles.of(root, index, layout)
-        shutil.copytree(source.own, target.own, dirs_exist_ok=True)
-        for key, path in target.videos.items():
-            with replacing(path) as partial:
-                shutil.copyfile(source.videos[key], partial)
-            for statistics in (whole, own):
-                statistics.add_histogram(key, np.array(summary["histograms"][key]))
+        copies = {target.own / path.name: path for path in source.own.iterdir()}
+        copies |= {path: source.videos[key] for key, path in target.videos.items()}
+        for path, original in copies.items():
+            with _durable(path) as partial:
+                shutil.copyfile(original, partial)
+        for key, statistics in itertools.product(target.videos, (whole, own)):
+            statistics.add_histogram(key, np.array(summary["histograms"][key]))
         tasks = _add_task(root, instruction)
         numbers = {"episode_index": index, "task_index": tasks.index(instruction)}
-        with replacing(target.rows) as partial, TableWriter(partial) as table:
+        with _durable(target.rows) as partial, TableWriter(partial) as table:
             for batch in _numbered(source.rows, layout.fps, length, first_frame, numbers):
                 table.add_batch(batch)
                 whole.add_rows(batch)
@@ -126,7 +130,7 @@ def _add_task(root: Path, instruction: str) -> list[str]:
     if instruction not in tasks:
         tasks.append(instruction)
         columns = {"task_index": range(len(tasks)), "task": tasks}
-        with replacing(path) as partial:
+        with _durable(path) as partial:
             pq.write_table(
                 pa.table(columns, metadata={"pandas": json.dumps(_TASKS_AS_PANDAS)}), partial
             )
@@ -159,7 +163,7 @@ def _add_episode_row(root: Path, row: dict[str, Any]) -> None:
     if earlier := row["episode_index"] % _EPISODES_PER_FILE:
         kept = _read_table(path).slice(0, earlier)
         table = pa.concat_tables([kept, table.cast(kept.schema)])
-    with replacing(path) as partial:
+    with _durable(path) as partial:
         pq.write_table(table, partial)
 
 

@@ -206,3 +206,23 @@ def test_a_users_policy_from_the_working_folder(tmp_path):
 def test_errors(line, message, tmp_path, capsys):
     assert main([word.format(tmp_path) for word in f"{line} --workers 1".split()]) == 1
     assert message in capsys.readouterr().err
+
+
+def test_runs_that_share_a_folder_take_different_seeds(tmp_path):
+    def record(policy="random", **keywords):
+        manipgym.record("Libero-Goal-v0", tmp_path, policy=policy, max_episode_steps=1, **keywords)
+
+    def starting_another(observation):
+        """Before either has stored anything."""
+        if not has_started:
+            has_started.append(True)
+            record(episodes=2, **STOVE)
+        return [0] * 7
+
+    has_started = []
+    record(starting_another, episodes=3, **STOVE)
+    record(episodes=1, **STOVE)
+    seeds = [e.summary["final_info"]["episode_seed"] for e in manipgym.read_episodes(tmp_path)]
+    assert seeds == [3, 4, 0, 1, 2, 5]
+    with pytest.warns(UserWarning, match="will be duplicates"):
+        record(episodes=1, seed=5, **STOVE)

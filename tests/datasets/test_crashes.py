@@ -1,7 +1,11 @@
 """A kill or a full disk loses at most the episode in progress."""
 
 import json
+import os
+import re
+import stat
 import sys
+from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
@@ -57,3 +61,60 @@ def test_a_disk_that_refuses_more(room_bytes, tmp_path):
     assert "the earlier ones are whole" in run_python(code)
     check_whole(tmp_path, [3])
     check_more_can_be_added(tmp_path)
+
+
+@pytest.mark.parametrize("room_bytes", [500, 30_000, 150_000])
+def test_a_file_that_the_disk_refuses_gives_one_error_and_leaves_nothing(room_bytes, tmp_path):
+    crashes.record(tmp_path / "demos", 7, 0, steps=12)
+    (out := tmp_path / "out").mkdir()
+    lines = [
+        f"replay {tmp_path}/demos --workers 1 --image-size 128 --out {out}/{name}"
+        for name in ("demos.hdf5 --format robomimic", "stove-v0 --format minari")
+    ]
+    lines += [f"rollout Libero-Goal-v0 --steps 3 --out {out}/a.mp4"] * (room_bytes < 1000)
+    lines += [f"show Libero-Goal-v0 0 --out {out}/a.png"] * (room_bytes < 100_000)
+    code = f"""if True:
+        import resource, sys
+        from manipgym.commands import main
+        resource.setrlimit(resource.RLIMIT_FSIZE, ({room_bytes}, resource.RLIM_INFINITY))
+        sys.stderr = sys.stdout
+        assert {{main(line.split()) for line in {lines}}} == {{1}}
+    """
+    messages = run_python(code).splitlines()
+    assert [message.count("Make room") for message in messages] == [1] * len(lines), messages
+    assert [path.name for path in out.rglob("*") if path.name != "stove-v0"] == []
+
+
+def test_all_of_an_episode_is_on_the_disk_before_it_is_counted(tmp_path, monkeypatch):
+    """A power cut keeps only what was synced: files' content, and folders' lists of names."""
+    on_disk, fsync, replace, root = {}, os.fsync, Path.replace, tmp_path / "new/demos"
+
+    def names_in(descriptor):
+        return {entry.name for entry in os.scandir(descriptor)}
+
+    def noting(descriptor):
+        status = os.fstat(descriptor)
+        is_folder = stat.S_ISDIR(status.st_mode)
+        on_disk[status.st_ino] = names_in(descriptor) if is_folder else status.st_size
+        fsync(descriptor)
+
+    def unsynced():
+        paths = [path for path in tmp_path.rglob("*") if not re.search(r"/\.", str(path))]
+        return [
+            path
+            for path in paths
+            if path.name not in on_disk.get(path.parent.stat().st_ino, ())
+            or (path.is_file() and on_disk.get(path.stat().st_ino) != path.stat().st_size)
+        ]
+
+    def counting(path, target):
+        if target.name == "info.json":
+            found.append(unsynced())
+        return replace(path, target)
+
+    found = []
+    monkeypatch.setattr(os, "fsync", noting)
+    monkeypatch.setattr(Path, "replace", counting)
+    for seed in (0, 1):
+        crashes.record(root, 7, seed)
+    assert (found, unsynced()) == ([[], []], [])
