@@ -29,7 +29,7 @@ def doctor() -> dict[str, str]:
         "cache": str(settings.cache_folder()),
         "sources": _or_fault(lambda: ", ".join(settings.allowed_sources()) or "none"),
         **data_report(),
-        "renderer": f"{renderer.name}, because {renderer.reason}",
+        "renderer": f"cpu by default; auto takes {renderer.name}, because {renderer.reason}",
         "opengl": _or_fault(lambda: str(gl_context.working_backend())),
     }
 

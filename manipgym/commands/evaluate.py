@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("env_ids", metavar="ID", nargs="+", help="Or names such as libero_plus.")
     terminal.add_options(parser, evaluate, "policy out name videos")
     for title, names in {
-        "which episodes": f"{terminal.FILTERS} split episodes sample shard",
+        "which episodes": f"{terminal.FILTERS} split episodes sample sample_seed shard",
         "how they are played": "protocol seed max_steps chunk_steps instruction pack obs_type "
         f"control_mode image_orientation perturb {terminal.CAMERAS}",
         "where they run": "workers gpus batch_size ray",

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from manipgym.envs.base import ManipulationEnv
+from manipgym.envs.perturb.perturbations import Perturbations, read_request
 from manipgym.evaluation.folder import Record
 from manipgym.evaluation.plan import Job, chance, episodes_of
 from manipgym.evaluation.settings import Settings
@@ -28,9 +29,13 @@ class End(NamedTuple):
     actions: np.ndarray
 
 
-def begin(env: ManipulationEnv, job: Job, first_seed: int) -> First:
-    start = env.numbered_start(task_with_id(job.env_id, env.tasks, job.task_id), job.episode)
-    return env.reset(seed=first_seed + job.episode, options={"task_id": job.task_id, **start})
+def begin(env: ManipulationEnv, job: Job, settings: Settings) -> First:
+    """Tasks share their episode seeds, so perturbations are drawn from the task too."""
+    options = env.numbered_start(task_with_id(job.env_id, env.tasks, job.task_id), job.episode)
+    request = read_request(settings.keywords.get("perturb"), env.dimensions)
+    drawn = Perturbations().overlaid(request, chance(settings.seed, job.key, "perturb"))
+    options |= {"task_id": job.task_id, "perturb": str(drawn)}
+    return env.reset(seed=settings.seed + job.episode, options=options)
 
 
 def record_of(job: Job, env: ManipulationEnv, info: dict[str, Any]) -> Record:
@@ -62,7 +67,7 @@ class EpisodeWork:
             # Frames that no policy sees are not drawn.
             blind = {"obs_type": "state", "depth": False, "segmentation": False}
             self._env, self._place = settings.env_for(job, **(blind if built_in else {})), place
-        observation, info = begin(env := self._env, job, settings.seed)
+        observation, info = begin(env := self._env, job, settings)
         seed = info["episode_seed"]
         actor = actor_of(built_in, env, seed, expert_gives_up=False) if built_in else None
         rules = Rules(

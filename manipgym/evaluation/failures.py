@@ -73,7 +73,7 @@ def film(folder: Path, run: Run, count: int) -> None:
             job = Job.of(record)
             view = {"obs_type": "pixels", **find_id(job.env_id).benchmark.video_keywords}
             with contextlib.closing(run.settings.env_for(job, **view)) as env:
-                begin(env, job, run.settings.seed)
+                begin(env, job, run.settings)
                 _film(env, np.load(file_of(folder, record, ".npy")), video)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import filelock
 
-from manipgym._util.files import check_format, write_atomically
+from manipgym._util.files import check_format, make_folder, write_atomically
 from manipgym.evaluation.plan import Job, share_of
 from manipgym.evaluation.settings import Settings
 
@@ -92,10 +92,17 @@ def write_run(folder: Path, run: Run) -> None:
 
 
 def append_record(folder: Path, run: Run, record: Record) -> None:
-    with (folder / _EPISODES).open("ab") as file:
-        file.write(_line(record))
-        file.flush()
-        os.fsync(file.fileno())
+    """If that fails, the file is left as it was, so that no line joins a half-written one."""
+    size_bytes = (path := folder / _EPISODES).stat().st_size
+    try:
+        with path.open("ab") as file:
+            file.write(_line(record))
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        os.truncate(path, size_bytes)
+        cure = "The finished episodes are kept. Put that right, and resume."
+        raise OSError(error.errno, f"Cannot add to {path}: {error.strerror}. {cure}") from error
     run.records[Job.of(record).key] = record
 
 
@@ -111,10 +118,10 @@ def earlier_run(folder: Path) -> Run | None:
 
 @contextlib.contextmanager
 def held(folder: Path) -> Iterator[None]:
-    folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder, durably=True)
     with contextlib.ExitStack() as stack:
         try:
-            stack.enter_context(filelock.FileLock(folder / ".lock", timeout=0))
+            stack.enter_context(filelock.FileLock(folder / ".lock", timeout=0, thread_local=False))
         except filelock.Timeout as error:
             raise ValueError(
                 f"Another process is writing to {folder}. Wait for it, or use another folder; "
@@ -126,7 +133,7 @@ def held(folder: Path) -> Iterator[None]:
 def differences(
     first: Settings, second: Settings, ignored: tuple[str, ...] = ()
 ) -> list[tuple[str, Any, Any]]:
-    a, b = first.stored(), second.stored()
+    a, b = first.as_of_today().stored(), second.as_of_today().stored()
     return [(n, a.get(n), b.get(n)) for n in a | b if n not in ignored and a.get(n) != b.get(n)]
 
 

@@ -1,6 +1,7 @@
 """Evaluating a policy: from the user's request to a folder of results."""
 
 import contextlib
+import dataclasses
 import math
 import os
 import time
@@ -44,6 +45,7 @@ def evaluate(
     split: str | Iterable[str] | None = None,
     episodes: int | None = None,
     sample: int | None = None,
+    sample_seed: int | None = None,
     shard: str | Sequence[int] | None = None,
     protocol: str | None = None,
     seed: int | None = None,
@@ -70,6 +72,7 @@ def evaluate(
         split: EBench's splits ("test_mini" by default), or LIBERO's "train" or "held_out".
         episodes: How many of each task. By default 1 for LIBERO, and the whole split for EBench.
         sample: Play only this many episodes, in which each kind of task keeps its share.
+        sample_seed: Draws another sample, and changes nothing else. By default `seed`, or 0.
         shard: "i/n", to play one of n parts. `report` merges them.
         protocol: Which script to follow on LIBERO: "openvla" (default), "openpi" or "lerobot".
         seed: In place of the protocol's seed for each task's first episode.
@@ -100,9 +103,10 @@ def evaluate(
         **{"task_ids": task_ids, "category": category, "difficulty": difficulty, "split": split},
         **{"episodes": episodes, "sample": sample, "protocol": protocol, "seed": seed},
         max_steps=max_steps,
+        sample_seed=sample_seed,
     )
     root, plan, built_in = Path(out).expanduser(), settings.plan(), built_in_named(policy)
-    earlier = folder.earlier_run(root)
+    earlier = _binding_run(root)
     settings = settings.resolved(plan, earlier.settings if earlier else None)
 
     with folder.held(root):
@@ -145,10 +149,15 @@ def _check_resources(
         raise ValueError(f"The timeout must be a number of seconds above 0, not {timeout_s}.")
 
 
+def _binding_run(root: Path) -> Run | None:
+    """A first try that has finished no episode, perhaps for a wrong setting, binds no one."""
+    run = folder.earlier_run(root)
+    return run if run and any(not record["error"] for record in run.records.values()) else None
+
+
 def _resumed(root: Path, new: Run) -> Run:
-    earlier = folder.earlier_run(root)
-    if not earlier or not any(not record["error"] for record in earlier.records.values()):
-        run = new  # nothing would be lost, so a first try with a wrong setting binds no one
+    if not (earlier := _binding_run(root)):
+        run = new
     elif found := folder.differences(earlier.settings, new.settings):
         raise ValueError(
             f"{root} holds a run with other settings: "
@@ -156,7 +165,7 @@ def _resumed(root: Path, new: Run) -> Run:
             "Repeat its settings to resume it, or use another folder."
         )
     else:
-        run = earlier
+        run = dataclasses.replace(earlier, settings=new.settings)
     folder.write_run(root, run)  # which also drops a line that a kill cut short
     return run
 
@@ -198,4 +207,5 @@ def _work_through(
     finally:
         bar.close()
         run.seconds += time.monotonic() - started
-        folder.write_run(root, run)
+        with contextlib.suppress(OSError):  # it only sorts what is stored, and adds the time
+            folder.write_run(root, run)

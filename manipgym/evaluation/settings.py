@@ -13,7 +13,9 @@ from manipgym._util import choices
 from manipgym.envs.base import ManipulationEnv, base_of
 from manipgym.envs.episode import versions
 from manipgym.envs.options import EvaluationOptions
+from manipgym.envs.perturb.perturbations import DIMENSIONS, read_request
 from manipgym.envs.render.cameras import checked_size
+from manipgym.envs.render.choice import RENDERERS, resolve_renderer
 from manipgym.evaluation.plan import Job, Plan, ids_named, plan_of, sampled, splits_named
 from manipgym.registry.benchmark import EvaluationProtocol
 from manipgym.registry.ids import find_id
@@ -68,7 +70,9 @@ class Settings:
         fields = {name: _spelled(name, value) for name, value in _present(given).items()}
         fields["split"] = splits_named(ids[0], fields.get("split")) or None
         if "sample" in fields:
-            fields["sample_seed"] = fields.get("seed", 0)
+            fields.setdefault("sample_seed", fields.get("seed", 0))
+        elif "sample_seed" in fields:
+            raise ValueError("sample_seed chooses a sample. Say how large, with sample.")
         fields = {"seed": usual.seed, "chunk_steps": usual.chunk_steps} | fields
         for each in users:
             each.check_unwrapped("evaluate")
@@ -91,6 +95,21 @@ class Settings:
         flat = vars(self) | {"keywords": None} | self.keywords
         return {name: value for name, value in _present(flat).items() if value is not False}
 
+    @property
+    def has_shared_draws(self) -> bool:
+        """Before 0.3, every task got the same draw of each perturbation."""
+        is_drawn = None in read_request(self.keywords.get("perturb"), DIMENSIONS).values()
+        return is_drawn and self.manipgym_version.startswith(("0.1.", "0.2."))
+
+    def as_of_today(self) -> "Settings":
+        """With our version, if that gives the same results as the one that made the run."""
+        looks = self.policy not in ("expert", "random") and self.keywords.get("obs_type") != "state"
+        sees_moved_camera = looks and any(env_id.startswith("Libero-") for env_id in self.ids)
+        has_changed = self.has_shared_draws or sees_moved_camera
+        if (self.manipgym_version, Settings.manipgym_version) != ("0.2.1", "0.3.0") or has_changed:
+            return self
+        return dataclasses.replace(self, manipgym_version=Settings.manipgym_version)
+
     def plan(self) -> Plan:
         filters = {name: getattr(self, name) for name in ("task_ids", "category", "difficulty")}
         whole = plan_of(self.ids, self.split or [], self.episodes, **filters)
@@ -98,12 +117,11 @@ class Settings:
 
     def resolved(self, plan: Plan, earlier: "Settings | None" = None) -> "Settings":
         """With every `auto` answered, as it was `earlier` if the run is resumed."""
-        keywords = dict(self.keywords)
-        if earlier and choices.plain(str(keywords.get("renderer", "auto"))) == "auto":
-            keywords["renderer"] = earlier.keywords.get("renderer", "auto")
+        renderer = renderer_of_run(self.keywords.get("renderer"), earlier)
+        keywords = self.keywords | {"renderer": renderer}
         env = self.env_for(next(iter(plan)), **keywords)
-        actual = env.keywords() | {"renderer": env.renderer}
-        for name in (*keywords, "obs_type", "control_mode", "renderer"):
+        actual = env.keywords()
+        for name in (*keywords, "obs_type", "control_mode"):
             keywords[name] = actual.get(name, keywords.get(name))
         if "image_size" in keywords:
             keywords["image_size"] = _plain_size(keywords["image_size"])
@@ -124,6 +142,14 @@ class Settings:
         return self.max_steps or found.keywords.get("max_episode_steps", usual)
 
 
+def renderer_of_run(named: str | None, earlier: Settings | None) -> str:
+    """A stored run keeps its renderer, unless another is named."""
+    named = named and choices.choose("renderer", named, RENDERERS)
+    if earlier and named in (None, "auto"):
+        named = earlier.keywords.get("renderer", named)
+    return resolve_renderer(named or "cpu").name
+
+
 def _present(values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
@@ -133,8 +159,8 @@ def _spelled(name: str, value: Any) -> Any:
         return choices.integers(name, value)
     if name == "category":
         return sorted(set(map(category_named, choices.names(value))))
-    if name in ("episodes", "sample", "max_steps", "chunk_steps", "seed"):
-        return choices.at_least(int(name != "seed"), name, value)
+    if name in ("episodes", "sample", "max_steps", "chunk_steps", "seed", "sample_seed"):
+        return choices.at_least(int(not name.endswith("seed")), name, value)
     return value
 
 
@@ -151,6 +177,8 @@ def _keywords_of(ids: list[str]) -> dict[str, Any]:
 
 def _plain(content: dict[str, Any]) -> dict[str, Any]:
     def as_plain(value: Any) -> Any:
+        if isinstance(value, set | frozenset):
+            return sorted(value)
         is_numbers = isinstance(value, np.ndarray | np.generic | range)
         return np.asarray(value).tolist() if is_numbers else str(value)
 

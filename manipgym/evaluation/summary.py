@@ -85,6 +85,8 @@ def _cautions(run: Run, finished: list[Record], errors: int, missing: int) -> li
         found.append(f"{errors:,} episodes ended in an error, and count neither way.")
     if settings.protocol and settings.ids[0] in OWNERS and (changes := _departures(settings)):
         found.append(f"It departs from the {settings.protocol} protocol: {'; '.join(changes)}.")
+    if settings.has_shared_draws:
+        found.append("The manipgym that made this run gave every task the same perturbations.")
     if settings.policy == "expert":
         found.append("The expert reads the simulator's true state, and sees no image.")
     return list(filter(None, found))

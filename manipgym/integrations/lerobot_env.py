@@ -81,7 +81,7 @@ class LerobotEnv(gym.Env[dict[str, Any], np.ndarray]):
         self._use_env_for(job)
         if job.split in ("", "train"):
             job = job._replace(episode=self._round)
-        observation, info = begin(self._env, job, self._settings.seed)
+        observation, info = begin(self._env, job, self._settings)
         self._latest: Any = observation
         return self._translated(observation), info
 

@@ -17,7 +17,7 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from manipgym._util import choices
-from manipgym.envs.render.choice import RENDERERS, resolve_renderer
+from manipgym.envs.render.choice import RENDERERS
 from manipgym.serving.replay_layer import OPERATIONS, worker_names
 from manipgym.serving.simulator import Simulator
 
@@ -33,7 +33,7 @@ def serve(
     host: str = "127.0.0.1",
     port: int = 8087,
     trace: bool = False,
-    renderer: str = "auto",
+    renderer: str | None = None,
 ) -> None:
     """Serve the EBench proxy to EBench's own clients, until interrupted.
 
@@ -44,9 +44,9 @@ def serve(
         host: The address to listen on. There is no authentication.
         port: 0 takes any free one.
         trace: Log and film what EBench's own server hides, such as clipped steps and failed IK.
-        renderer: "cpu", "gl" or "auto", as for the envs.
+        renderer: "cpu" (default), "gl" or "auto". A resumed job keeps its own.
     """
-    renderer = resolve_renderer(choices.choose("renderer", renderer, RENDERERS)).name
+    renderer = renderer and choices.choose("renderer", renderer, RENDERERS)
     address, paths = (host, choices.between(0, 65535, "port", port)), choices.names(jobs)
     if run_id is not None and not paths:
         raise ValueError("run_id needs a job, such as ebench/generalist/val_unseen.")
@@ -97,7 +97,8 @@ def app_of(simulator: Simulator) -> Starlette:
         for name, answer in answers.items()
     ]
     return Starlette(
-        routes=routes, exception_handlers=dict.fromkeys((HTTPException, ValueError, 500), _refusal)
+        routes=routes,
+        exception_handlers=dict.fromkeys((HTTPException, OSError, ValueError, 500), _refusal),
     )
 
 

@@ -1,6 +1,7 @@
 """A submitted job: its queue of episodes, and their results on disk."""
 
 import contextlib
+import dataclasses
 import json
 import re
 import threading
@@ -14,7 +15,7 @@ from manipgym.evaluation import folder
 from manipgym.evaluation.folder import Record, Run
 from manipgym.evaluation.plan import Job, Plan
 from manipgym.evaluation.reporting import write_report
-from manipgym.evaluation.settings import Settings
+from manipgym.evaluation.settings import Settings, renderer_of_run
 from manipgym.wrappers.ebench_interface import task_name_of
 
 _TIME_FORMAT = "%Y-%m-%d_%H_%M_%S"
@@ -37,27 +38,43 @@ def checked_run_id(given: object) -> str:
 class ServedJob:
     """Episodes that already have a result under the same `run_id` are skipped."""
 
-    def __init__(self, name: str, plan: Plan, run_id: str, out: Path, renderer: str) -> None:
-        self.name, self.run_id, self.root = name, run_id, out / "ebench" / run_id
-        self.settings = Settings(["EBench-Generalist-v0"], run_id, keywords={"renderer": renderer})
-        self._lock, self._held = threading.RLock(), contextlib.ExitStack()
-        self._task_names = {job: task_name_of(task, job.split) for job, task in plan.items()}
+    def __init__(self, plan: Plan, run_id: str, out: Path, renderer: str | None) -> None:
+        self.name, self.run_id, self.root = "ebench", run_id, out / "ebench" / run_id
+        self._lock, self._waiting = threading.RLock(), deque[Job]()
+        self._task_names: dict[Job, str] = {}
         with contextlib.ExitStack() as stack:
             stack.enter_context(folder.held(self.root))
-            self._run = self._resumed(plan)
+            self._run = self._resumed(renderer)
+            self.settings = self._run.settings
+            self.add(plan)
             self._held = stack.pop_all()
-        self._waiting = deque(job for job in plan if job.key not in self._run.records)
 
-    def _resumed(self, plan: Plan) -> Run:
-        run = folder.earlier_run(self.root) or Run(self.settings, [])
-        if found := folder.differences(run.settings, self.settings):
+    def _resumed(self, renderer: str | None) -> Run:
+        earlier = folder.earlier_run(self.root)
+        renderer = renderer_of_run(renderer, earlier.settings if earlier else None)
+        settings = Settings(["EBench-Generalist-v0"], self.run_id, keywords={"renderer": renderer})
+        if earlier and (found := folder.differences(earlier.settings, settings)):
             text = folder.differences_text(found, "there", "now")
             raise ValueError(
                 f"{self.root} holds a run with other settings: {text}. Use another run_id."
             )
-        run.planned = list({job.key: job for job in (*run.planned, *plan)}.values())
-        folder.write_run(self.root, run)
-        return run
+        return dataclasses.replace(earlier, settings=settings) if earlier else Run(settings, [])
+
+    def add(self, plan: Plan) -> None:
+        """Store that these episodes belong to the run. If that fails, nothing has changed."""
+        with self._lock:
+            planned = list({job.key: job for job in (*self._run.planned, *plan)}.values())
+            folder.write_run(self.root, run := dataclasses.replace(self._run, planned=planned))
+            self._run = run
+
+    def begin(self, plan: Plan) -> None:
+        """Queue those of an added plan's episodes that have no result."""
+        with self._lock:
+            self._task_names = {job: task_name_of(task, job.split) for job, task in plan.items()}
+            self._waiting = deque(job for job in plan if job.key not in self._run.records)
+            if not self._waiting:  # a full disk may have kept them from being written
+                with contextlib.suppress(OSError):
+                    self._write_totals()
 
     def claim(self) -> Job | None:
         with self._lock:
@@ -65,7 +82,8 @@ class ServedJob:
 
     def give_back(self, job: Job) -> None:
         with self._lock:
-            self._waiting.appendleft(job)
+            if job.key not in self._run.records:
+                self._waiting.appendleft(job)
 
     def folder_of(self, job: Job) -> Path:
         return self.root / self._task_names[job] / f"{job.episode:03}"
@@ -74,19 +92,19 @@ class ServedJob:
         """Store an episode, and return its `episode_result`."""
         result = {"score": record["score"], "success_rate": int(record["is_success"])}
         with self._lock:
+            steps = {"steps": record["steps"]}
+            _write_json(self.folder_of(job) / "result_info.json", result | steps)
             folder.append_record(self.root, self._run, record)
-            _write_json(
-                self.folder_of(job) / "result_info.json", result | {"steps": record["steps"]}
-            )
-            is_complete = self.finished == len(self._task_names)
-            _write_json(
-                self.root / ("result.json" if is_complete else "progress.json"), self.metric()
-            )
-            if is_complete:
-                write_report(self.root, self._run, [self.root])
+            self._write_totals()
         task_name, seed = self._task_names[job], f"{job.episode:03}"
         names = {"episode_id": f"ebench/{self.run_id}/{task_name}/{seed}", "task_name": task_name}
         return names | {"seed": seed, "score": result["score"], "sr": float(record["is_success"])}
+
+    def _write_totals(self) -> None:
+        is_complete = self.finished == len(self._task_names)
+        _write_json(self.root / ("result.json" if is_complete else "progress.json"), self.metric())
+        if is_complete:
+            write_report(self.root, self._run, [self.root])
 
     @property
     def finished(self) -> int:

@@ -24,6 +24,7 @@ def _plan_for(path: str) -> Plan:
     parts = [part for part in re.sub(r"(?i)\.(ya?ml|json)$", "", path.strip()).split("/") if part]
     track, *rest = [part for part in parts if part.lower() != "ebench"] or ["generalist"]
     env_id = TRACK_IDS[choices.choose(f"track in {path!r}", track, TRACK_IDS)]
+    rest = [part for part in rest if choices.plain(part) != choices.plain(track)]  # its own file
     selected, splits = tasks(env_id), _WHOLE_TRACK
     for part in rest:
         names = [*_FIXED_SPLITS, *dict.fromkeys(n for t in selected for n in (t.subset, t.name))]

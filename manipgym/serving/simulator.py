@@ -23,7 +23,7 @@ Chunk = list[dict[str, Command]]
 
 
 class Simulator:
-    def __init__(self, out: Path, renderer: str, *, traced: bool) -> None:
+    def __init__(self, out: Path, renderer: str | None, *, traced: bool) -> None:
         self._out, self._renderer, self._is_traced = out, renderer, traced
         self._lock = threading.RLock()
         self._job: ServedJob | None = None
@@ -42,16 +42,24 @@ class Simulator:
             )
         plan, run_id = plan_for(paths), checked_run_id(run_id)
         with self._lock:
-            self.close()
-            self._job = ServedJob("ebench", plan, run_id, self._out, self._renderer)
+            # All that can refuse the new job comes before the running one is ended.
+            if (job := self._job) and job.run_id == run_id:
+                job.add(plan)
+            else:
+                job = ServedJob(plan, run_id, self._out, self._renderer)
+            self._switch_to(job)
+            job.begin(plan)
 
     def close(self) -> None:
         with self._lock:
-            self.kill(list(self._workers))
-            self.replay_layer.begin_epoch()
-            if self._job:
-                self._job.close()
-            self._job = None
+            self._switch_to(None)
+
+    def _switch_to(self, job: ServedJob | None) -> None:
+        self.kill(list(self._workers))
+        self.replay_layer.begin_epoch()
+        if self._job and self._job is not job:
+            self._job.close()
+        self._job = job
 
     def status(self) -> dict[str, Any]:
         job, workers = self._job, dict(self._workers)

@@ -1,5 +1,6 @@
 """One client's place at the server: it plays the job's episodes one after another."""
 
+import contextlib
 import threading
 from typing import Any
 
@@ -31,7 +32,7 @@ class Worker:
             self._env, self._split = self._job.settings.env_for(self.episode), self.episode.split
             self._view = EBenchInterface(self._env, run_id=self._job.run_id, jpeg_quality=None)
         with self._env.unobserved():
-            begin(self._env, self.episode, 0)
+            begin(self._env, self.episode, self._job.settings)
         if self._is_traced:
             self._trace = Trace(self._job.folder_of(self.episode), self._env)
 
@@ -41,13 +42,18 @@ class Worker:
             return False
         with self._env.unobserved():
             _, _, terminated, truncated, info = self._env.step(command)  # type: ignore[arg-type]
-        if self._trace:
-            self._trace.after_step(command, info)
-        if terminated or truncated:
-            self._result = self._job.finish(self.episode, record_of(self.episode, self._env, info))
-            self.episode = None
-            self._end_trace(info["end_reason"])
-            self.reset()
+        try:
+            if self._trace:
+                self._trace.after_step(command, info)
+            if terminated or truncated:
+                record = record_of(self.episode, self._env, info)
+                self._result, self.episode = self._job.finish(self.episode, record), None
+                self._end_trace(info["end_reason"])
+                self.reset()
+        except OSError:  # unless it was stored, the episode is played again after a reset
+            self.has_started = False
+            self.abandon()
+            raise
         return terminated or truncated
 
     def entry(self) -> dict[str, Any]:
@@ -59,7 +65,8 @@ class Worker:
         if self.episode:
             self._job.give_back(self.episode)
             self.episode = None
-        self._end_trace("abandoned")
+        with contextlib.suppress(OSError):  # a full disk must not keep a worker from being killed
+            self._end_trace("abandoned")
 
     def _end_trace(self, reason: str) -> None:
         trace, self._trace = self._trace, None

@@ -9,6 +9,7 @@ import manipgym
 from manipgym._util import choices
 from manipgym.commands import parsed
 from manipgym.evaluation import plan
+from manipgym.evaluation.settings import Settings
 
 
 @pytest.fixture(scope="module")
@@ -80,6 +81,15 @@ def test_a_sample_follows_its_seed(whole):
     assert len(first & other) < 10
 
 
+def test_the_sample_can_change_alone():
+    first, other, seeded = (
+        Settings.requested("libero_goal", {}, sample=20, protocol="openpi", **given)
+        for given in ({}, {"sample_seed": 1}, {"seed": 1})
+    )
+    assert (first.seed, other.seed, seeded.seed) == (7, 7, 1)
+    assert list(first.plan()) != list(other.plan()) == list(seeded.plan())
+
+
 @pytest.mark.parametrize("first", [0, 1])
 def test_shards_counted_from_0_or_1_cover_everything_once(whole, first):
     shards = [plan.read_shard(f"{i}/7") for i in range(first, first + 7)]
@@ -95,6 +105,7 @@ def test_shards_counted_from_0_or_1_cover_everything_once(whole, first):
         ({"task_ids": "99999"}, "no task_id 99999"),
         ({"shard": "9/8"}, "such as 3/8"),
         ({"shard": "0/0"}, "such as 3/8"),
+        ({"sample_seed": 1}, "Say how large"),
         ({"sample": 5000}, "only 2,519"),
         ({"episodes": 10**6}, "1,000,000 episodes"),
         ({"split": "test"}, "held_out"),

@@ -1,6 +1,7 @@
 """However the work is shared or disturbed, the records are the same."""
 
 import contextlib
+import json
 import os
 import shutil
 import signal
@@ -13,6 +14,8 @@ import pytest
 
 import manipgym
 from manipgym.commands import main
+from manipgym.envs.render import choice
+from manipgym.envs.render.gl_context import Backend
 from support.envs import DATA
 from support.policies import SMALL, SMALL_FLAGS, Looking, heed_ctrl_c, records_in, wait_until
 
@@ -218,3 +221,55 @@ def test_the_children_of_a_killed_recordings_policy_end_too(tmp_path):
         wait_until(lambda: children.exists() and len(children.read_text().split()) == 4)
         process.kill()
     wait_until(lambda: have_ended([*map(int, children.read_text().split())]), 10)
+
+
+def test_each_task_and_episode_has_its_own_draw_and_keeps_its_seed(tmp_path):
+    def draws(folder, **keywords):
+        evaluate(tmp_path / folder, "random", perturb="light,noise=fog:1", episodes=2, **keywords)
+        return {(r["task_id"], r["episode"]): r["perturb"] for r in records_in(tmp_path / folder)}
+
+    whole, part = draws("whole", task_ids="0-2"), draws("part", task_ids=2)
+    assert len(set(whole.values())) == 6
+    assert all(text.endswith(",noise=fog:1") for text in whole.values())
+    assert part.items() <= whole.items()
+    assert draws("other", task_ids=2, seed=1)[2, 0] not in part.values()
+    assert [record["episode_seed"] for record in records_in(tmp_path / "whole")] == [0, 1] * 3
+
+
+@pytest.mark.parametrize(
+    ("env_id", "keywords", "is_continued"),
+    [
+        ("LiberoPlus-Goal-v0", {"perturb": "light=3"}, True),
+        ("LiberoPlus-Goal-v0", {"perturb": "light"}, False),
+        ("Libero-Goal-v0", {"name": "random"}, True),
+        ("Libero-Goal-v0", {}, False),
+    ],
+)
+def test_a_run_of_release_0_2_goes_on_unless_its_episodes_have_changed(
+    env_id, keywords, is_continued, tmp_path
+):
+    def shard(number):
+        given = SMALL | {"task_ids": "0-1", "name": "mine", "pack": "stand-in"} | keywords
+        manipgym.evaluate(env_id, "random", tmp_path / number, shard=f"{number}/2", **given)
+        return tmp_path / number
+
+    old, new = shard("1"), shard("2")
+    stored = json.loads((old / "run.json").read_text())
+    stored["settings"]["manipgym_version"] = "0.2.1"
+    (old / "run.json").write_text(json.dumps(stored))
+    is_flagged = "same perturbations" in str(manipgym.report(old)["cautions"])
+    assert is_flagged == (keywords == {"perturb": "light"})
+    for act in (lambda: manipgym.report([old, new]), lambda: shard("1")):
+        error = pytest.raises(ValueError, match="manipgym_version")
+        with contextlib.nullcontext() if is_continued else error:
+            act()
+
+
+def test_a_stored_run_keeps_its_renderer_and_a_new_one_takes_cpu(tmp_path, monkeypatch):
+    monkeypatch.setattr(choice, "_GPU_DEVICES", ("null",))
+    monkeypatch.setattr(choice.gl_context, "working_backend", lambda: Backend("egl", "a GPU"))
+    summaries = [
+        evaluate(tmp_path / folder, "random", task_ids=0, renderer=renderer)
+        for folder, renderer in (("a", None), ("a", "auto"), ("b", "auto"), ("b", None))
+    ]
+    assert [each["settings"]["renderer"] for each in summaries] == ["cpu", "cpu", "gl", "gl"]

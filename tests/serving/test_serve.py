@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -15,9 +16,11 @@ import manipgym
 from manipgym._util.video import frames_of
 from manipgym.serving import replay_layer
 from manipgym.serving.job_paths import plan_for
+from manipgym.serving.simulator import Simulator
 from manipgym.wrappers import EBenchInterface
 from support.ebench_client import Client
-from support.envs import make
+from support.envs import make, run_python
+from support.policies import records_in
 
 SOAP = "ebench/mobile_manip/val_train/soap_to_dish"
 TASK = "ebench/mobile_manip/soap_to_dish_val_train"
@@ -218,6 +221,8 @@ def test_bad_requests_get_a_reason_and_leave_the_episode_alone(client, tmp_path)
     ("path", "episodes"),
     [
         ("ebench/generalist", 794),
+        ("ebench/generalist/generalist.json", 794),
+        ("ebench/table_top_manip/table_top_manip.json", 217),
         ("ebench/generalist/test", 1530),
         ("/EBench/Table-Top-Manip/val_train/", 35),
         ("ebench/mobile_manip/long_horizon/val_train", 45),
@@ -226,3 +231,48 @@ def test_bad_requests_get_a_reason_and_leave_the_episode_alone(client, tmp_path)
 )
 def test_job_paths(path, episodes):
     assert len(plan_for([path, path])) == episodes
+
+
+def test_a_refused_job_leaves_the_running_one_as_it_was(client):
+    client.reset()
+    client.call("step", {"0": MOVE})
+    (other := client.folder.with_name("of another kind")).mkdir()
+    (other / "episodes.jsonl").touch()
+    reply = client.control("start_new_job", config_path=[SOAP], run_id=other.name)
+    assert (reply.status_code, client.status()["run_id"]) == (400, client.run_id)
+    assert client.call("step", {"0": MOVE})["0"]["obs"]["timestep"] == 2
+
+
+def test_a_job_can_come_back_from_another_thread_and_keeps_its_renderer(tmp_path):
+    first = Simulator(tmp_path, "gl", traced=False)
+    first.start_job(SOAP, "a")
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(first.start_job, SOAP, "b").result()
+    second = Simulator(tmp_path, None, traced=False)
+    for run_id in "ac":
+        second.start_job(SOAP, run_id)
+    stored = [json.loads((tmp_path / f"ebench/{name}/run.json").read_text()) for name in "ac"]
+    assert [run["settings"]["renderer"] for run in stored] == ["gl", "cpu"]
+
+
+def test_a_result_that_the_disk_refuses_is_played_again_and_the_run_stays_whole(tmp_path):
+    code = f"""if True:
+        import pathlib, pickle, resource
+        from manipgym.serving.simulator import Simulator
+        from manipgym.serving.worker import Worker
+        Worker.entry = lambda _: {{}}  # no pictures
+        simulator = Simulator(pathlib.Path({str(tmp_path)!r}), "cpu", traced=False)
+        simulator.start_job({SOAP!r}, "run")
+        def call(operation, request):
+            simulator.operate(operation, pickle.dumps(request), None)
+        for room_bytes in (-1, 600, -1):
+            resource.setrlimit(resource.RLIMIT_FSIZE, (room_bytes, -1))
+            call("reset", {{"worker_ids": ["0"]}})
+            try:
+                call("step_chunk", [{{"0": {JUMP}}}] * 100)
+            except OSError as error:
+                print(error)
+    """
+    assert "The finished episodes are kept" in run_python(code)
+    assert [record["episode"] for record in records_in(tmp_path / "ebench/run")] == [0, 1]
+    assert manipgym.report(tmp_path / "ebench/run")["finished"] == 2

@@ -39,7 +39,7 @@ class ManipgymConfig(EnvConfig):
     instruction: str | None = None
     perturb: str | None = None
     pack: str | None = None
-    renderer: str = "auto"
+    renderer: str = "cpu"
 
     def __post_init__(self) -> None:
         env = LerobotEnv(**self.gym_kwargs)
