@@ -10,13 +10,16 @@ import manipgym
 from manipgym.registry.ebench.ids import EBENCH_TASK_NAMES
 from support.ebench import begin, play_expert
 from support.envs import DATA, fingerprint
+from support.sweeps import assert_nearly_always
 
 
 @pytest.mark.parametrize("name", EBENCH_TASK_NAMES)
 def test_the_expert_succeeds(name):
-    # Contact is chaotic, so on another platform any one episode may be among the few that fail.
-    infos = (play_expert(begin(name, "val_unseen", number)) for number in range(3))
-    assert (1, "success") in ((info["score"], info["end_reason"]) for info in infos)
+    def succeeds(number):
+        info = play_expert(begin(name, "val_unseen", number))
+        return (info["score"], info["end_reason"]) == (1, "success")
+
+    assert_nearly_always(succeeds, first=2, least=4, of=5)
 
 
 @pytest.mark.parametrize("mode", ["relative", "absolute", "joint"])

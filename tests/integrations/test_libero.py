@@ -72,10 +72,10 @@ def test_the_golden_episodes(path):
     results = [env.step(action) for action in [STILL] * 10 + golden["actions"].tolist()][9:]
     seen = [[*o["robot0_eef_pos"], *o["robot0_gripper_qpos"]] for o, *_ in results]
     error = np.abs(seen - golden["agent_pos"][:, [0, 1, 2, 6, 7]])
-    assert error[:41].max() < 1e-4
+    assert error[:41].max() < 1.5e-7
     verdicts = [done for _, _, done, _ in results[1:]]
     assert any(verdicts) == golden["success"].any()
-    assert abs(np.argmax(verdicts) - np.argmax(golden["success"])) <= 2
+    assert np.argmax(verdicts) == np.argmax(golden["success"])
 
 
 @needs_golden
@@ -92,7 +92,7 @@ def test_frames_are_the_golden_ones_before_the_scripts_turn_them():
     turned = [
         observation[f"{name}_image"][::-1, ::-1] for name in ("agentview", "robot0_eye_in_hand")
     ]
-    assert psnr_db(np.hstack(turned), sheet[:256]) > 40
+    assert psnr_db(np.hstack(turned), sheet[:256]) > 45.5
 
 
 def test_the_original_suites_are_on_offer():

@@ -5,7 +5,7 @@ import pytest
 import manipgym
 from support.envs import BASE_IDS, make
 from support.families import assert_same, expert_steps, small_env
-from support.sweeps import every_third
+from support.sweeps import assert_nearly_always, every_third
 
 
 def succeeds(env, **options):
@@ -16,16 +16,17 @@ def succeeds(env, **options):
 @pytest.mark.parametrize("task_id", every_third(range(10)))
 @pytest.mark.parametrize("env_id", [i for i in BASE_IDS.values() if "90" not in i])
 def test_each_base_task(env_id, task_id):
-    # Contact is chaotic, so on another platform any one episode may be among the few that fail.
     env = make(env_id, task_ids=task_id, obs_type="state")
-    assert any(succeeds(env, init_state=row) for row in (1, 4, 7))
+    assert_nearly_always(lambda row: succeeds(env, init_state=row), first=4, least=8, of=10)
 
 
 @pytest.mark.parametrize("category", ["robot", "layout"])
 def test_variants_that_change_the_physics(category):
     tasks = manipgym.tasks("LiberoPlus-Object-v0", category=category)[::80]
     env = make("LiberoPlus-Object-v0", obs_type="state")
-    assert sum(succeeds(env, task_id=task.task_id, init_state=0) for task in tasks) >= 4
+    assert (
+        sum(succeeds(env, task_id=task.task_id, init_state=0) for task in tasks) >= len(tasks) - 1
+    )
 
 
 @pytest.mark.parametrize("mode", ["relative", "absolute"])

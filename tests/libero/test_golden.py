@@ -45,15 +45,14 @@ def test_states_and_verdicts(path, record_property):
     record_property("arm", error[early, :7].max())
     record_property("agent_pos", agent_pos_error[early].max())
     record_property("objects", error[early, 7:].max())
-    assert error[early, :7].max() < 1e-5
-    assert agent_pos_error[early].max() < 1e-4
-    assert error[early, 7:].max() < 1e-3
+    assert error[early, :7].max() < 2e-14
+    assert agent_pos_error[early].max() < 1.5e-7
+    assert error[early, 7:].max() < 4e-7
     assert any(success) == golden["success"].any()
     if any(success):
         record_property("throughout", error.max())
-        record_property("success_step", abs(np.argmax(success) - np.argmax(golden["success"])))
-        assert max(error.max(), agent_pos_error.max()) < 1e-2
-        assert abs(np.argmax(success) - np.argmax(golden["success"])) <= 2
+        assert max(error.max(), agent_pos_error.max()) < 3.5e-3
+        assert np.argmax(success) == np.argmax(golden["success"])
 
 
 def frame_psnrs_db(path, renderer):
@@ -77,13 +76,13 @@ def frame_psnrs_db(path, renderer):
 @each_episode
 def test_cpu_frames(path, record_property):
     record_property("cpu_db", psnrs_db := frame_psnrs_db(path, "cpu"))
-    assert min(psnrs_db) >= 35
+    assert min(psnrs_db) >= 45.5
 
 
 @each_episode
 def test_gl_frames(path, opengl, record_property):
     record_property("gl_db", psnrs_db := frame_psnrs_db(path, "gl"))
-    assert min(psnrs_db) >= 42
+    assert min(psnrs_db) >= 70
 
 
 @pytest.mark.parametrize("level", [family + n for family in range(0, 50, 10) for n in (1, 5, 10)])
@@ -94,4 +93,4 @@ def test_noise_with_upstreams_draws(level, record_property):
     )
     ours = add_noise(clean, SensorNoise.from_level(level), np.random.RandomState(0))
     record_property("noise_db", psnr_db(ours, noisy))
-    assert psnr_db(ours, noisy) >= 40
+    assert psnr_db(ours, noisy) >= 60

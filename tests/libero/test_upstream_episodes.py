@@ -27,8 +27,8 @@ def test_states_and_verdicts(label, record_property):
         agent_pos.append(observation["agent_pos"])
         terminated.append(ended)
     record_property("articulated", np.abs(qpos - recorded["qpos"]).max())
-    np.testing.assert_allclose(qpos, recorded["qpos"], rtol=0, atol=1e-3)
-    np.testing.assert_allclose(agent_pos, recorded["agent_pos"], rtol=0, atol=1e-3)
+    np.testing.assert_allclose(qpos, recorded["qpos"], rtol=0, atol=1e-6)
+    np.testing.assert_allclose(agent_pos, recorded["agent_pos"], rtol=0, atol=1e-6)
     assert any(terminated)
     assert terminated == recorded["success"].tolist()
 

@@ -35,8 +35,7 @@ def test_settled_state(key, record_property):
     fixtures = np.hstack([env.model.body_pos, env.model.body_quat])[bodies]
     np.testing.assert_allclose(fixtures, recorded["fixtures"], rtol=0, atol=1e-7)
     record_property("settled", np.abs(env.data.qpos - recorded["settled"]).max())
-    np.testing.assert_allclose(env.data.qpos[:9], recorded["settled"][:9], rtol=0, atol=1e-6)
-    np.testing.assert_allclose(env.data.qpos, recorded["settled"], rtol=0, atol=1e-4)
+    np.testing.assert_allclose(env.data.qpos, recorded["settled"], rtol=0, atol=4e-7)
 
 
 @each_task

@@ -7,3 +7,14 @@ def every_third(values):
         pytest.param(value, marks=[pytest.mark.sweep] if index % 3 else [])
         for index, value in enumerate(values)
     ]
+
+
+def assert_nearly_always(succeeds, first, least, of):
+    """The `first` few all succeed, or else as many as the docs give for the worst task.
+
+    Contact is chaotic, so on another processor any one episode may be among the few that fail.
+    """
+    verdicts = [succeeds(number) for number in range(first)]
+    if not all(verdicts):
+        verdicts += map(succeeds, range(first, of))
+        assert sum(verdicts) >= least, verdicts
