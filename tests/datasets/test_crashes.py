@@ -49,10 +49,9 @@ def test_a_kill_at_any_file(tmp_path):
 @pytest.mark.parametrize("room_bytes", [2_000, 16_000, 60_000])
 def test_a_disk_that_refuses_more(room_bytes, tmp_path):
     code = f"""if True:
-        import resource
-        from support.crashes import record
+        from support.crashes import limit_files_to, record
         record({str(tmp_path)!r}, 7, 0)
-        resource.setrlimit(resource.RLIMIT_FSIZE, ({room_bytes}, resource.RLIM_INFINITY))
+        limit_files_to({room_bytes})
         try:
             record({str(tmp_path)!r}, 8, 1, steps=12)
         except OSError as error:
@@ -74,9 +73,10 @@ def test_a_file_that_the_disk_refuses_gives_one_error_and_leaves_nothing(room_by
     lines += [f"rollout Libero-Goal-v0 --steps 3 --out {out}/a.mp4"] * (room_bytes < 1000)
     lines += [f"show Libero-Goal-v0 0 --out {out}/a.png"] * (room_bytes < 100_000)
     code = f"""if True:
-        import resource, sys
+        import sys
+        from support.crashes import limit_files_to
         from manipgym.commands import main
-        resource.setrlimit(resource.RLIMIT_FSIZE, ({room_bytes}, resource.RLIM_INFINITY))
+        limit_files_to({room_bytes})
         sys.stderr = sys.stdout
         assert {{main(line.split()) for line in {lines}}} == {{1}}
     """

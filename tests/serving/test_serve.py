@@ -257,7 +257,8 @@ def test_a_job_can_come_back_from_another_thread_and_keeps_its_renderer(tmp_path
 
 def test_a_result_that_the_disk_refuses_is_played_again_and_the_run_stays_whole(tmp_path):
     code = f"""if True:
-        import pathlib, pickle, resource
+        import pathlib, pickle
+        from support.crashes import limit_files_to
         from manipgym.serving.simulator import Simulator
         from manipgym.serving.worker import Worker
         Worker.entry = lambda _: {{}}  # no pictures
@@ -266,7 +267,7 @@ def test_a_result_that_the_disk_refuses_is_played_again_and_the_run_stays_whole(
         def call(operation, request):
             simulator.operate(operation, pickle.dumps(request), None)
         for room_bytes in (-1, 600, -1):
-            resource.setrlimit(resource.RLIMIT_FSIZE, (room_bytes, -1))
+            limit_files_to(room_bytes)
             call("reset", {{"worker_ids": ["0"]}})
             try:
                 call("step_chunk", [{{"0": {JUMP}}}] * 100)

@@ -4,6 +4,7 @@ import itertools
 import os
 import pathlib
 import signal
+import sys
 
 from manipgym.wrappers import RecordEpisodes
 from support.families import small_env, wander
@@ -36,3 +37,11 @@ def _die_at(survived):
         return replace(path, target)
 
     pathlib.Path.replace = deadly
+
+
+def limit_files_to(size_bytes):
+    """As a full disk does, for the rest of this process. -1 lifts the limit."""
+    import resource
+
+    sys.dont_write_bytecode = True  # Python would store its caches cut short
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size_bytes, -1))
