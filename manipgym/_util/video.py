@@ -27,6 +27,7 @@ class VideoWriter:
         self._stream: Any = self._container.add_stream("libx264rgb" if lossless else "libx264", fps)
         options = (_FOR_TRAINING if for_training else _FOR_WATCHING) | {"threads": "1"}
         self._stream.options, self._count = options | ({"crf": "0"} if lossless else {}), 0
+        self._error: OSError | None = None
 
     def add(self, image: np.ndarray) -> None:
         if not self._count:
@@ -34,7 +35,17 @@ class VideoWriter:
             self._stream.pix_fmt = "rgb24" if self._is_lossless else pixel_format(*size)
         frame = av.VideoFrame.from_ndarray(image, "rgb24")
         frame.pts, self._count = self._count, self._count + 1
-        self._container.mux(self._stream.encode(frame))
+        self._write(frame)
+
+    def _write(self, frame: av.VideoFrame | None) -> None:
+        """FFmpeg crashes the process if it is used again after a failed write."""
+        if self._error:
+            raise self._error
+        try:
+            self._container.mux(self._stream.encode(frame))
+        except OSError as error:
+            self._error = error
+            raise
 
     def __enter__(self) -> "VideoWriter":
         return self
@@ -42,7 +53,7 @@ class VideoWriter:
     def __exit__(self, kind: type | None, *_: object) -> None:
         with self._container:
             if kind is None:
-                self._container.mux(self._stream.encode())
+                self._write(None)
 
 
 def frames_of(path: Path) -> Iterator[np.ndarray]:

@@ -1,5 +1,6 @@
 """A kill or a full disk loses at most the episode in progress."""
 
+import errno
 import json
 import os
 import re
@@ -118,3 +119,19 @@ def test_all_of_an_episode_is_on_the_disk_before_it_is_counted(tmp_path, monkeyp
     for seed in (0, 1):
         crashes.record(root, 7, seed)
     assert (found, unsynced()) == ([[], []], [])
+
+
+def test_a_video_that_could_not_be_begun_refuses_more_frames(tmp_path):
+    code = f"""if True:
+        import numpy as np
+        from manipgym._util.video import VideoWriter
+        from support.crashes import limit_files_to
+        writer = VideoWriter({str(tmp_path / "a.mp4")!r}, 20, for_training=True)
+        limit_files_to(0)
+        for _ in range(6):
+            try:
+                writer.add(np.zeros((16, 16, 3), np.uint8))
+            except OSError as error:
+                print(error.errno)
+    """
+    assert run_python(code).split()[-3:] == [str(errno.EFBIG)] * 3
