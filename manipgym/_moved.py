@@ -17,6 +17,8 @@ _NEW_PATHS = {
     "wrappers.dataset": "datasets",
     "wrappers.ebench_actions": "envs.ebench.action_dicts",
     "wrappers.prediction": "world_models",
+    "wrappers.translator": "wrappers.base",
+    "wrappers.witnessing": "envs.hooks",
 }
 """A package's modules have moved with it."""
 

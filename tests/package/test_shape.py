@@ -140,6 +140,7 @@ def test_the_functions_name_every_keyword_of_every_env():
         ("vector", "ThreadVectorEnv"),
         ("wrappers.dataset.episodes", "RecordedEpisode"),
         ("wrappers.prediction.baselines", "Simulator"),
+        ("wrappers.translator", "Translator"),
     ],
 )
 def test_a_path_of_release_0_2_gives_the_very_same_object(path, name):
