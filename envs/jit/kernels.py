@@ -1,22 +1,15 @@
 """Compiling kernels with numba, and the raw memory access that they share."""
 
-import contextlib
-import functools
-import inspect
-import re
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numba
-import xxhash
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-import manipgym
-from manipgym.assets.settings import cache_folder
+from manipgym.envs.jit.kernel_cache import KernelCache
 
 # Without fast-math, results do not depend on how a loop was vectorised. Kernels never allocate,
 # so reference counting (`_nrt`) is off, which makes passing arrays between them free.
@@ -24,41 +17,11 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
 _UNWRAPPED = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
-_PACKAGE = Path(manipgym.__file__).parent
-_IMPORT = re.compile(rb"from manipgym\.([\w.]+) import (\([^)]*|.*)")
-
-
-@functools.cache
-def _imported_by(source: Path) -> set[Path]:
-    """Our own modules only. A name that is imported from a package may be a module too."""
-    found: set[Path] = set()
-    for module, names in _IMPORT.findall(source.read_bytes()):
-        parent = _PACKAGE.joinpath(*module.decode().split("."))
-        found |= {parent / f"{name}.py" for name in re.findall(r"\w+", names.decode())}
-        found |= {parent.with_suffix(".py"), parent / "__init__.py"}
-    return set(filter(Path.is_file, found))
-
-
-@functools.cache
-def _cache_folder_of(source: Path) -> Path:
-    """numba notices changes to a kernel's own file, but not to kernels and constants it imports."""
-    sources = {source}
-    while more := set().union(*map(_imported_by, sources)) - sources:
-        sources |= more
-    digest = xxhash.xxh3_64_hexdigest(b"".join(map(Path.read_bytes, sorted(sources))))
-    return cache_folder() / "kernels" / digest
-
-
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls, and keep its machine code in the cache."""
-    our_folder = _cache_folder_of(Path(inspect.getfile(function)))
-    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(our_folder)
-    try:
-        return _surviving_damage(numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # numba found no writable folder
-        return numba.njit(**_OPTIONS)(function)
-    finally:
-        numba.config.CACHE_DIR = users_folder
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    dispatcher._cache = KernelCache(function)
+    return dispatcher
 
 
 def fixed_kernel(function: Callable[..., Any]) -> Any:
@@ -71,27 +34,6 @@ def fixed_kernel(function: Callable[..., Any]) -> Any:
         return compiled(*arguments)
 
     return call
-
-
-def _surviving_damage(dispatcher: Any) -> Any:
-    """numba raises if a cache file is cut short or the disk is full. That should only cost time."""
-    cache = dispatcher._cache
-    load, save = cache.load_overload, cache.save_overload
-
-    def load_or_forget(*arguments: Any) -> Any:
-        try:
-            return load(*arguments)
-        except Exception:  # damaged pickles fail in every way
-            with contextlib.suppress(OSError):
-                cache.flush()
-            return None
-
-    def save_if_possible(*arguments: Any) -> None:
-        with contextlib.suppress(OSError):
-            save(*arguments)
-
-    cache.load_overload, cache.save_overload = load_or_forget, save_if_possible
-    return dispatcher
 
 
 def inner_kernel(function: Callable[..., Any]) -> Any:

@@ -66,11 +66,13 @@ def test_a_damaged_kernel_is_compiled_again(tmp_path):
         print(gaussian_blur(np.full((4, 4, 3), 9, np.uint8), 1).max())
     """
     assert run_python(code, MANIPGYM_CACHE=tmp_path) == "9"
-    for suffix in ("nbc", "nbi"):
-        (path,) = tmp_path.rglob(f"*.{suffix}")
-        path.write_bytes(path.read_bytes()[:100])
-        assert run_python(code, MANIPGYM_CACHE=tmp_path) == "9"
-        assert path.stat().st_size > 100
+    (path,) = tmp_path.rglob("*.kernel")
+    content = path.read_bytes()
+    machine_code = content.index(b"\x7fELF") + 64
+    damaged = content[:machine_code] + bytes(512) + content[machine_code + 512 :]
+    path.write_bytes(damaged)
+    assert run_python(code, MANIPGYM_CACHE=tmp_path) == "9"
+    assert path.read_bytes() != damaged
 
 
 @pytest.mark.sweep
