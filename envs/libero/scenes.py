@@ -9,6 +9,7 @@ from manipgym._util.locked_cache import locked_cache
 from manipgym.assets.file_set import LIBERO_ASSETS
 from manipgym.assets.pack import Pack
 from manipgym.envs.libero import distractors, panda
+from manipgym.envs.libero.exclusions import exclude_stuck_contacts
 from manipgym.envs.libero.room import FLOOR_MATERIAL, WALL_MATERIAL, Room
 from manipgym.envs.scene import mjcf
 from manipgym.envs.scene.scene import Scene
@@ -97,6 +98,7 @@ def _build(recipe: _Recipe) -> LiberoScene:
         footprints[name] = _take_footprint(model)
         _keep_object_body(model, movable=(name, kind) in recipe.objects)
         world.merge(model.prefix_names(f"{name}_"))
+    exclude_stuck_contacts(world, {root_body(n): k for n, k in recipe.fixtures}, recipe.room.arena)
     for site in world.root.iter("site"):  # they mark frames and regions, and are not to be seen
         site.set("rgba", mjcf.numbers([*mjcf.parse_numbers(site.get("rgba", "1 1 1"))[:3], 0]))
     return LiberoScene(world, footprints, recipe.room.arena)

@@ -28,6 +28,8 @@ class Arena:
     table_friction: float | None = None
     """Given for the arenas whose table is a box that gets resized."""
     keeps_objects_inside_regions: bool = False
+    fixtures_sink_into: str = ""
+    """The work surface's body, where upstream's heights put knobs and drawers partly inside it."""
     floor_style: str = "light_gray"
     wall_style: str = "light_gray_plaster"
 
@@ -79,6 +81,7 @@ ARENAS = {
         camera_position=(0.4586131746834771, 0, 1.6103500240372423),
         camera_quaternion=_STEEP_VIEW,
         surface_material="desk",
+        fixtures_sink_into="study_table",
     ),
     "living_room": Arena(
         problem="libero_living_room_tabletop_manipulation",
@@ -109,6 +112,7 @@ ARENAS = {
         camera_quaternion=_LOW_VIEW,
         surface_material="floorplane",
         keeps_objects_inside_regions=True,
+        fixtures_sink_into="floor",
     ),
 }
 
