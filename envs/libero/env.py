@@ -19,6 +19,7 @@ from manipgym.envs.perturb.perturbations import DIMENSIONS, Perturbations
 from manipgym.envs.snapshot import Snapshot
 from manipgym.envs.starts import Draws, Start
 from manipgym.registry import selection
+from manipgym.registry.libero.misread import check_not_misread
 from manipgym.registry.libero.own_task import own_task, read_bddl
 from manipgym.registry.libero.tasks import LiberoTask
 
@@ -128,6 +129,7 @@ class LiberoEnv(ManipulationEnv):
             isinstance(episode, LiberoEpisode)
             and (episode.task.name, episode.perturbations) == (name, perturbations)
         ):
+            check_not_misread(self.tasks[0], name)
             episode = self._new_episode(selection.snapshot_task(self.tasks, name), perturbations)
         if episode.exact_assets != snapshot.info["exact_assets"]:
             needed = "official" if snapshot.info["exact_assets"] else "stand-in"

@@ -18,6 +18,7 @@ from manipgym.datasets.tables import batches_of, rows_of
 from manipgym.envs.base import base_of
 from manipgym.envs.snapshot import Snapshot
 from manipgym.registry.ids import find_id
+from manipgym.registry.libero.misread import text_as_recorded
 
 Folder = str | PathLike[str]
 _PICTURE_KEYWORDS = ("cameras", "image_size", "depth", "segmentation")
@@ -73,6 +74,8 @@ class RecordedEpisode:
         keywords = self.summary["keywords"] | {"max_episode_steps": -1, "task_ids": info["task_id"]}
         if changes.get("obs_type") == "state":
             keywords = {k: v for k, v in keywords.items() if k not in _PICTURE_KEYWORDS}
+        if text := keywords.get("bddl_text"):
+            keywords["bddl_text"] = text_as_recorded(text, info["task"])
         if "exact_assets" in info:
             keywords["pack"] = "official" if info["exact_assets"] else "stand-in"
         return gym.make(found.name, **keywords | changes)

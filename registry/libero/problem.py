@@ -1,17 +1,18 @@
 """BDDL problems: what a scene holds, where things start, and the goal."""
 
-import itertools
 import math
-from collections.abc import Mapping
+import warnings
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from bddl.parsing import scan_tokens
+from manipgym.registry.libero.syntax import Group, fault, quoted, read_groups
 
-MAX_PROBLEM_CHARACTERS = 1 << 20
-MAX_NESTING = 32
 PREDICATES = {"on": 2, "in": 2, "open": 1, "close": 1, "turnon": 1, "turnoff": 1}
 """Each predicate's number of arguments."""
+_REQUIRED = ("problem", ":language", ":regions", ":fixtures", ":objects", ":init", ":goal")
+_SECTIONS = (*_REQUIRED, ":obj_of_interest", ":domain", ":requirements")
+_ATTRIBUTES = (":target", ":ranges", ":yaw_rotation", ":rgba")
 
 
 class Predicate(NamedTuple):
@@ -47,7 +48,10 @@ class Region:
 
 @dataclass(frozen=True)
 class Problem:
-    """Everything is in lower case. `objects` and `fixtures` map names to kinds, in file order."""
+    """Everything is in lower case. `objects` and `fixtures` map names to kinds, in file order.
+
+    Snapshots and recordings name a user's problem by a digest of its `repr`, which must not change.
+    """
 
     name: str
     language: str
@@ -59,86 +63,173 @@ class Problem:
     of_interest: tuple[str, ...] = ()
 
 
+Lines = dict[str | Predicate, int]
+"""Where the problem's name, each declared name and each predicate first stand."""
+
+
 def parse_problem(text: str, source: str) -> Problem:
-    """Read a problem; `source` names it in errors."""
+    """Read all of a problem, or raise a ValueError that names `source` and the line."""
+    return parse_with_lines(text, source)[0]
+
+
+def parse_with_lines(text: str, source: str) -> tuple[Problem, Lines]:
+    lines: Lines = {}
     try:
-        sections = _sections(text)
+        sections = _sections(read_groups(text))
         problem = Problem(
-            name=sections["problem"][0],
-            language=" ".join(sections[":language"]),
-            of_interest=tuple(sections.get(":obj_of_interest", ())),
-            regions=dict(map(_region, sections[":regions"])),
-            fixtures=_typed_names(sections[":fixtures"]),
-            objects=_typed_names(sections[":objects"]),
-            initial=tuple(map(_predicate, sections[":init"])),
-            goal=tuple(map(_predicate, _conjuncts(sections[":goal"][0]))),
+            name=_only_word(sections["problem"]),
+            language=_language(sections[":language"]),
+            regions=_regions(sections[":regions"], lines),
+            fixtures=_typed_names(sections[":fixtures"], lines),
+            objects=_typed_names(sections[":objects"], lines),
+            initial=tuple(_predicates(sections[":init"], lines)),
+            goal=tuple(_predicates(sections[":goal"], lines)),
+            of_interest=tuple(sections.get(":obj_of_interest", Group()).words()),
         )
-        _check_names(problem)
-    except KeyError as error:
-        raise ValueError(f"Cannot read the problem {source}: it lacks {error}.") from error
-    except (IndexError, TypeError, ValueError) as error:
+    except ValueError as error:
         raise ValueError(f"Cannot read the problem {source}: {error}.") from error
-    return problem
+    return problem, {problem.name: sections["problem"].line, **lines}
 
 
-def _sections(text: str) -> dict[str, list[Any]]:
-    if len(text) > MAX_PROBLEM_CHARACTERS:
-        raise ValueError(f"it is over {MAX_PROBLEM_CHARACTERS:,} characters")
+def _sections(whole: Group) -> dict[str, Group]:
+    if not whole:
+        raise ValueError("it is empty")
+    define = whole[0]
+    if isinstance(define, str) or define.head != "define":
+        raise whole.unexpected(0, "(define (problem NAME) ...)")
+    if whole[1:]:
+        raise whole.unexpected(1, "nothing after the ) that ends (define")
+    sections = _by_head(define.groups("a section in parentheses"), _SECTIONS, "section")
+    for name in _REQUIRED:
+        if name not in sections:
+            raise fault(define.line, f"it lacks {name!r}")
+    for name in {":domain", ":requirements"} & set(sections):
+        sections[name].words()  # they change nothing, but must not hide what does
+    return sections
+
+
+def _by_head(groups: list[Group], known: tuple[str, ...], what: str) -> dict[str, Group]:
+    found: dict[str, Group] = {}
+    for group in groups:
+        if (head := group.head) not in known:
+            cure = f"Remove it, or use one of {', '.join(known)}"
+            raise fault(group.line, f"{quoted(group)} is an unknown {what}. {cure}")
+        first = found.setdefault(head, group)
+        if first is not group and head != ":ranges":  # those add up, as upstream's do
+            cure = "Keep one, with all that you mean in it"
+            raise fault(group.line, f"{head} was already given on line {first.line}. {cure}")
+    return found
+
+
+def _only_word(group: Group) -> str:
+    if len(words := group.words()) != 1:
+        raise group.unexpected(2, "a ) after one name") if words else group.unexpected(1, "a name")
+    return words[0]
+
+
+def _language(section: Group) -> str:
+    """Parentheses are part of the sentence, unless they hold another section."""
+    for index, item in enumerate(section):
+        if isinstance(item, Group) and "(:" in str(item):
+            raise section.unexpected(index, "the ) that ends (:language")
+    return " ".join(map(str, section[1:]))
+
+
+def _declare(name: str, line: int, lines: Lines) -> None:
+    if name in lines:
+        earlier, later = sorted((lines[name], line))
+        where = f", first on line {earlier}" if earlier < later else ""
+        raise fault(later, f"{quoted(name)} is declared twice{where}. Rename or remove one")
+    lines[name] = line
+
+
+def _regions(section: Group, lines: Lines) -> dict[str, Region]:
+    regions: dict[str, Region] = {}
+    for group in section.groups("a region, as in (NAME (:target OWNER))"):
+        if not group.head:
+            raise group.unexpected(0, "a region's name")
+        region = _region(group)
+        name = f"{region.owner}_{group.head}"
+        if regions.get(name) != region:  # an exact repeat loses nothing, and upstream takes it
+            _declare(name, group.line, lines)
+            regions[name] = region
+    return regions
+
+
+def _region(group: Group) -> Region:
+    given = group.groups("an attribute, as in (:target OWNER)")
+    attributes = _by_head(given, _ATTRIBUTES, "attribute of a region")
+    if ":target" not in attributes:
+        raise group.unexpected(len(group), "its (:target OWNER)")
+    form = "(:ranges ((X_MIN Y_MIN X_MAX Y_MAX)))"
+    rows = [row for each in given if each.head == ":ranges" for row in _rows(each, form)]
+    rectangles = tuple(Rectangle(*_numbers(row, 4)) for row in rows)
+    low = high = 0.0
+    if yaw := attributes.get(":yaw_rotation"):
+        form = "(:yaw_rotation ((LOW HIGH)))"
+        if len(rows := _rows(yaw, form)) != 1:
+            raise fault(yaw.line, f"a region has one range of yaw. Write {form}")
+        low, high = _numbers(rows[0], 2)
+    if rgba := attributes.get(":rgba"):
+        if len(rgba) != 2 or isinstance(rgba[1], str):
+            raise fault(rgba.line, f"expected (:rgba (RED GREEN BLUE ALPHA)), not {quoted(rgba)}")
+        if _numbers(rgba[1], 4)[3] > 0:
+            message = f"Regions are not drawn, so the :rgba on line {rgba.line} has no effect."
+            warnings.warn(message, stacklevel=1)
+    return Region(_only_word(attributes[":target"]), rectangles, (low, high))
+
+
+def _rows(attribute: Group, form: str) -> list[Group]:
+    wanted = f"numbers in two pairs of parentheses, as in {form}"
+    if not attribute[1:]:
+        raise attribute.unexpected(1, wanted)
+    return [row for table in attribute.groups(wanted) for row in table.groups(wanted, start=0)]
+
+
+def _numbers(row: Group, count: int) -> list[float]:
     try:
-        tokens = scan_tokens(string=text)
-    except Exception as error:  # bddl raises plain Exception
-        raise ValueError(str(error).lower()) from error
-    level = tokens
-    for _ in range(MAX_NESTING):
-        level = [item for group in level if isinstance(group, list) for item in group]
-    if level:
-        raise ValueError(f"it nests deeper than {MAX_NESTING} levels")
-    if tokens[0] != "define":
-        raise ValueError("it does not start with (define")
-    return {section[0]: section[1:] for section in tokens[1:]}
-
-
-def _region(tokens: list[Any]) -> tuple[str, Region]:
-    attributes = {attribute[0]: attribute[1] for attribute in tokens[1:]}
-    rectangles = tuple(Rectangle(*_numbers(row, 4)) for row in attributes.get(":ranges", ()))
-    low, high = _numbers(attributes.get(":yaw_rotation", [["0", "0"]])[-1], 2)
-    owner = attributes[":target"]
-    return f"{owner}_{tokens[0]}", Region(owner, rectangles, (low, high))
-
-
-def _numbers(tokens: list[str], count: int) -> list[float]:
-    numbers = [float(token) for token in tokens]
+        numbers = list(map(float, row))
+    except (TypeError, ValueError):
+        numbers = []
     if len(numbers) != count or not all(map(math.isfinite, numbers)):
-        raise ValueError(f"expected {count} finite numbers, not {tokens}")
+        raise fault(row.line, f"expected {count} finite numbers such as -0.25, not {quoted(row)}")
     return numbers
 
 
-def _typed_names(tokens: list[str]) -> dict[str, str]:
+def _typed_names(section: Group, lines: Lines) -> dict[str, str]:
     """`a b - bowl c - plate` as {a: bowl, b: bowl, c: plate}."""
     kinds: dict[str, str] = {}
-    remaining = iter(tokens)
-    while names := list(itertools.takewhile(lambda token: token != "-", remaining)):
-        kind = next(remaining, None)
-        if kind is None:
-            raise ValueError(f"{names} have no kind")
+    names: list[str] = []
+    remaining = enumerate(section.words(), start=1)
+    for index, word in remaining:
+        if word != "-":
+            _declare(word, section.lines[index], lines)
+            names.append(word)
+            continue
+        _, kind = next(remaining, (0, "-"))
+        if not names or kind == "-":
+            raise fault(section.lines[index], "a - needs names before it and their kind after it")
         kinds |= dict.fromkeys(names, kind)
+        names = []
+    if names:
+        raise fault(lines[names[0]], f"{quoted(names[0])} has no kind. Write NAME - KIND")
     return kinds
 
 
-def _conjuncts(goal: list[Any]) -> list[Any]:
-    return goal[1:] if goal[0] == "and" else [goal]
-
-
-def _predicate(tokens: list[str]) -> Predicate:
-    if PREDICATES.get(tokens[0]) != len(tokens) - 1:
-        known = ", ".join(f"{name} ({count})" for name, count in PREDICATES.items())
-        raise ValueError(f"{tokens} is none of the predicates, with their arguments: {known}")
-    return Predicate(*tokens)
-
-
-def _check_names(problem: Problem) -> None:
-    known = {"", *problem.regions, *problem.fixtures, *problem.objects}
-    for predicate in problem.initial + problem.goal:
-        for name in predicate[1:]:
-            if name not in known:
-                raise ValueError(f"{predicate} names {name}, which is not declared")
+def _predicates(conjunction: Group, lines: Lines) -> Iterator[Predicate]:
+    """Those side by side all have to hold, with or without an `And` around them."""
+    for group in conjunction.groups("a predicate in parentheses"):
+        if group.head == "and":
+            yield from _predicates(group, lines)
+            continue
+        if PREDICATES.get(group.head) != len(group) - 1:
+            known = ", ".join(f"{name} ({count})" for name, count in PREDICATES.items())
+            message = f"{quoted(group)} is none of the predicates, with their arguments: {known}"
+            raise fault(group.line, message)
+        predicate = Predicate(group.head, *group.words())
+        for name in group[1:]:
+            if name not in lines:
+                message = f"{quoted(group)} names {quoted(name)}, which is not declared"
+                raise fault(group.line, message)
+        lines.setdefault(predicate, group.line)
+        yield predicate

@@ -2,7 +2,9 @@
 
 import contextlib
 import re
+import shutil
 
+import mujoco
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -10,8 +12,10 @@ from hypothesis import strategies as st
 
 import manipgym
 from manipgym.assets.task_data import task_data
+from manipgym.registry.libero.arenas import ARENAS
+from manipgym.registry.libero.misread import text_as_recorded
 from manipgym.registry.libero.own_task import own_task
-from support.envs import make
+from support.envs import DATA, make
 
 TEXT = """(define (problem LIBERO_Tabletop_Manipulation)
   (:language put the bowl on the plate)  ; café (unbalanced
@@ -70,21 +74,103 @@ def test_the_expert_solves_it_and_the_recording_needs_no_file(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("LIBERO_Tabletop", "LIBERO_Garden", "libero_floor_manipulation"),
-        ("- plate", "- saucer", "plate is a saucer. The kinds are alphabet_soup"),
-        ("(On bowl main_table_left)", "", "bowl needs exactly one On"),
-        ("(On bowl plate)", "(Open plate)", "needs a cabinet"),
+        ("LIBERO_Tabletop", "LIBERO_Garden", "line 1: .*libero_floor_manipulation"),
+        ("- plate", "- saucer", "line 8: plate is a saucer. The kinds are alphabet_soup"),
+        ("(On bowl main_table_left)", "", "line 8: bowl needs exactly one On"),
+        ("(On bowl plate)", "(Open plate)", "line 10: .*needs a cabinet"),
         ("(On bowl plate)", "(On bowl main_table)", "a region or another object"),
         ("(On bowl plate)", "(On bowl plate) " * 4, "Give 1 to 3"),
-        ("(:ranges ((0.04 0.09 0.06 0.11)))", "", "needs :ranges"),
+        ("(:ranges ((0.04 0.09 0.06 0.11)))", "", "line 4: .*needs :ranges"),
         ("(On bowl main_table_left)", "(On bowl bowl)", "before what it stands on"),
         ("café", "caf\udce9", "Save it as UTF-8"),
-        (":goal", ":aim", "lacks ':goal'"),
+        (":goal", ":aim", "line 10: .*unknown section"),
     ],
 )
 def test_a_fault_is_named_with_its_file(tmp_path, old, new, message):
     with pytest.raises(ValueError, match=f"mine.bddl.*{message}"):
         env_of(tmp_path / "mine.bddl", TEXT.replace(old, new).encode(errors="surrogateescape"))
+
+
+def test_every_predicate_of_a_goal_counts():
+    text = TEXT.replace("(And (On bowl plate))", "(TurnOn stove) (On bowl plate)")
+    text = text.replace("(:init", "(:init (TurnOn stove)")
+    info = make("Libero-Goal-v0", bddl_text=text, obs_type="state").reset(seed=0)[1]
+    assert (info["is_success"], info["score"]) == (False, 0.5)
+
+
+def test_it_keeps_the_name_that_release_0_2_gave_it():
+    assert own_task(TEXT, "").name == "own_ca4bf2effd50"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "name_in_0_2"),
+    [
+        ("(And (On bowl plate))", "(On plate bowl) (On bowl plate)", "own_57c45a553731"),
+        ("(:init", "(:goal (On plate bowl)) (:camera top) (:init", "own_ca4bf2effd50"),
+        ("0.11)))", "0.11)) ((0 0 1 1))) (:size 2)", "own_ca4bf2effd50"),
+        ("0.11)))", "0.11))) (:ranges ((0 0 1 1)))", "own_5ab207540608"),
+        ("0.11)))", "0.11))) (:yaw_rotation ((0 1) (2 3)))", "own_4a124d34eff2"),
+        ("(back", "(left (:target main_table) (:ranges ((0 0 1 1)))) (back", "own_b4d39ea0ab81"),
+        ("(:objects", "(:objects plate - butter", "own_0241516fec96"),
+        ("- plate", "- plate - cup mug - red_coffee_mug", "own_ca4bf2effd50"),
+    ],
+)
+def test_what_release_0_2_misread_is_found_by_its_name(old, new, name_in_0_2):
+    text = TEXT.replace(old, new)
+    assert own_task(text_as_recorded(text, name_in_0_2), "").name == name_in_0_2
+    assert text_as_recorded(text, "own_other") == text
+
+
+def test_a_recording_of_a_misread_problem_still_plays(tmp_path):
+    """Release 0.2 made it, of a goal of two predicates without an And."""
+    shutil.unpack_archive(DATA / "recording_of_misread_problem.zip", tmp_path)
+    (episode,) = manipgym.read_episodes(tmp_path)
+    env = episode.make_env()
+    env.reset(options={"snapshot": episode.start()})
+    *_, (*_, info) = map(env.step, episode.actions())
+    assert info == episode.summary["final_info"]
+
+    whole = make("Libero-Goal-v0", **episode.summary["keywords"])
+    with pytest.raises(ValueError, match="read only a part") as refusal:
+        whole.reset(options={"snapshot": episode.start()})
+    cure = re.search("bddl_text='(.*)'", str(refusal.value))[1]
+    make("Libero-Goal-v0", bddl_text=cure, obs_type="state").reset(
+        options={"snapshot": episode.start()}
+    )
+
+
+FURNISHED = """(define (problem {arena.problem}) (:language use the furniture)
+  (:regions (a (:target {arena.workspace}) (:ranges ((0.1 0 0.1 0))))
+            (b (:target {arena.workspace}) (:ranges ((-0.1 -0.3 -0.1 -0.3))))
+            (c (:target {arena.workspace}) (:ranges ((-0.1 {y} -0.1 {y})))))
+  (:fixtures stove - flat_stove other - {kind})
+  (:objects mug - porcelain_mug)
+  (:init (On mug {arena.workspace}_a) (On stove {arena.workspace}_b) (On other {arena.workspace}_c))
+  (:goal (TurnOn stove)))"""
+
+
+@pytest.mark.parametrize(
+    ("arena", "kind", "y"),
+    [*((arena, "wooden_cabinet", 0.3) for arena in ARENAS), ("tabletop", "wine_rack", -0.3)],
+)
+def test_knobs_and_drawers_move_and_nothing_is_flung(arena, kind, y):
+    """In the study and on the floor they are partly sunk, and in the last case in the rack."""
+    text = FURNISHED.format(arena=ARENAS[arena], kind=kind, y=y)
+    env = make("Libero-Goal-v0", bddl_text=text, obs_type="state").unwrapped
+    env.reset(seed=0)
+    # As before MuJoCo 3.3.6, which has no such flag.
+    env.model.opt.disableflags |= int(getattr(mujoco.mjtDisableBit, "mjDSBL_ISLAND", 0))
+    mug = env.data.joint("mug_joint0")
+    place = mug.qpos[:3].copy()
+    mug.qpos[2] += 0.01
+    env.data.joint("stove_button").qfrc_applied = 5
+    if kind == "wooden_cabinet":
+        env.data.joint("other_bottom_level").qfrc_applied = -20
+    for _ in range(20):
+        info = env.step(np.zeros(7))[-1]
+    np.testing.assert_allclose(mug.qpos[:3], place, atol=2e-3)
+    assert info["is_success"]
+    assert kind != "wooden_cabinet" or env.data.joint("other_bottom_level").qpos < -0.1
 
 
 TOKENS = re.findall(r"[()]|[^\s()]+", re.sub(";.*", "", TEXT))
