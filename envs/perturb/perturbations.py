@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from manipgym._util import choices
+from manipgym.registry.libero.ids import CATEGORIES
 from manipgym.registry.libero.variants import NOISE_FAMILIES, CameraShift, SensorNoise
 
 VISUAL = ("camera", "light", "background", "noise")
@@ -66,7 +67,7 @@ def read_request(given: PerturbationRequest | None, dimensions: Collection[str])
     for typed, value in given.items():
         name = choices.choose("perturbation", typed, [*dimensions, "all"])
         if name == "all":
-            request = dict.fromkeys(dimensions) | request
+            request = {each: None for each in dimensions if each in CATEGORIES} | request
         else:
             request[name] = None if value is None else _read(name, value)
     return request

@@ -23,6 +23,10 @@ _KEYS = {
 _NOT_SENT = ("instruction", "slot", "step")
 
 
+def is_address(policy: object) -> bool:
+    return isinstance(policy, str) and policy.strip().lower().startswith(("ws://", "wss://"))
+
+
 def without_secrets(address: str) -> str:
     parts = urlsplit(address.strip())
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower()}{parts.path.rstrip('/')}"
