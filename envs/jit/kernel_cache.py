@@ -6,6 +6,7 @@ between writers. This one has a sealed file for each signature, and nothing else
 
 import contextlib
 import functools
+import importlib.util
 import inspect
 import pickle
 import re
@@ -22,11 +23,9 @@ from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 
-import manipgym
 from manipgym.assets.cache import read_sealed, write_sealed
 from manipgym.assets.settings import cache_folder
 
-_PACKAGE = Path(manipgym.__file__).parent
 _IMPORT = re.compile(rb"from manipgym\.([\w.]+) import (\([^)]*|.*)")
 _VERSIONS = (sys.implementation.cache_tag, numba.__version__, np.__version__)
 
@@ -80,7 +79,15 @@ def _imported_by(source: Path) -> set[Path]:
     """Our own modules only. A name that is imported from a package may be a module too."""
     found: set[Path] = set()
     for module, names in _IMPORT.findall(source.read_bytes()):
-        parent = _PACKAGE.joinpath(*module.decode().split("."))
+        layer, *inner = module.decode().split(".")
+        parent = _place_of(layer).joinpath(*inner)
         found |= {parent / f"{name}.py" for name in re.findall(r"\w+", names.decode())}
         found |= {parent.with_suffix(".py"), parent / "__init__.py"}
     return set(filter(Path.is_file, found))
+
+
+def _place_of(layer: str) -> Path:
+    """In an editable install without symbolic links, some lie outside the package's folder."""
+    spec = importlib.util.find_spec(f"manipgym.{layer}")
+    assert spec and spec.origin
+    return Path(spec.origin).parent if spec.submodule_search_locations else Path(spec.origin)
