@@ -124,15 +124,17 @@ class LiberoEnv(ManipulationEnv):
 
     def _resume(self, snapshot: Snapshot, running: Episode | None) -> Episode:
         name, perturbations = str(snapshot.info["task"]), Perturbations.from_info(snapshot.info)
-        episode = running
+        episode, is_exact = running, snapshot.info["exact_assets"]
         if not (
             isinstance(episode, LiberoEpisode)
             and (episode.task.name, episode.perturbations) == (name, perturbations)
+            and episode.exact_assets == is_exact
         ):
             check_not_misread(self.tasks[0], name)
-            episode = self._new_episode(selection.snapshot_task(self.tasks, name), perturbations)
-        if episode.exact_assets != snapshot.info["exact_assets"]:
-            needed = "official" if snapshot.info["exact_assets"] else "stand-in"
+            task = selection.snapshot_task(self.tasks, name)
+            episode = self._new_episode(task, perturbations, had_stand_ins=not is_exact)
+        if episode.exact_assets != is_exact:
+            needed = "official" if is_exact else "stand-in"
             raise ValueError(f"The snapshot was taken with other assets. Use pack={needed!r}.")
         episode.load(snapshot)
         return episode
@@ -154,13 +156,16 @@ class LiberoEnv(ManipulationEnv):
             own |= {"bddl_text": text, "bddl_file": None}
         return super().keywords() | own
 
-    def _new_episode(self, task: LiberoTask, perturbations: Perturbations) -> LiberoEpisode:
+    def _new_episode(
+        self, task: LiberoTask, perturbations: Perturbations, had_stand_ins: bool = False
+    ) -> LiberoEpisode:
         return LiberoEpisode(
             task,
             perturbations,
             self._pack,
             upstream_instruction=self._instruction == "upstream",
             rebuild=self._hard_reset,
+            had_stand_ins=had_stand_ins,
         )
 
     def _choose_number(

@@ -61,14 +61,16 @@ class LiberoEpisode(Episode):
         *,
         upstream_instruction: bool,
         rebuild: bool,
+        had_stand_ins: bool = False,
     ) -> None:
         self.task, self.perturbations = task, perturbations
         self._category = task.category
         self._composed = task = composed(task, perturbations)
         pack = pack_policy.pack_for(task)
-        self.exact_assets = pack is not None or not task.needs_pack
+        self.exact_assets = pack is not None or not (task.needs_pack or had_stand_ins)
         self._instruction = task.upstream_instruction if upstream_instruction else task.instruction
-        self.scene = scene = redecorated(scene_for(task, pack, rebuild=rebuild), perturbations)
+        scene = scene_for(task, pack, exact_assets=self.exact_assets, rebuild=rebuild)
+        self.scene = scene = redecorated(scene, perturbations)
         self.problem, self._arena = task.problem(), ARENAS[task.arena]
         self.noise = {"agentview": task.noise} if task.noise else {}
         self.sim = Simulation(scene)

@@ -17,6 +17,8 @@ FLOOR_MATERIAL, WALL_MATERIAL = "floorplane", "walls_mat"
 _TABLE_HALF_SIZE_M = (0.5, 0.6, 0.025)
 _LEG_POSITIONS_M = ((0.4, 0.5), (-0.4, 0.5), (-0.4, -0.5), (0.4, -0.5))
 _LEG_RADIUS_M = 0.025
+# Release 0.2 took these for the pack's. Episodes with stand-ins keep the looks that they had there.
+_WALLS_WITH_STAND_INS = ("dark_green", "gray")
 
 
 @dataclass(frozen=True)
@@ -32,20 +34,21 @@ class Room:
     stand_in_name: str = ""
 
     @classmethod
-    def of(cls, task: LiberoTask, pack: Pack | None) -> "Room":
+    def of(cls, task: LiberoTask, pack: Pack | None, exact_assets: bool = True) -> "Room":
         arena, background = ARENAS[task.arena], task.background or Background()
         floor_file = arenas.floor_texture_file(background.floor or arena.floor_style)
         wall_file = arenas.wall_texture_file(background.wall or arena.wall_style)
         if pack and (task.light or background.needs_pack):
             return cls(arena, _scene_file(task, pack), floor_file, wall_file, pack)
-        if not background.needs_pack:
+        replaces_wall = not exact_assets and background.wall in _WALLS_WITH_STAND_INS
+        if not (background.needs_pack or replaces_wall):
             return cls(arena, arena.scene_file, floor_file, wall_file)
 
         changed = [arena.surface_material] if background.table else []
         if floor_file not in LIBERO_ASSETS.digests:
             floor_file = arenas.floor_texture_file(arena.floor_style)
             changed.append(FLOOR_MATERIAL)
-        if background.backdrop or wall_file not in LIBERO_ASSETS.digests:
+        if replaces_wall or background.backdrop or wall_file not in LIBERO_ASSETS.digests:
             wall_file = arenas.wall_texture_file(arena.wall_style)
             changed.append(WALL_MATERIAL)
         return cls(arena, arena.scene_file, floor_file, wall_file, None, tuple(changed), task.name)

@@ -63,11 +63,13 @@ def fixtures_of(task: LiberoTask) -> dict[str, str]:
     return {name: kind for name, kind in task.problem().fixtures.items() if name != workspace}
 
 
-def scene_for(task: LiberoTask, pack: Pack | None, *, rebuild: bool = False) -> LiberoScene:
+def scene_for(
+    task: LiberoTask, pack: Pack | None, *, exact_assets: bool = True, rebuild: bool = False
+) -> LiberoScene:
     """With stand-ins for what the task needs from the pack, if there is none."""
     has_distractors = task.layout and task.layout.distractors
     recipe = _Recipe(
-        Room.of(task, pack),
+        Room.of(task, pack, exact_assets),
         tuple(task.problem().objects.items()),
         tuple(fixtures_of(task).items()),
         (pack or task.problem_name) if has_distractors else None,

@@ -123,6 +123,8 @@ WALL_TEXTURES = {
     "ceramic": "ceramic",
     "dark_blue": "dark_blue_wall",
     "dark_gray_plaster": "dark_gray_plaster",
+    "dark_green": "dark_green_plaster_wall",
+    "gray": "gray_wall",
     "gray_ceramic": "gray_ceramic_tile",
     "gray_plaster": "gray_plaster",
     "light_blue": "light_blue_wall",
@@ -145,11 +147,7 @@ FLOOR_TEXTURES = {
     "wood_plank": "seamless_wood_planks_floor",
 }
 # Styles whose texture is in the pack. Any other floor style is the name of its file there.
-_PACK_WALL_TEXTURES = {
-    "cream": "cream_plaster",
-    "dark_green": "dark_green_plaster_wall",
-    "gray": "gray_wall",
-}
+_PACK_WALL_TEXTURES = {"cream": "cream_plaster"}
 _PACK_FLOOR_TEXTURES = {
     "brick_disp": "Bricks02_DISP_6K",
     "cliffde_ao": "CliffDesert006_AO_HIRES",

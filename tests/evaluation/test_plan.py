@@ -127,6 +127,6 @@ def test_a_bad_request_is_refused_before_anything_is_written(tmp_path, keywords,
 def test_it_refuses_to_start_without_the_pack(tmp_path, monkeypatch):
     monkeypatch.setenv("MANIPGYM_SOURCES", "mirror")
     monkeypatch.delenv("MANIPGYM_DATA", raising=False)
-    with pytest.raises(manipgym.DataError, match=r"2,993 of the selected.*--pack stand-in"):
+    with pytest.raises(manipgym.DataError, match=r"2,985 of the selected.*--pack stand-in"):
         manipgym.evaluate("libero_plus", "random", tmp_path)
     assert not list(tmp_path.iterdir())

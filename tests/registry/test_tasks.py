@@ -30,7 +30,7 @@ def all_variants():
 def test_suites():
     suites = [manipgym.tasks(env_id) for env_id in VARIANT_IDS.values()]
     assert [len(tasks) for tasks in suites] == [2402, 2518, 2591, 2519]
-    assert [sum(task.needs_pack for task in tasks) for tasks in suites] == [758, 699, 800, 736]
+    assert [sum(task.needs_pack for task in tasks) for tasks in suites] == [758, 691, 800, 736]
     for tasks in suites:
         assert [task.task_id for task in tasks] == list(range(len(tasks)))
     assert [len(manipgym.tasks(env_id)) for env_id in BASE_IDS.values()] == [10, 10, 10, 10, 90]
@@ -69,7 +69,7 @@ def test_parameters():
     assert bands == {1: 156, 2: 307, 3: 350, 4: 366, 5: 371}
     distractors = Counter(len(task.layout.distractors) for task in tasks if task.layout)
     assert distractors == {0: 696, 1: 106, 2: 151, 3: 180, 4: 185, 5: 207}
-    assert sum(bool(task.background and not task.needs_pack) for task in tasks) == 54
+    assert sum(bool(task.background and not task.needs_pack) for task in tasks) == 62
 
 
 @pytest.mark.parametrize("typed", ["liberoplus-goal", " manipgym:LiberoPlus_Goal_v0 "])
