@@ -17,7 +17,9 @@ class Blob:
     suffix: str
     read: Callable[[], bytes] = field(compare=False, repr=False)
     common: bool = field(default=False, compare=False)
-    """Used by many tasks, so that its decoded form is worth its room on disk."""
+    """Used by many tasks, so that its decoded form is kept, on disk and by each process."""
+    lasting: bool = field(default=False, compare=False)
+    """Used by few tasks but by every run of them, so that its decoded form is kept on disk."""
 
     @classmethod
     def of(cls, content: bytes, suffix: str) -> "Blob":

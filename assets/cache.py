@@ -21,11 +21,19 @@ Arrays = dict[str, np.ndarray]
 _SEAL_BYTES = 8
 _CHUNK_BYTES = 1 << 18
 _MAPPED_FROM_BYTES = 1 << 20
+_HUGE_FROM_BYTES = 32 << 20
+SPARED_DISK_BYTES = 4 << 30
+"""Huge arrays are stored only while they leave this much of the disk free."""
+
+_verified: set[tuple[object, ...]] = set()
 
 
-def write_sealed(path: Path, content: bytes | memoryview) -> None:
-    """Store `content` with a checksum after it, for files that have no shipped digest."""
-    write_atomically(path, content, xxhash.xxh3_64_digest(content))
+def write_sealed(path: Path, *parts: bytes | memoryview) -> None:
+    """Store the parts with a checksum after them, for files that have no shipped digest."""
+    checksum = xxhash.xxh3_64()
+    for part in parts:
+        checksum.update(part)
+    write_atomically(path, *parts, checksum.digest())
 
 
 def is_sealed(path: Path) -> bool:
@@ -65,18 +73,45 @@ def exclusive_staging(name: str) -> Iterator[Path]:
 def mapped_arrays(key: str, compute: Callable[[], Arrays], *, store: bool) -> Arrays:
     """The arrays that `compute` gives, memory-mapped from the cache where it can hold them."""
     path = cache_folder() / "decoded" / f"{key}.npy"
-    if not is_sealed(path):
-        arrays = compute()
+    if not _is_intact(path):
         if not store:
-            return arrays
-        try:
-            write_sealed(path, _as_one_record(arrays))
-        except OSError:  # a read-only or full cache only costs time
-            return arrays
+            return compute()
+        with contextlib.ExitStack() as stack:
+            with contextlib.suppress(OSError):  # a read-only or full cache only costs time
+                path.parent.mkdir(parents=True, exist_ok=True)
+                stack.enter_context(filelock.FileLock(path.with_suffix(".lock")))
+            # Whoever held the lock may have computed them.
+            if not _is_intact(path) and not _store(path, arrays := compute()):
+                return arrays
     # Each map holds a file descriptor, so small files are read instead.
     large = path.stat().st_size > _MAPPED_FROM_BYTES
     record = np.asarray(np.load(path, mmap_mode="r" if large else None))
     return {name: record[name][0] for name in record.dtype.names or ()}
+
+
+def _is_intact(path: Path) -> bool:
+    """A process checks a huge file once, for as long as it is not written to."""
+    try:
+        stat = path.stat()
+    except OSError:
+        return False
+    stamp = (path, stat.st_ino, stat.st_size, stat.st_ctime_ns)
+    is_intact = stamp in _verified or is_sealed(path)
+    if is_intact and stat.st_size >= _HUGE_FROM_BYTES:
+        _verified.add(stamp)
+    return is_intact
+
+
+def _store(path: Path, arrays: Arrays) -> bool:
+    size = sum(array.nbytes for array in arrays.values())
+    with contextlib.suppress(OSError):
+        if (
+            size < _HUGE_FROM_BYTES
+            or shutil.disk_usage(path.parent).free > size + SPARED_DISK_BYTES
+        ):
+            write_sealed(path, *_as_one_record(arrays))
+            return True
+    return False
 
 
 def release_pages(arrays: Arrays) -> None:
@@ -88,12 +123,13 @@ def release_pages(arrays: Arrays) -> None:
         owner.madvise(mmap.MADV_DONTNEED)
 
 
-def _as_one_record(arrays: Arrays) -> memoryview:
-    """An .npy file with a field per array, since .npz files cannot be memory-mapped."""
-    fields = [(name, array.dtype, array.shape) for name, array in arrays.items()]
-    record = np.zeros(1, np.dtype(fields, align=True))
+def _as_one_record(arrays: Arrays) -> list[bytes | memoryview]:
+    """The parts of an .npy file with a field per array, since .npz files cannot be mapped."""
+    dtype = np.dtype([(name, a.dtype, a.shape) for name, a in arrays.items()], align=True)
+    header = io.BytesIO()
+    about = {"descr": np.lib.format.dtype_to_descr(dtype), "fortran_order": False, "shape": (1,)}
+    np.lib.format.write_array_header_1_0(header, about)
+    record = np.zeros(1, dtype)
     for name, array in arrays.items():
         record[name][0] = array
-    content = io.BytesIO()
-    np.save(content, record)
-    return content.getbuffer()
+    return [header.getvalue(), record.view(np.uint8).data]

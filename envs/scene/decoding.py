@@ -40,8 +40,9 @@ class Asset:
         xml = f"""<mujoco><compiler inertiagrouprange="0 0"/><asset>{element}</asset>
             <worldbody>{geom if self.tag == "mesh" else ""}</worldbody></mujoco>"""
         files = {self.file.file_name: self.file.read()} if self.file else {}
+        model = mujoco.MjModel.from_xml_string(xml, files)
         _limit_mujoco_cache()
-        return mujoco.MjModel.from_xml_string(xml, files)
+        return model
 
 
 def _limit_mujoco_cache() -> None:
@@ -60,8 +61,9 @@ Decoder = Callable[[mujoco.MjModel], Arrays]
 
 def decode(asset: Asset, decoder: Decoder, layout: str) -> Arrays:
     """What `decoder` makes of the asset. `layout` names that form, and changes when it does."""
-    common = asset.file is None or asset.file.common
-    return (_decode_common if common else _decode)(asset, decoder, layout, common)
+    if asset.file is None or asset.file.common:
+        return _decode_common(asset, decoder, layout, True)
+    return _decode(asset, decoder, layout, asset.file.lasting)
 
 
 def _decode(asset: Asset, decoder: Decoder, layout: str, store: bool) -> Arrays:
@@ -70,6 +72,26 @@ def _decode(asset: Asset, decoder: Decoder, layout: str, store: bool) -> Arrays:
 
 
 _decode_common = locked_cache(most_kept=1024)(_decode)
+
+
+def contents_for(root: Element, files: Mapping[str, Blob]) -> dict[str, bytes]:
+    """The files that a model names. It is changed to take the pack's pictures already decoded."""
+    contents = {}
+    for asset in root.iterfind("asset/*[@file]"):
+        blob = files[asset.attrib["file"]]
+        if blob.lasting and blob.suffix == ".png" and asset.get("nchannel", "3") == "3":
+            picture = Asset("texture", (("file", blob.file_name), ("type", "2d")), blob)
+            asset.attrib.update(file=f"{blob.digest}.rgb", content_type="image/vnd.mujoco.texture")
+            contents[f"{blob.digest}.rgb"] = decode(picture, _raw_file, "raw1")["file"].tobytes()
+        elif blob.file_name not in contents:
+            contents[blob.file_name] = blob.read()
+    return contents
+
+
+def _raw_file(model: mujoco.MjModel) -> Arrays:
+    """MuJoCo's own format for a texture."""
+    size = np.array([model.tex_width[0], model.tex_height[0]], np.int32)
+    return {"file": np.concatenate([size.view(np.uint8), model.tex_data])}
 
 
 def mesh_box(asset: Asset) -> np.ndarray:

@@ -12,7 +12,7 @@ import mujoco
 import numpy as np
 
 from manipgym.assets.blob import Blob, sha256
-from manipgym.envs.scene.decoding import Asset, mesh_box
+from manipgym.envs.scene.decoding import Asset, contents_for, mesh_box
 from manipgym.envs.scene.mjcf import Document, numbers
 
 VISIBLE_GEOM_GROUPS = (1, 2)
@@ -122,8 +122,7 @@ class Scene:
         if hasattr(mujoco, "mjtColorSpace"):  # from 3.3.3, sRGB-tagged files come out darker
             for texture in root.iterfind("asset/texture"):
                 texture.set("colorspace", "linear")
-        names = {asset.attrib["file"] for asset in root.iterfind("asset/*[@file]")}
-        contents = {name: self._files[name].read() for name in names}
+        contents = contents_for(root, self._files)
         return mujoco.MjModel.from_xml_string(ElementTree.tostring(root, "unicode"), contents)
 
     def _box_visual_meshes(self, root: Element) -> dict[str, Asset]:
