@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from manipgym._util.files import write_atomically
-from manipgym.assets import cache
+from manipgym.assets import cache, pack
 from manipgym.assets.blob import Blob, sha256
 from manipgym.assets.origins import Origin, Reader, Url, Wheels, fetch
 from manipgym.assets.settings import DataError, cache_folder, data_folders
@@ -90,7 +90,8 @@ LIBERO_ASSETS = FileSet(
             356_797_382,
         ),
     ),
-    functools.partial(_inside_data_folders, "assets"),
+    # Release 0.2 fetched two of the walls from the pack.
+    lambda: [*_inside_data_folders("assets"), cache_folder() / pack.NAME],
 )
 
 ROBOT_MODELS = FileSet(

@@ -14,15 +14,17 @@ from typing import TypeVar
 import requests
 from tqdm import tqdm
 
+from manipgym.assets import retries
 from manipgym.assets.blob import MAX_FILE_BYTES
+from manipgym.assets.retries import BusyError
 from manipgym.assets.settings import DataError, allowed_sources
 
 T = TypeVar("T")
 Reader = Callable[[str], bytes]
 """Gives a file's content by its relative path."""
 
-CONNECT_TIMEOUT_S = 4
-READ_TIMEOUT_S = 60
+_HASTY_WAIT_S = 1
+"""The longest wait for a busy source while there is another to try."""
 _MAX_DOWNLOAD_BYTES = 4 << 30
 UNREADABLE_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 """What zipfile raises, by where the damage lies. A DataError is among them."""
@@ -46,16 +48,26 @@ class Url:
         return self.url
 
     def download(self, label: str, folder: Path, patient: bool) -> None:
-        timeout_s = (CONNECT_TIMEOUT_S, READ_TIMEOUT_S if patient else 2 * CONNECT_TIMEOUT_S)
-        with requests.get(self.url, stream=True, timeout=timeout_s) as response:
-            response.raise_for_status()
-            size = int(response.headers.get("Content-Length", 0)) or None
-            path = folder / self.url.rpartition("/")[2]
-            with path.open("wb") as file, progress_bar(label, size) as bar:
-                for chunk in response.iter_content(1 << 18):
-                    bar.update(file.write(chunk))
-                    if file.tell() > _MAX_DOWNLOAD_BYTES:
-                        raise DataError(f"it is over {_MAX_DOWNLOAD_BYTES >> 30} GiB")
+        read_s = retries.READ_TIMEOUT_S if patient else 2 * retries.CONNECT_TIMEOUT_S
+        retries.retried(
+            lambda: self._download_once(label, folder / self.url.rpartition("/")[2], read_s),
+            retries.LONGEST_WAIT_S if patient else _HASTY_WAIT_S,
+        )
+
+    def _download_once(self, label: str, path: Path, read_timeout_s: float) -> None:
+        timeout_s, response = (retries.CONNECT_TIMEOUT_S, read_timeout_s), None
+        try:
+            with requests.get(self.url, stream=True, timeout=timeout_s) as response:
+                retries.check_status(response.status_code, response.headers)
+                size = int(response.headers.get("Content-Length", 0)) or None
+                with path.open("wb") as file, progress_bar(label, size) as bar:
+                    for chunk in response.iter_content(1 << 18):
+                        bar.update(file.write(chunk))
+                        if file.tell() > _MAX_DOWNLOAD_BYTES:
+                            raise DataError(f"it is over {_MAX_DOWNLOAD_BYTES >> 30} GiB")
+        except requests.RequestException as error:
+            is_there = response is not None or retries.has_hung_up(error)
+            raise (BusyError if is_there else DataError)(str(error)) from error
 
 
 @dataclass(frozen=True)
@@ -71,7 +83,7 @@ class Wheels:
         return "pip download " + " ".join(self.requirements)
 
     def download(self, label: str, folder: Path, patient: bool) -> None:
-        haste = () if patient else ("--retries", "0", "--timeout", str(CONNECT_TIMEOUT_S))
+        haste = () if patient else ("--retries", "0", "--timeout", str(retries.CONNECT_TIMEOUT_S))
         command = (
             *(sys.executable, "-m", "pip", "download", "--quiet", "--no-input", "--no-deps"),
             *("--only-binary", ":all:", "--ignore-requires-python", "--no-cache-dir"),
@@ -110,7 +122,7 @@ def allowed_origins(origins: Sequence[Origin]) -> list[Origin]:
 def fetch(label: str, origins: Sequence[Origin], staging: Path, take: Callable[[Reader], T]) -> T:
     """Try each allowed origin until `take` accepts its files; it refuses with a DataError."""
     candidates = allowed_origins(origins)
-    failures = []
+    failures: dict[Origin, Exception] = {}
     for number, origin in enumerate(candidates):
         folder = staging / str(number)
         folder.mkdir()
@@ -118,12 +130,15 @@ def fetch(label: str, origins: Sequence[Origin], staging: Path, take: Callable[[
             origin.download(label, folder, patient=origin is candidates[-1])
             with _downloaded_files(folder, origin.prefix) as read:
                 return take(read)
-        except (requests.RequestException, *UNREADABLE_ARCHIVE) as error:
-            failures.append(f"\n  {origin}: {error}")
-    tried = "".join(failures) or " MANIPGYM_SOURCES allows none of its sources."
-    raise DataError(
-        f"Cannot get {label}.{tried}\nCheck the network and MANIPGYM_SOURCES, list a folder that "
-        "has the data in MANIPGYM_DATA, or copy a cache that `manipgym assets` filled elsewhere."
+        except UNREADABLE_ARCHIVE as error:
+            failures[origin] = error
+    tried = "".join(f"\n  {origin}: {error}" for origin, error in failures.items())
+    is_busy = any(isinstance(error, BusyError) for error in failures.values())
+    raise (BusyError if is_busy else DataError)(
+        f"Cannot get {label}.{tried or ' MANIPGYM_SOURCES allows none of its sources.'}\n"
+        f"{'Try again later' if is_busy else 'Check the network and MANIPGYM_SOURCES'}, list a "
+        "folder that has the data in MANIPGYM_DATA, or copy a cache that `manipgym assets` filled "
+        "elsewhere."
     )
 
 

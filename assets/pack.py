@@ -3,16 +3,18 @@
 import contextlib
 import functools
 import json
-import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
+import numpy as np
+
 from manipgym._util.files import write_atomically
 from manipgym.assets import cache
 from manipgym.assets.blob import Blob, sha256
-from manipgym.assets.origins import progress_bar
-from manipgym.assets.remote_zip import FileRanges, HttpRanges, Member, Ranges, extract, read_index
+from manipgym.assets.hub import HubRanges
+from manipgym.assets.remote_zip import FileRanges, Member, Ranges, extract, extract_all, read_index
+from manipgym.assets.retries import BusyError
 from manipgym.assets.settings import DataError, allowed_sources, cache_folder, data_folders
 
 NAME = "libero-plus-pack"
@@ -22,6 +24,7 @@ _ARCHIVE_PATH = (
 )
 # Only the pack has this folder, so it shows where the pack's root lies.
 _LANDMARK = "scenes/lights/"
+_DIGEST_KEPT_FROM_BYTES = 1 << 20
 HOW_TO_GET = (
     "Allow 'official' in MANIPGYM_SOURCES on a machine that reaches huggingface.co, or list a "
     "folder with the pack's assets.zip, or its unpacked contents, in MANIPGYM_DATA."
@@ -40,16 +43,29 @@ class Pack(ABC):
     def _read(self, relative: str) -> bytes: ...
 
     @abstractmethod
+    def _stamp(self, relative: str) -> tuple[int, object]:
+        """The file's size, and something that changes when its content does."""
+
     def prefetch(self, relatives: Iterable[str]) -> None:
         """Make sure that these files can later be read without the network."""
+        for relative in relatives:
+            self._require(relative)
 
     def read(self, relative: str) -> bytes:
         self._require(relative)
         return self._read(relative)
 
     def blob(self, relative: str) -> Blob:
-        read = functools.partial(self.read, relative)
-        return Blob(sha256(read()), PurePosixPath(relative).suffix, read)
+        """A large file is read only once for its digest, since its decoded form is kept too."""
+        self._require(relative)
+        read, stamp = functools.partial(self._read, relative), self._stamp(relative)
+        if stamp[0] < _DIGEST_KEPT_FROM_BYTES:
+            digest = sha256(read())
+        else:
+            key = "digest1-" + sha256(repr((self.location, relative, stamp)).encode())[:32]
+            kept = cache.mapped_arrays(key, lambda: {"hex": np.array(sha256(read()))}, store=True)
+            digest = str(kept["hex"])
+        return Blob(digest, PurePosixPath(relative).suffix, read, lasting=True)
 
     def _require(self, relative: str) -> None:
         if not _stays_inside(relative) or not self.has(relative):
@@ -66,9 +82,9 @@ class _FolderPack(Pack):
     def _read(self, relative: str) -> bytes:
         return (self._folder / relative).read_bytes()
 
-    def prefetch(self, relatives: Iterable[str]) -> None:
-        for relative in relatives:
-            self._require(relative)
+    def _stamp(self, relative: str) -> tuple[int, object]:
+        stat = (self._folder / relative).stat()
+        return stat.st_size, (stat.st_ino, stat.st_mtime_ns, stat.st_ctime_ns)
 
 
 class _ArchivePack(Pack):
@@ -81,49 +97,67 @@ class _ArchivePack(Pack):
     def _read(self, relative: str) -> bytes:
         return extract(self._ranges, relative, self._index[relative])
 
-    def prefetch(self, relatives: Iterable[str]) -> None:
-        for relative in relatives:
-            self._require(relative)
+    def _stamp(self, relative: str) -> tuple[int, object]:
+        return self._index[relative].size_bytes, self._index[relative]
 
 
 class _RemotePack(_ArchivePack):
     """Members are fetched by range requests, once, into the cache."""
 
     def _read(self, relative: str) -> bytes:
-        while (content := self._cached(relative)) is None:
-            self._fetch(relative)
+        while (content := _cached(relative, self._index[relative])) is None:
+            self._fetch([relative])
         return content
 
     def prefetch(self, relatives: Iterable[str]) -> None:
+        """Every reset asks, so only sizes are compared here. Checksums are when a file is read."""
         wanted = sorted(set(relatives))
         super().prefetch(wanted)
-        if missing := [relative for relative in wanted if self._cached(relative) is None]:
-            with progress_bar(NAME, sum(self._index[r].stored_bytes for r in missing)) as bar:
-                for relative in missing:
-                    self._fetch(relative)
-                    bar.update(self._index[relative].stored_bytes)
+        if missing := [relative for relative in wanted if not self._has_its_size(relative)]:
+            self._fetch(missing)
 
-    def _cached(self, relative: str) -> bytes | None:
-        path = cache_folder() / NAME / relative
-        if path.is_file() and self._index[relative].matches(content := path.read_bytes()):
-            return content
-        return None
+    def _has_its_size(self, relative: str) -> bool:
+        path = _member_path(relative)
+        return path.is_file() and path.stat().st_size == self._index[relative].size_bytes
 
-    def _fetch(self, relative: str) -> None:
+    def _fetch(self, relatives: list[str]) -> None:
         try:
             _require_official_source()
-            with cache.exclusive_staging(NAME):
-                if self._cached(relative) is None:
-                    write_atomically(cache_folder() / NAME / relative, super()._read(relative))
+            with cache.exclusive_staging(NAME):  # whoever held it may have fetched them
+                members = {r: m for r in relatives if _cached(r, m := self._index[r]) is None}
+                if not members:
+                    return
+                for relative, content in extract_all(self._ranges, members, NAME):
+                    write_atomically(_member_path(relative), content)
         except DataError as error:
+            what = relatives[0] if len(relatives) == 1 else f"{len(relatives):,} files"
             raise DataError(
-                f"Cannot fetch {relative} from the pack: {error}. Try again, or run "
-                "`manipgym assets --pack` where the network works."
+                f"Cannot fetch {what} from the pack: {error}. Try again, which keeps what has "
+                "come, or run `manipgym assets --pack` where the network works."
             ) from error
 
 
+def _member_path(relative: str) -> Path:
+    return cache_folder() / NAME / relative
+
+
+def _cached(relative: str, member: Member) -> bytes | None:
+    path = _member_path(relative)
+    return content if path.is_file() and member.matches(content := path.read_bytes()) else None
+
+
+def drop_damaged_members() -> None:
+    """From the cache, so that they are fetched again."""
+    for relative, member in (_stored_index("hub") or {}).items():
+        if _member_path(relative).is_file() and _cached(relative, member) is None:
+            _member_path(relative).unlink(missing_ok=True)
+
+
 def open_pack(*, fetch: bool = True) -> Pack:
-    """The pack from MANIPGYM_DATA, the cache or (if `fetch`) the hub; else a DataError."""
+    """The pack from MANIPGYM_DATA, the cache or (if `fetch`) the hub; else a DataError.
+
+    That is a BusyError if the pack may well be there.
+    """
     for folder in data_folders():
         for root in (folder, folder / "assets", *folder.glob("inspire/*/*/*/*/*/*/*/*/*/assets")):
             if (root / _LANDMARK).is_dir():
@@ -131,17 +165,22 @@ def open_pack(*, fetch: bool = True) -> Pack:
         if (path := folder / "assets.zip").is_file():
             return _local_archive(path)
 
-    url = f"{os.environ.get('HF_ENDPOINT', 'https://huggingface.co').rstrip('/')}/{_ARCHIVE_PATH}"
-    remote = HttpRanges(url, ARCHIVE_BYTES)
+    remote = HubRanges(_ARCHIVE_PATH, ARCHIVE_BYTES)
 
     def fetch_index() -> dict[str, Member]:
         if not fetch:
             raise DataError("it has not been fetched")
         _require_official_source()
-        with cache.exclusive_staging(NAME):
-            return _index("hub", remote)
+        try:
+            with cache.exclusive_staging(NAME):
+                return _index("hub", remote)
+        except BusyError as error:
+            raise BusyError(
+                f"Cannot fetch LIBERO-plus's asset pack just now: {error}. Try again later, or set "
+                "HF_TOKEN, with which Hugging Face allows more requests."
+            ) from error
 
-    return _RemotePack(url, remote, _stored_index("hub") or fetch_index())
+    return _RemotePack(remote.url, remote, _stored_index("hub") or fetch_index())
 
 
 def _local_archive(path: Path) -> Pack:

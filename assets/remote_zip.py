@@ -1,31 +1,25 @@
 """Reading single members of a large zip archive, over HTTP or from disk."""
 
-import contextlib
 import io
 import struct
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-import requests
-from requests.adapters import HTTPAdapter, Retry
-
 from manipgym.assets.blob import MAX_FILE_BYTES
-from manipgym.assets.origins import (
-    CONNECT_TIMEOUT_S,
-    READ_TIMEOUT_S,
-    UNREADABLE_ARCHIVE,
-    progress_bar,
-)
+from manipgym.assets.origins import UNREADABLE_ARCHIVE, progress_bar
 from manipgym.assets.settings import DataError
 
 _LOCAL_HEADER = struct.Struct("<26xHH")
 _HEADER_ALLOWANCE_BYTES = 1024
 _RANGE_BYTES = 8 << 20
-_BODY_RETRIES = 2
-_RETRY = Retry(4, connect=0, read=1, backoff_factor=0.5, status_forcelist=(429, 500, 502, 503, 504))
+_GAP_BYTES = 256 << 10
+"""Reading this much between two members takes less time than asking for the second."""
+_THREADS = 8
 
 
 class Member(NamedTuple):
@@ -35,12 +29,18 @@ class Member(NamedTuple):
     crc32: int
     deflated: bool
 
+    @property
+    def end(self) -> int:
+        """The local header's length is only known from itself; an allowance saves a request."""
+        return self.header_offset + _HEADER_ALLOWANCE_BYTES + self.stored_bytes
+
     def matches(self, content: bytes) -> bool:
         return len(content) == self.size_bytes and zlib.crc32(content) == self.crc32
 
 
 class Ranges(Protocol):
-    size_bytes: int
+    @property
+    def size_bytes(self) -> int: ...
 
     def read(self, start: int, count: int) -> bytes: ...
 
@@ -56,40 +56,35 @@ class FileRanges:
             return file.read(count)
 
 
-class HttpRanges:
-    def __init__(self, url: str, size_bytes: int) -> None:
-        self._url = self._redirected_url = url
-        self.size_bytes = size_bytes
+@dataclass(frozen=True)
+class _ReadAhead:
+    """`ranges`, of which `content` has been read from `start` on."""
+
+    ranges: Ranges
+    start: int
+    content: bytes
+
+    @property
+    def size_bytes(self) -> int:
+        return self.ranges.size_bytes
 
     def read(self, start: int, count: int) -> bytes:
-        last = min(start + count, self.size_bytes) - 1
-        try:
-            for _ in range(_BODY_RETRIES):  # `Retry` gives up once the headers have come
-                with contextlib.suppress(requests.exceptions.ChunkedEncodingError):
-                    return self._read_once(start, last)
-            return self._read_once(start, last)
-        except requests.RequestException as error:
-            raise DataError(f"{self._url}: {error}") from error
+        if min(start + count, self.size_bytes) > self.start + len(self.content):
+            return self.ranges.read(start, count)
+        return self.content[start - self.start : start - self.start + count]
 
-    def _read_once(self, start: int, last: int) -> bytes:
-        # A session per request, since forked workers must not share a connection.
-        with requests.Session() as session:
-            for scheme in ("http://", "https://"):
-                session.mount(scheme, HTTPAdapter(max_retries=_RETRY))
-            response = self._request(session, self._redirected_url, start, last)
-            if not response.ok and self._redirected_url != self._url:  # signed links expire
-                response = self._request(session, self._url, start, last)
-            response.raise_for_status()
-            if response.headers.get("Content-Range") != f"bytes {start}-{last}/{self.size_bytes}":
-                raise DataError(f"{self._url} ignores ranges or is not the expected archive")
-            self._redirected_url = response.url  # the hub limits requests; its store does not
-            return response.content
 
-    @staticmethod
-    def _request(session: requests.Session, url: str, start: int, last: int) -> requests.Response:
-        headers = {"Range": f"bytes={start}-{last}", "Accept-Encoding": "identity"}
-        timeout_s = (CONNECT_TIMEOUT_S, READ_TIMEOUT_S)
-        return session.get(url, headers=headers, stream=True, timeout=timeout_s)
+def _side_by_side(ranges: Ranges, spans: Sequence[range]) -> Iterator[_ReadAhead]:
+    """As they arrive. Unlike an executor's, this pool's threads do not hold up an error or ^C."""
+
+    def read(span: range) -> _ReadAhead:
+        return _ReadAhead(ranges, span.start, ranges.read(span.start, len(span)))
+
+    if len(spans) < 2:
+        yield from map(read, spans)
+        return
+    with ThreadPool(min(_THREADS, len(spans))) as pool:
+        yield from pool.imap_unordered(read, spans)
 
 
 class _RangeFile(io.RawIOBase):
@@ -105,17 +100,20 @@ class _RangeFile(io.RawIOBase):
     def read(self, size: int = -1) -> bytes:
         start, end = self._position, self._ranges.size_bytes
         self._position = end = end if size < 0 else min(start + size, end)
-        parts = []
-        for offset in range(start, end, _RANGE_BYTES):
-            parts.append(self._ranges.read(offset, min(_RANGE_BYTES, end - offset)))
-            self._on_read(len(parts[-1]))
-        return b"".join(parts)
+        spans = [range(at, min(at + _RANGE_BYTES, end)) for at in range(start, end, _RANGE_BYTES)]
+        parts = {}
+        for part in _side_by_side(self._ranges, spans):
+            parts[part.start] = part.content
+            self._on_read(len(part.content))
+        return b"".join(parts[span.start] for span in spans)
 
 
 def read_index(ranges: Ranges, label: str) -> dict[str, Member]:
     with progress_bar(label, None) as bar:
         try:
             infos = zipfile.ZipFile(_RangeFile(ranges, bar.update)).infolist()
+        except DataError:
+            raise
         except UNREADABLE_ARCHIVE as error:
             raise DataError(f"Cannot read {label}: {error}") from error
     return {
@@ -127,13 +125,36 @@ def read_index(ranges: Ranges, label: str) -> dict[str, Member]:
     }
 
 
-def extract(ranges: Ranges, name: str, member: Member) -> bytes:
+def extract_all(
+    ranges: Ranges, members: Mapping[str, Member], label: str
+) -> Iterator[tuple[str, bytes]]:
+    """Each member's name and content, in any order. Neighbours are read as one range."""
+    spans: list[range] = []
+    names_from: dict[int, list[str]] = {}
+    for name, member in sorted(members.items(), key=lambda item: item[1]):
+        _check_limits(ranges, name, member)
+        start, end = member.header_offset, min(member.end, ranges.size_bytes)
+        if spans and start - spans[-1].stop <= _GAP_BYTES and end - spans[-1].start <= _RANGE_BYTES:
+            start = spans.pop().start
+        spans.append(range(start, end))
+        names_from.setdefault(start, []).append(name)
+    with progress_bar(label, sum(map(len, spans))) as bar:
+        for part in _side_by_side(ranges, spans):
+            bar.update(len(part.content))
+            for name in names_from[part.start]:
+                yield name, extract(part, name, members[name])
+
+
+def _check_limits(ranges: Ranges, name: str, member: Member) -> None:
     if max(member.size_bytes, member.stored_bytes) > MAX_FILE_BYTES:
         raise DataError(f"{name} is over the limit of {MAX_FILE_BYTES >> 20} MiB")
     if not 0 <= member.header_offset < ranges.size_bytes:
         raise DataError(f"{name} is damaged in the archive: it lies outside the file")
-    # The local header's length is only known from itself; an allowance saves a request.
-    entry = ranges.read(member.header_offset, _HEADER_ALLOWANCE_BYTES + member.stored_bytes)
+
+
+def extract(ranges: Ranges, name: str, member: Member) -> bytes:
+    _check_limits(ranges, name, member)
+    entry = ranges.read(member.header_offset, member.end - member.header_offset)
     try:
         start = _LOCAL_HEADER.size + sum(_LOCAL_HEADER.unpack_from(entry))
         content = entry[start : start + member.stored_bytes]

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from manipgym._util import choices
 from manipgym.assets.pack import HOW_TO_GET, Pack, open_pack
+from manipgym.assets.retries import BusyError
 from manipgym.assets.settings import DataError
 from manipgym.envs.libero.scenes import fetch_pack_files
 from manipgym.registry.libero.tasks import LiberoTask
@@ -47,6 +48,8 @@ class PackPolicy:
         try:
             if needy_count:
                 open_pack()
+        except BusyError:
+            raise
         except DataError as error:
             raise DataError(
                 f"{needy_count:,} of the selected variants need LIBERO-plus's asset pack, but "
@@ -59,6 +62,8 @@ class PackPolicy:
         if self._pack is None and self._policy != "stand-in":
             try:
                 self._pack = open_pack()
+            except BusyError:  # which decides nothing
+                raise
             except DataError as error:
                 if self._policy == "official":
                     raise DataError(

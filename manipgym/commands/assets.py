@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from manipgym.assets.file_set import LIBERO_ASSETS, ROBOT_MODELS
+from manipgym.assets.pack import drop_damaged_members
 from manipgym.assets.task_data import task_data
 from manipgym.commands import terminal
 from manipgym.commands.doctor import data_report
@@ -29,6 +30,7 @@ def fetch_assets(pack_for: Iterable[LiberoTask] = ()) -> None:
     for file_set in (LIBERO_ASSETS, ROBOT_MODELS):
         if file_set.missing():
             file_set.fetch()
+    drop_damaged_members()
     PackPolicy("official").prefetch(pack_for)
 
 

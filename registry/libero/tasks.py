@@ -11,6 +11,7 @@ import numpy as np
 
 from manipgym.assets import settings
 from manipgym.assets.file_set import DIFFICULTY_FILE, DIFFICULTY_LEVELS
+from manipgym.assets.retries import BusyError
 from manipgym.assets.task_data import base_name, task_data
 from manipgym.registry.libero.arenas import ARENAS
 from manipgym.registry.libero.ids import CATEGORIES, LIBERO_IDS, UNPERTURBED
@@ -121,7 +122,7 @@ def tasks_of(env_id: str) -> tuple[LiberoTask, ...]:
 
 
 def difficulty_is_known() -> bool:
-    """Whether upstream's table of difficulty levels can be had."""
+    """Whether upstream's table of difficulty levels can be had. A busy source is an error."""
     return _find_difficulty(
         settings.cache_folder(), *settings.data_folders(), *settings.allowed_sources()
     )
@@ -132,6 +133,8 @@ def _find_difficulty(*data_settings: object) -> bool:
     """Cached by the settings, so that a host that cannot be reached is tried only once."""
     try:
         DIFFICULTY_LEVELS.read(DIFFICULTY_FILE)
+    except BusyError as error:
+        raise BusyError(f"{error} To go without levels, set MANIPGYM_SOURCES=mirror.") from error
     except settings.DataError:
         return False
     return True

@@ -1,7 +1,9 @@
 import socket
+from types import SimpleNamespace
 
 import pytest
 
+from manipgym.assets import retries
 from manipgym.assets.settings import cache_folder
 from support.server import Server
 
@@ -11,6 +13,14 @@ def server():
     server = Server()
     yield server
     server.close()
+
+
+@pytest.fixture(autouse=True)
+def waits_s(monkeypatch):
+    """The waits between tries, which are noted and not spent."""
+    waits_s = []
+    monkeypatch.setattr(retries, "time", SimpleNamespace(sleep=waits_s.append))
+    return waits_s
 
 
 @pytest.fixture
@@ -34,7 +44,8 @@ def empty_cache(full_cache, tmp_path, monkeypatch):
     monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
     monkeypatch.setenv("MANIPGYM_CACHE", str(tmp_path / "new cache é"))
     monkeypatch.setenv("MANIPGYM_SOURCES", "official")
-    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    monkeypatch.setenv("no_proxy", "*")
+    monkeypatch.setenv("HF_TOKEN", "made-up")
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     monkeypatch.delenv("MANIPGYM_DATA", raising=False)
     return cache_folder()

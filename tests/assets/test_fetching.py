@@ -1,13 +1,19 @@
 """Sources that fail, downloads that die, and caches that rot."""
 
+import dataclasses
 import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import psutil
 import pytest
 
 from manipgym import DataError
-from manipgym.assets import cache, origins
+from manipgym.assets import cache, retries
+from manipgym.assets.file_set import DIFFICULTY_LEVELS
+from manipgym.assets.origins import Url
+from manipgym.registry.libero import tasks
 from support.envs import python_process
 from support.server import zipped
 from support.toy_files import FILES, toy_files, write_wheel
@@ -41,7 +47,7 @@ def test_files_are_fetched_once(toy, server, monkeypatch):
 
 
 @pytest.mark.parametrize("fault", [404, 503, "cut", "not a zip", "altered", "incomplete"])
-def test_a_faulty_source_gives_way_to_the_mirror(toy, server, mirror, fault):
+def test_a_faulty_source_gives_way_to_the_mirror(toy, server, mirror, waits_s, fault):
     archives = {
         "not a zip": b"<html>Sign in to the network</html>",
         "altered": zipped(FILES | {"deep/b.txt": b"other"}, "toy/"),
@@ -50,15 +56,34 @@ def test_a_faulty_source_gives_way_to_the_mirror(toy, server, mirror, fault):
     if fault in archives:
         server.files["toy.zip"] = archives[fault]
     else:
-        server.faults.append(fault)
+        server.faults += [fault] * 9
     assert toy.read("deep/b.txt") == b"second"
+    assert sum(waits_s) < 2
+
+
+def test_an_archive_is_asked_for_again(toy, server, waits_s):
+    server.hub_faults += ["hang up", (429, {"Retry-After": 60})]
+    server.faults += [502, "cut"]
+    assert toy.read("a.txt") == FILES["a.txt"]
+    assert waits_s == [0.5, 61, 2, 4]
+
+
+@pytest.mark.parametrize("status", [404, 429, 503])
+def test_difficulty_is_unknown_only_if_its_table_is_missing(server, monkeypatch, status):
+    levels = dataclasses.replace(DIFFICULTY_LEVELS, origins=(Url(f"{server.url}/levels"),))
+    monkeypatch.setattr(tasks, "DIFFICULTY_LEVELS", levels)
+    server.faults += [status] * 8
+    if status != 404:
+        with pytest.raises(DataError, match=f"(?s)busy .HTTP {status}.*MANIPGYM_SOURCES=mirror"):
+            tasks.difficulty_is_known()
+    assert not tasks.difficulty_is_known()
 
 
 @pytest.mark.parametrize("listens", [False, True], ids=["refuses", "never answers"])
 def test_an_unreachable_source_gives_way_to_the_mirror(mirror, monkeypatch, listens):
-    assert origins.CONNECT_TIMEOUT_S <= 5
-    monkeypatch.setattr(origins, "CONNECT_TIMEOUT_S", 0.2)
-    monkeypatch.setattr(origins, "READ_TIMEOUT_S", 0)  # invalid: only the last source gets that
+    assert retries.CONNECT_TIMEOUT_S <= 5
+    monkeypatch.setattr(retries, "CONNECT_TIMEOUT_S", 0.2)
+    monkeypatch.setattr(retries, "READ_TIMEOUT_S", 0)  # invalid: only the last source gets that
     with socket.socket() as dead:
         dead.bind(("127.0.0.1", 0))
         if listens:
@@ -140,6 +165,35 @@ def test_damaged_decoded_arrays_are_computed_again(empty_cache, damage):
     path.write_bytes(damage(path.read_bytes()))
     np.testing.assert_array_equal(load()["a"], np.arange(99))
     assert len(computed) == (1 if damage is bytes else 2)
+
+
+def test_workers_that_start_together_decode_once():
+    computed = []
+
+    def compute():
+        computed.append(time.sleep(0.1))
+        return {"a": np.arange(99)}
+
+    with ThreadPoolExecutor(4) as pool:
+        loaded = pool.map(lambda _: cache.mapped_arrays("key", compute, store=True), range(4))
+    assert [arrays["a"].sum() for arrays in loaded] == [4851] * 4
+    assert len(computed) == 1
+
+
+def test_huge_arrays_spare_the_disk_and_their_damage_is_noticed(empty_cache, monkeypatch):
+    def load():
+        return cache.mapped_arrays("key", lambda: {"a": np.ones(5_000_000)}, store=True)["a"]
+
+    monkeypatch.setattr(
+        cache, "SPARED_DISK_BYTES", psutil.disk_usage(str(empty_cache.parent)).total
+    )
+    assert load().all() and not list(empty_cache.rglob("*.npy"))
+    monkeypatch.setattr(cache, "SPARED_DISK_BYTES", 0)
+    assert load().all() and load().all()
+    with (empty_cache / "decoded/key.npy").open("rb+") as file:
+        file.seek(1 << 20)
+        file.write(bytes(64))
+    assert load().all()
 
 
 def test_released_arrays_leave_memory_and_can_still_be_read(empty_cache):

@@ -1,0 +1,76 @@
+"""Ranges of a file on Hugging Face, through the session of `huggingface_hub`.
+
+The library keeps connections for reuse, and apart between forked processes. It also finds the
+token, keeps it from the hosts that the hub redirects to, and obeys HF_HUB_OFFLINE. Its own retries
+are not used: before 1.2 they ignore how long the hub asks to wait, and cannot stream an answer.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import requests
+
+from manipgym.assets import retries
+from manipgym.assets.retries import BusyError
+from manipgym.assets.settings import DataError
+
+_CHUNK_BYTES = 1 << 18
+# By name, since the library has been built on requests, httpx and httpx2 in turn.
+_ERRORS_ONCE_CONNECTED = ("ReadTimeout", "ReadError", "RemoteProtocolError")
+
+
+class HubRanges:
+    def __init__(self, path: str, size_bytes: int) -> None:
+        # The library reads this variable only when it is imported.
+        endpoint = os.environ.get("HF_ENDPOINT") or "https://huggingface.co"
+        self.url, self.size_bytes = f"{endpoint.rstrip('/')}/{path}", size_bytes
+        self._has_answered = False
+
+    def read(self, start: int, count: int) -> bytes:
+        """Each range is asked of the hub, since the link that it gives serves no other."""
+        last = min(start + count, self.size_bytes) - 1
+        return retries.retried(lambda: self._read_once(start, last))
+
+    def _read_once(self, start: int, last: int) -> bytes:
+        content = bytearray()
+        with self._answer(f"bytes={start}-{last}") as (response, chunks):
+            self._has_answered = True
+            if response.status_code == 401:
+                raise DataError("the hub refuses access (HTTP 401): renew or unset HF_TOKEN")
+            retries.check_status(response.status_code, response.headers)
+            if response.headers.get("Content-Range") != f"bytes {start}-{last}/{self.size_bytes}":
+                raise DataError(f"{self.url} ignores ranges or is not the expected archive")
+            for chunk in chunks(_CHUNK_BYTES):
+                content += chunk
+                if len(content) > last + 1 - start:
+                    break
+        if len(content) != last + 1 - start:
+            raise BusyError(f"{self.url} sent {len(content)} bytes for {last + 1 - start}")
+        return bytes(content)
+
+    @contextmanager
+    def _answer(self, span: str) -> Iterator[tuple[Any, Any]]:
+        """The response, and what gives its body. That is streamed, as it might be 6 GB."""
+        from huggingface_hub import get_session  # slow to import, and a full cache needs none of it
+        from huggingface_hub.utils import get_token_to_send
+
+        headers = {"Range": span, "Accept-Encoding": "identity"}
+        if token := get_token_to_send(None):
+            headers["Authorization"] = f"Bearer {token}"
+        timeout_s = (retries.CONNECT_TIMEOUT_S, retries.READ_TIMEOUT_S)
+        session: Any = get_session()
+        try:
+            if isinstance(session, requests.Session):  # before 1.0, which LeRobot 0.4 requires
+                with session.get(self.url, headers=headers, timeout=timeout_s, stream=True) as got:
+                    yield got, got.iter_content
+            else:
+                with session.stream("GET", self.url, headers=headers, timeout=timeout_s) as got:
+                    yield got, got.iter_bytes
+        except DataError:
+            raise
+        except Exception as error:
+            connected = type(error).__name__ in _ERRORS_ONCE_CONNECTED or retries.has_hung_up(error)
+            is_there = connected or self._has_answered
+            raise (BusyError if is_there else DataError)(f"{self.url}: {error}") from error
