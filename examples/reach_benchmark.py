@@ -7,6 +7,7 @@ Importing it registers `Reach-v0`. Run as a script, it is the `manipgym` command
     python examples/reach_benchmark.py evaluate Reach-v0 --policy expert --out run
 """
 
+import itertools
 import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -120,8 +121,8 @@ class ReachExpert(Expert):
         while not self._episode.info()["is_success"]:
             yield 10 * (self._episode.task.mark_m - self._episode.sim.data.qpos)
 
-    def _holding_still(self) -> np.ndarray:
-        return np.zeros(2)
+    def _hold_still(self) -> Iterator[np.ndarray]:
+        return itertools.repeat(np.zeros(2))
 
 
 register(

@@ -74,11 +74,11 @@ def test_without_links_an_editable_install_works_and_kernels_see_their_imports(c
             del sys.modules[name]
         sys.path.insert(0, {str(tmp_path / "site")!r})
         site.addsitedir(sys.path[0])
-        from manipgym.envs.jit import kernels
-        source = pathlib.Path(kernels.__file__).parents[1] / "toy.py"
-        before = kernels._cache_folder_of.__wrapped__(source)
+        from manipgym.envs.jit import kernel_cache
+        source = pathlib.Path(kernel_cache.__file__).parents[1] / "toy.py"
+        before = kernel_cache._sources_digest.__wrapped__(source)
         pathlib.Path({str(clone / "manipgym/_util/toy.py")!r}).write_text("A = 2")
-        print(source, before != kernels._cache_folder_of.__wrapped__(source))
+        print(source, before != kernel_cache._sources_digest.__wrapped__(source))
     """
     assert run_python(code) == f"{clone / 'envs/toy.py'} True"
 
