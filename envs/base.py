@@ -22,7 +22,7 @@ from manipgym.envs.perturb.perturbations import (
 )
 from manipgym.envs.render.camera_matrices import CameraMatrices
 from manipgym.envs.render.cameras import Cameras, Size
-from manipgym.envs.sim.simulation import copy_settings
+from manipgym.envs.sim.model_edits import Edits
 from manipgym.envs.snapshot import Snapshot, checked
 from manipgym.envs.spec import RobotSpec, VectorSpec
 from manipgym.envs.starts import Draws, Start, perturbed, sole_snapshot
@@ -69,7 +69,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         cameras: str | Iterable[str] | None = None,
         depth: bool = False,
         segmentation: bool = False,
-        renderer: str = "auto",
+        renderer: str = "cpu",
         render_mode: str | None = None,
         control_mode: str = "relative",
         reward_type: str = "sparse",
@@ -209,8 +209,13 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         episode, action = self.episode, self._checked_action(action)
         for hook in self._hooks:
             hook.before_step()
-        earlier_progress = episode.progress() if self.reward_type == "dense" else 0.0
+        episode.sim.follow_edits()
+        earlier_progress = 0.0
+        if self.reward_type == "dense":
+            episode.sim.judge_again()
+            earlier_progress = episode.progress()
         episode.advance(action, self.control_mode)
+        episode.sim.note_state()
         info = self._info(episode)
         reward = info["is_success"] + (info.get("progress", 0.0) - earlier_progress)
         terminated = episode.has_failed or (info["is_success"] and self._terminate_on_success)
@@ -280,9 +285,14 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         return keywords if self.obs_type == "state" else keywords | self.rig.keywords()
 
     def observe(self) -> Observation:
-        """The observation that the last `reset`, `step` or `restore` led to, in new arrays."""
-        self.episode.sim.update_observed()
-        return self._observation_of(self.episode)
+        """What the last `reset`, `step`, `restore` or edit led to, in new arrays."""
+        return self._observation_of(self._present())
+
+    def _present(self) -> Episode:
+        episode = self.episode
+        episode.sim.follow_edits()
+        episode.sim.update_observed()
+        return episode
 
     def _observation_of(self, episode: Episode) -> Observation:
         if self.obs_type == "state":
@@ -297,8 +307,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         if self.render_mode is None:
             gym.logger.warn("render() needs gym.make(..., render_mode='rgb_array').")
             return None
-        self.episode.sim.update_observed()
-        return self.rig.picture_for_people(self.episode)
+        return self.rig.picture_for_people(self._present())
 
     def upright(self, picture: np.ndarray) -> np.ndarray:
         """An observation's image, depth or segmentation as a person would look at it."""
@@ -311,7 +320,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
 
     def camera_matrices(self, camera: str | None = None) -> CameraMatrices:
         """For the present observation, in its size and orientation."""
-        return self.rig.matrices(self.episode, self.rig.named(camera))
+        return self.rig.matrices(self._present(), self.rig.named(camera))
 
     def close(self) -> None:
         """Free the renderer's memory. The env can still be used, and then makes a new one."""
@@ -319,28 +328,42 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
 
     def snapshot(self) -> Snapshot:
         """Save the present moment, for `restore` or for the option `snapshot` of `reset`."""
+        self.episode.sim.follow_edits()
         return self.episode.snapshot()
 
-    def fork(self, snapshot: Snapshot, model: mujoco.MjModel | None = None) -> Episode:
-        """An episode of its own at a saved moment, with the edits that `model` has had."""
+    def fork(self, snapshot: Snapshot, edits: Edits | None = None) -> Episode:
+        """An episode of its own at a saved moment, with these edits to its model."""
         episode = self._resume(snapshot, None)
-        if model is not None:
-            copy_settings(model, episode.sim.model)
+        if edits:
+            episode.sim.edit(edits)
             episode.load(snapshot)
         return episode
 
     def restore(self, snapshot: Snapshot) -> None:
-        """Go to a saved moment without drawing anything. Wrappers are not told."""
+        """Go to a saved moment without drawing anything. Wrappers are not told.
+
+        Edits to `model` stay, unless the moment is in another scene, which has a new model.
+        """
         self._running = self._resume(checked(snapshot), self._running)
 
     @property
     def model(self) -> mujoco.MjModel:
-        """This episode's own physics model. Edits to it last until the next reset."""
+        """This episode's own physics model.
+
+        An edit takes effect at once and lasts until the next reset. Copies of the env and
+        recordings hold it; snapshots do not, and `restore` leaves it. Meshes and textures are
+        drawn from their files, and cannot be edited here.
+        """
+        self.episode.sim.allow_edits()
         return self.episode.sim.model
 
     @property
     def data(self) -> mujoco.MjData:
-        """This episode's own MuJoCo state. Each reset makes a new one."""
+        """This episode's own MuJoCo state. Each reset makes a new one.
+
+        An edit takes effect at once. Snapshots hold it, and `restore` replaces it.
+        """
+        self.episode.sim.allow_edits()
         return self.episode.sim.data
 
     @property
@@ -361,12 +384,15 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
     def __getstate__(self) -> dict[str, Any]:
         """Compiled loops hold raw addresses, so a copy takes the episode as a snapshot."""
         running = self.snapshot() if self._running else None
-        return self.__dict__ | {"_running": running, "_hooks": (), "_is_observed": True}
+        edits = self._running.sim.edits() if self._running else {}
+        fresh = {"_hooks": (), "_is_observed": True}
+        return self.__dict__ | fresh | {"_running": running, "_edits": edits}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state, _running=None)
+        edits = self.__dict__.pop("_edits", None)
         if state["_running"]:
-            self.restore(state["_running"])
+            self._running = self.fork(checked(state["_running"]), edits)
 
     @property
     def episode(self) -> Episode:

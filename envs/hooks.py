@@ -52,7 +52,8 @@ def digest(*arrays: np.ndarray) -> int:
 
 
 def state_digest(env: "ManipulationEnv") -> int:
-    return digest(env.data.qpos, env.data.qvel)
+    data = env.episode.sim.data
+    return digest(data.qpos, data.qvel)
 
 
 class Bookmark:

@@ -15,6 +15,7 @@ FORMAT_VERSION = 2
 class Snapshot:
     """All that an episode's future depends on. It can be pickled and restored in any process.
 
+    It holds edits to the env's `data`, but none to its `model`.
     Pickles name this class by its module, so it has to stay importable from here.
     """
 

@@ -18,7 +18,8 @@ class RecordEpisodes(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructo
     """Adds each episode to the LeRobot v3.0 dataset in `root`, which several envs may share.
 
     It records the unwrapped env's own steps, wherever it stands among the wrappers. An episode
-    that a reset or `close` cuts short is kept as it is.
+    that a reset or `close` cuts short is kept as it is. Edits to the env's `model` and `data` are
+    recorded too, and one to the joints starts a new episode.
 
     Args:
         successes_only: Keep only episodes that succeed at some step.
@@ -90,6 +91,8 @@ class _Recorder(StepHook):
     def before_step(self) -> None:
         if self._buffer and not self._buffer.is_continued():
             self.after_reset(self._env.observe())
+        if self._buffer:
+            self._buffer.note_edits()
 
     def after_step(self, action: Any, outcome: Outcome) -> None:
         if self._buffer:

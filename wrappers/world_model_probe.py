@@ -130,11 +130,11 @@ class _Log(StepHook):
         if self._steps < self._span or self._steps == self._scored_steps:
             return
         self._scored_steps, stride = self._steps, self._stride
-        states, actions, model = list(self._states), list(self._actions), self._env.model
+        states, actions, sim = list(self._states), list(self._actions), self._env.episode.sim
         first = len(actions) - self._span
 
         def window() -> Window:
-            moment = Moment(self._env, states[first], model)
+            moment = Moment(self._env, states[first], sim)
             context = self._film(states[:first], actions[:first], moment)
             future = np.reshape(actions[first:], (self._span // stride, stride, -1))
             return film_future(context, future, states[first + stride :: stride])

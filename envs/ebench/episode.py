@@ -24,7 +24,7 @@ from manipgym.envs.jit import rotations
 from manipgym.envs.perturb.appearance import redecorated, restyle
 from manipgym.envs.perturb.perturbations import Perturbations
 from manipgym.envs.sim.simulation import Simulation
-from manipgym.envs.snapshot import Snapshot, copies_of, refill
+from manipgym.envs.snapshot import Snapshot
 from manipgym.envs.spec import within_limits
 from manipgym.registry.ebench.splits import setting_of
 from manipgym.registry.ebench.task import EBenchTask
@@ -168,22 +168,21 @@ class EBenchEpisode(Episode):
         return StateObserver(self.task, self.sim)
 
     def save(self) -> dict[str, np.ndarray]:
-        own = copies_of(self._memory())
-        own["invalid_state"] = np.array(self._invalid_state)
+        own = {
+            "body_positions": self.sim.unedited_model.body_pos.copy(),
+            "body_quaternions": self.sim.unedited_model.body_quat.copy(),
+            "start_heights": self._judge.start_heights_m.copy(),
+            "invalid_state": np.array(self._invalid_state),
+        }
         return self.sim.save() | self.controller.save() | self.score.save() | own
 
     def load(self, snapshot: Snapshot) -> None:
         arrays = snapshot.arrays
         self.seed, self.step = int(snapshot.info["episode_seed"]), snapshot.step
         self._invalid_state = str(arrays["invalid_state"])
-        refill(self._memory(), arrays)
+        self.sim.set_in_model("body_pos", ..., arrays["body_positions"])
+        self.sim.set_in_model("body_quat", ..., arrays["body_quaternions"])
+        self._judge.start_heights_m[:] = arrays["start_heights"]
         for part in (self.sim, self.controller, self.score):
             part.load(arrays)
         self.sim.update_observed()
-
-    def _memory(self) -> dict[str, np.ndarray]:
-        return {
-            "body_positions": self.sim.model.body_pos,
-            "body_quaternions": self.sim.model.body_quat,
-            "start_heights": self._judge.start_heights_m,
-        }

@@ -32,7 +32,8 @@ class LiberoEnv(ManipulationEnv):
     Besides the keywords of `ManipulationEnv`, it takes these.
 
     Args:
-        env_id: The id whose tasks it has, such as "LiberoPlus-Goal-v0".
+        env_id: The id whose tasks it has, such as "LiberoPlus-Goal-v0". LIBERO-plus's ids round
+            the main camera's pose as it does, and the others have the original LIBERO's.
         task_ids, category, difficulty: Filters on those, as for `manipgym.tasks`.
         pack: "official" insists on LIBERO-plus's asset pack, and "stand-in" never uses it.
             "auto" warns and uses stand-ins if the pack cannot be had.
@@ -164,6 +165,7 @@ class LiberoEnv(ManipulationEnv):
             perturbations,
             self._pack,
             upstream_instruction=self._instruction == "upstream",
+            rounded_camera="liberoplus" in self.env_id.lower(),
             rebuild=self._hard_reset,
             had_stand_ins=had_stand_ins,
         )

@@ -37,14 +37,17 @@ _BURNER_LIT_FROM_RAD = OBJECT_KINDS["flat_stove"].joint_states["turnon"].thresho
 _FAR_BEYOND_REACH = 1e6
 
 
-def main_camera_pose(task: LiberoTask) -> tuple[np.ndarray, np.ndarray]:
-    return _camera_pose(task.arena, task.camera or CameraShift())
+def main_camera_pose(task: LiberoTask, *, rounded: bool = True) -> tuple[np.ndarray, np.ndarray]:
+    """LIBERO-plus rounds it even where it does not move it. The original LIBERO never does."""
+    return _camera_pose(task.arena, task.camera or CameraShift(), rounded)
 
 
 @functools.lru_cache(maxsize=64)
-def _camera_pose(arena_name: str, shift: CameraShift) -> tuple[np.ndarray, np.ndarray]:
-    arena = ARENAS[arena_name]
-    return shifted_pose(arena.camera_position, arena.camera_quaternion, shift, _CAMERA_PIVOT_M)
+def _camera_pose(name: str, shift: CameraShift, rounded: bool) -> tuple[np.ndarray, np.ndarray]:
+    position, quaternion = ARENAS[name].camera_position, ARENAS[name].camera_quaternion
+    if rounded or shift != CameraShift():
+        return shifted_pose(position, quaternion, shift, _CAMERA_PIVOT_M)
+    return np.array(position), np.array(quaternion) / np.linalg.norm(quaternion)
 
 
 class LiberoEpisode(Episode):
@@ -60,6 +63,7 @@ class LiberoEpisode(Episode):
         pack_policy: PackPolicy,
         *,
         upstream_instruction: bool,
+        rounded_camera: bool,
         rebuild: bool,
         had_stand_ins: bool = False,
     ) -> None:
@@ -88,7 +92,7 @@ class LiberoEpisode(Episode):
         self._knobs = [model.jnt_qposadr[joints_of(model, self.problem, s)[0]] for s in stoves]
 
         camera = model.camera("agentview")
-        camera.pos, camera.quat = main_camera_pose(task)
+        camera.pos, camera.quat = main_camera_pose(task, rounded=rounded_camera)
         if task.light and not self.exact_assets:
             stand_ins.relight(model, stand_ins.generator_for(task.name))
         restyle(model, scene, perturbations)
@@ -132,7 +136,7 @@ class LiberoEpisode(Episode):
         """Returns whether MuJoCo has found the state unstable."""
         if self._burners:  # upstream lights a burner after the frame, so it shows one step late
             lit = self.sim.data.qpos[self._knobs] >= _BURNER_LIT_FROM_RAD
-            self.sim.model.site_rgba[self._burners, 3] = lit
+            self.sim.set_in_model("site_rgba", (self._burners, 3), lit)
         return self._loop.run(action[None], absolute=absolute)
 
     def info(self) -> dict[str, Any]:
@@ -185,7 +189,7 @@ class LiberoEpisode(Episode):
         return StateObserver(self.problem, self.scene, self.sim, self.goal)
 
     def save(self) -> dict[str, np.ndarray]:
-        model = self.sim.model
+        model = self.sim.unedited_model
         in_model = {
             "fixture_positions": model.body_pos[self._fixture_bodies],
             "fixture_quaternions": model.body_quat[self._fixture_bodies],
@@ -194,12 +198,12 @@ class LiberoEpisode(Episode):
         return self.sim.save() | self._loop.save() | in_model
 
     def load(self, snapshot: Snapshot) -> None:
-        model, arrays = self.sim.model, snapshot.arrays
+        set_in_model, arrays = self.sim.set_in_model, snapshot.arrays
         self.seed, self.step = int(snapshot.info["episode_seed"]), snapshot.step
         self._init_state = int(snapshot.info["init_state"])
         self._is_unstable = snapshot.info.get("end_reason") == UNSTABLE
-        model.body_pos[self._fixture_bodies] = arrays["fixture_positions"]
-        model.body_quat[self._fixture_bodies] = arrays["fixture_quaternions"]
-        model.site_rgba[self._burners, 3] = arrays["burners_lit"]
+        set_in_model("body_pos", self._fixture_bodies, arrays["fixture_positions"])
+        set_in_model("body_quat", self._fixture_bodies, arrays["fixture_quaternions"])
+        set_in_model("site_rgba", (self._burners, 3), arrays["burners_lit"])
         self.sim.load(arrays)
         self._loop.load(arrays)

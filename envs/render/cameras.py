@@ -13,6 +13,7 @@ from manipgym.envs.perturb.noise import add_noise, noise_generator
 from manipgym.envs.render.camera_matrices import CameraMatrices
 from manipgym.envs.render.choice import RENDERERS, open_renderer, resolve_renderer
 from manipgym.envs.render.interface import MAX_DEPTH_M, Frame, Renderer, View
+from manipgym.envs.render.looks import check_looks
 from manipgym.envs.spec import CameraSpec
 
 Size = int | Sequence[int]
@@ -149,6 +150,8 @@ class Cameras:
         ]
 
     def _draw_clean(self, episode: Episode, views: list[View]) -> list[Frame]:
+        if episode.sim.may_be_edited:
+            check_looks(episode.sim.model, episode.sim.unedited_model)
         if self._renderer is None:
             self._renderer = open_renderer(self.renderer_name)
         return self._renderer.draw(

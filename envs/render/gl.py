@@ -9,16 +9,13 @@ import numpy as np
 
 from manipgym.envs.render.gl_context import gl_thread
 from manipgym.envs.render.interface import MAX_DEPTH_M, OPAQUE_FROM_ALPHA, Frame, View
+from manipgym.envs.render.looks import LIGHT_FIELDS, SETTINGS, SHAPE_FIELDS
 from manipgym.envs.scene.scene import VISIBLE_GEOM_GROUPS, Scene
+from manipgym.envs.sim import model_edits
 
 _POSES = ("geom_xpos", "geom_xmat", "site_xpos", "site_xmat", "cam_xpos", "cam_xmat")
 _LIGHT_POSES = ("light_xpos", "light_xdir")
-_LOOKS = (
-    *("geom_rgba", "geom_size", "geom_group", "geom_matid", "site_rgba", "site_size", "site_group"),
-    *("mat_rgba", "mat_emission", "mat_specular", "mat_shininess", "mat_reflectance", "cam_fovy"),
-    *("mat_texuniform", "mat_texrepeat"),
-    *(name for name in dir(mujoco.MjModel) if name.startswith("light_")),
-)
+_LOOKS = (*SHAPE_FIELDS, *LIGHT_FIELDS, *SETTINGS, "cam_fovy", "cam_sensorsize")
 _stages: "weakref.WeakSet[_Stage]" = weakref.WeakSet()
 _stages_in_use: "weakref.WeakKeyDictionary[GlRenderer, _Stage]" = weakref.WeakKeyDictionary()
 _recent_stages: "deque[_Stage]" = deque(maxlen=2)  # each takes hundreds of megabytes
@@ -58,11 +55,24 @@ def _give_stage(renderer: GlRenderer, scene: Scene) -> None:
     _recent_stages.append(stage)
 
 
+def _built_in(model: mujoco.MjModel) -> list[object]:
+    """What MuJoCo reads only when it makes a context: the shadow map's size, and the planes."""
+    planes = np.flatnonzero(model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE)
+    found = [model.vis.quality.shadowsize, planes.tolist(), model.geom_size[planes].tolist()]
+    if not (model.geom_size[planes, :2] > 0).all():  # an endless one is tiled to the horizon
+        found += [
+            model.stat.extent,
+            model.geom_matid[planes].tolist(),
+            model.mat_texrepeat.tolist(),
+        ]
+    return found
+
+
 class _Stage:
     """The full model and its OpenGL resources. Only the OpenGL thread may call this."""
 
     def __init__(self, scene: Scene, digest: str, textures: Sequence[object]) -> None:
-        self.digest, self.textures = digest, textures
+        self.digest, self._model_textures = digest, textures
         self._options = mujoco.MjvOption()
         self._options.geomgroup[:] = np.isin(np.arange(mujoco.mjNGROUP), VISIBLE_GEOM_GROUPS)
         self._camera = mujoco.MjvCamera()
@@ -70,9 +80,15 @@ class _Stage:
         self._model = scene.full_model()
         self._data = mujoco.MjData(self._model)
         self._drawing = mujoco.MjvScene(self._model, self._model.ngeom + self._model.nsite)
+        self._extent_m, self._zfar = self._model.stat.extent, self._model.vis.map.zfar
+        self._upload()
+
+    def _upload(self) -> None:
         self._context = mujoco.MjrContext(self._model, mujoco.mjtFontScale.mjFONTSCALE_100)
         self._context.readDepthMap = mujoco.mjtDepthMap.mjDEPTH_ZEROFAR
-        weakref.finalize(self, gl_thread().submit, self._context.free).atexit = False
+        self.textures, self._uploaded = self._model_textures, _built_in(self._model)
+        self._free = weakref.finalize(self, gl_thread().submit, self._context.free)
+        self._free.atexit = False
 
     def retexture(self, scene: Scene, textures: Sequence[object]) -> None:
         if changed := [i for i, texture in enumerate(textures) if texture != self.textures[i]]:
@@ -84,11 +100,31 @@ class _Stage:
     def draw(
         self, scene: Scene, model: mujoco.MjModel, data: mujoco.MjData, views: Sequence[View]
     ) -> list[Frame]:
-        for name in _LOOKS:
-            getattr(self._model, name)[:] = getattr(model, name)
+        self._take_looks(scene, model)
         for name in _POSES + _LIGHT_POSES:
             getattr(self._data, name)[:] = getattr(data, name)
         return [self._draw_view(scene, view) for view in views]
+
+    def _take_looks(self, scene: Scene, model: mujoco.MjModel) -> None:
+        """All of them for every picture, so that no env's edits reach another's."""
+        full = self._model
+        for name in _LOOKS:
+            model_edits.write(full, name, model_edits.read(model, name))
+        full.geom_type = scene.drawn_types(model)
+        full.cam_intrinsic[:, :2] = model.cam_intrinsic[:, :2]
+        if model.stat.extent == scene.extent_m:  # boxes in place of meshes change it a little
+            full.stat.extent = self._extent_m
+        full.vis.map.zfar = self._zfar * (self._extent_m / full.stat.extent)
+        if _built_in(full) != self._uploaded:
+            textures = self.textures
+            self._free()
+            self._upload()
+            self.retexture(scene, textures)
+        context = self._context  # it has copies of these
+        context.shadowClip = full.stat.extent * full.vis.map.shadowclip
+        context.shadowScale = full.vis.map.shadowscale
+        context.mat_texuniform[: full.nmat] = full.mat_texuniform
+        context.mat_texrepeat[: 2 * full.nmat] = full.mat_texrepeat.ravel()
 
     def _draw_view(self, scene: Scene, view: View) -> Frame:
         context = self._context

@@ -46,6 +46,9 @@ class Scene:
         self._spare_data: deque[mujoco.MjData] = deque(maxlen=2)
 
         self.geom_meshes = {model.geom(name).id: mesh for name, mesh in meshes.items()}
+        self._types = model.geom_type.copy()
+        self._types[list(self.geom_meshes)] = mujoco.mjtGeom.mjGEOM_MESH
+        self.extent_m, self.far_m = model.stat.extent, model.vis.map.zfar * model.stat.extent
         self.material_textures = {model.mat(name).id: tex for name, tex in textures.items()}
         self.labels = ("background", *instances)
         body_labels = np.zeros(model.nbody, np.uint8)
@@ -78,6 +81,10 @@ class Scene:
 
     def physics_model(self) -> mujoco.MjModel:
         return copy.copy(self._physics)
+
+    def drawn_types(self, model: mujoco.MjModel) -> np.ndarray:
+        """Each geom's type in the full model, unless it has been edited in `model`."""
+        return np.where(model.geom_type == self._physics.geom_type, self._types, model.geom_type)
 
     def lend_data(self, borrower: object) -> mujoco.MjData:
         """As new, for as long as `borrower` lives. Making one is a fifth of a soft reset."""
@@ -126,20 +133,21 @@ class Scene:
         return mujoco.MjModel.from_xml_string(ElementTree.tostring(root, "unicode"), contents)
 
     def _box_visual_meshes(self, root: Element) -> dict[str, Asset]:
-        """Returns the mesh of each visible mesh geom, by the geom's name."""
+        """Returns the mesh of each mesh geom, by the geom's name."""
         assets = {m.get("name"): Asset.of(m, self._files) for m in root.iterfind("asset/mesh")}
-        shown = {}
+        meshes = {}
         for parent in list(root.iterfind(".//geom/..")):
             for position, geom in enumerate(parent):
-                if geom.get("type") == "mesh" and int(geom.get("group", 0)) in VISIBLE_GEOM_GROUPS:
-                    shown[geom.attrib["name"]] = mesh = assets[geom.get("mesh")]
-                    if geom.get("contype") == geom.get("conaffinity") == "0":
+                if geom.get("type") == "mesh":
+                    meshes[geom.attrib["name"]] = mesh = assets[geom.get("mesh")]
+                    is_visible = int(geom.get("group", 0)) in VISIBLE_GEOM_GROUPS
+                    if is_visible and geom.get("contype") == geom.get("conaffinity") == "0":
                         parent[position] = _as_box(geom, mesh)
         needed = {geom.get("mesh") for geom in root.iter("geom")}
         _remove_assets(
             root, [m for m in root.iterfind("asset/mesh") if m.get("name") not in needed]
         )
-        return shown
+        return meshes
 
     def _remove_textures(self, root: Element) -> tuple[dict[str, Asset], Asset | None]:
         """Returns each material's texture, by the material's name, and the sky."""

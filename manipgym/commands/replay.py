@@ -5,7 +5,7 @@ import contextlib
 import functools
 import shutil
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,7 @@ from manipgym.datasets.episodes import (
     recorded_in,
 )
 from manipgym.datasets.staging import staging_folder
-from manipgym.datasets.verify import first_mismatch
+from manipgym.datasets.verify import Verdict, verify
 from manipgym.envs.options import RedrawOptions, named_options
 from manipgym.envs.perturb.perturbations import (
     VISUAL,
@@ -48,6 +48,8 @@ class Replay:
     episodes: int
     mismatches: dict[int, str]
     """The first difference in each episode that has one. Those episodes are not written."""
+    notes: dict[int, str] = field(default_factory=dict)
+    """On the episodes that match, but whose pictures an earlier release drew differently."""
 
 
 @named_options()
@@ -89,7 +91,7 @@ def replay(
         raise ValueError(f"A replay can change what is observed, but not {sorted(unknown)}.")
     redrawing = _Redrawing(dict(keywords), request, choices.at_least(0, "seed", seed))
     redrawing.env_for(next(iter(chosen.values()))).close()  # bad keywords fail now
-    mismatches = {}
+    mismatches, notes = {}, {}
     with contextlib.ExitStack() as stack:
         work, write = functools.partial(_check, frames=frames and out is None), None
         if out is not None and format == "lerobot":
@@ -101,12 +103,14 @@ def replay(
             results_of(work, [*chosen.values()], min(workers, len(chosen)))
         )
         bar = stack.enter_context(tqdm(chosen, unit="episode", disable=None))
-        for number, (mismatch, made) in zip(bar, results, strict=True):
+        for number, ((mismatch, note), made) in zip(bar, results, strict=True):
+            if note:
+                notes[number] = note
             if mismatch:
                 mismatches[number] = mismatch
             elif write:
                 write(made)
-    return Replay(len(chosen), mismatches)
+    return Replay(len(chosen), mismatches, notes)
 
 
 def _chosen(found: list[RecordedEpisode], numbers: Numbers | None) -> dict[int, RecordedEpisode]:
@@ -142,8 +146,8 @@ class _Redrawing:
         return {"snapshot": start, "perturb": str(Perturbations().overlaid(self.request, draw))}
 
 
-def _check(episode: RecordedEpisode, frames: bool) -> tuple[str | None, Any]:
-    return first_mismatch(episode, frames=frames), episode
+def _check(episode: RecordedEpisode, frames: bool) -> tuple[Verdict, Any]:
+    return verify(episode, frames=frames), episode
 
 
 @contextlib.contextmanager
@@ -164,15 +168,15 @@ def _recording(
 
 def _record_again(
     redrawing: _Redrawing, folder: Path, lossless: bool, episode: RecordedEpisode
-) -> tuple[str | None, Path]:
+) -> tuple[Verdict, Path]:
     staged = folder / f"{episode.layout.fps}-{episode.index}"
-    if mismatch := first_mismatch(episode, frames=False):
-        return mismatch, staged
+    if (verdict := verify(episode, frames=False)).mismatch:
+        return verdict, staged
     with RecordEpisodes(redrawing.env_for(episode), staged, lossless=lossless) as env:
         env.reset(options=redrawing.options_for(episode))
         for action in episode.actions():
             env.step(action)
-    return None, staged
+    return verdict, staged
 
 
 def _export(export: hdf5.Export, redrawing: _Redrawing, episode: RecordedEpisode) -> None:
@@ -189,6 +193,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(**arguments: Any) -> None:
     result = replay(**terminal.on_every_core(arguments))
+    for note in dict.fromkeys(result.notes.values()):
+        numbers = [number for number, its in result.notes.items() if its == note]
+        print(f"note on episode{'s' * (len(numbers) > 1)} {choices.spans(numbers)}: {note}.")
     for number, mismatch in result.mismatches.items():
         terminal.say(f"episode {number}: {mismatch}")
     if result.mismatches:

@@ -12,6 +12,7 @@ import numpy as np
 from manipgym._util.video import VideoWriter
 from manipgym.datasets import actions
 from manipgym.datasets.columns import Columns, Row, columns_of
+from manipgym.datasets.edits import EditLog
 from manipgym.datasets.layout import EpisodeFiles, Layout, video_info, write_json
 from manipgym.datasets.staging import staging_folder
 from manipgym.datasets.statistics import histogram_of
@@ -35,6 +36,7 @@ class EpisodeBuffer:
         self._root = claim(root, self._layout, by_rate=has_several_rates(env.tasks))
         self._start = env.snapshot()
         self._row, self._bookmark = self._columns.before(observation), Bookmark(env)
+        self._edits = EditLog(env)
         self.length, self.has_succeeded = 0, False
         self._info = self._start.info
         # Opened at the first step, so that a reset leaves nothing to clear away.
@@ -44,11 +46,18 @@ class EpisodeBuffer:
     def is_continued(self) -> bool:
         return self._bookmark.is_current()
 
+    def note_edits(self) -> None:
+        """Before each step. Its row then shows the scene as it was edited."""
+        if self._edits.before_step():
+            self._env.episode.sim.judge_again()
+            self._row = self._columns.before(self._env.observe())
+
     def add(self, action: Any, outcome: Outcome) -> None:
         if not self.length:
             self._open()
         row = self._row | self._columns.after(action, outcome)
         self._row, self._bookmark = self._columns.before(outcome[0]), Bookmark(self._env)
+        self._edits.after_step()
         digest = np.array(self._bookmark.state_digest, np.uint64)
         step = actions.packed(action) | {"state_digest": digest}
         self._queued.append(self._thread.submit(self._write, row, step))
@@ -64,6 +73,8 @@ class EpisodeBuffer:
         self._writers.close()
         np.savez_compressed(self._files.start, **self._start.arrays)  # type: ignore[arg-type]
         np.savez_compressed(self._files.final_observation, **self._row)  # type: ignore[arg-type]
+        if self._edits.by_step:
+            self._edits.write(self._files.edits)
         write_json(self._files.summary, self._summary(terminated, truncated))
         append(self._root, self._layout, self._files)
 
@@ -109,6 +120,7 @@ class EpisodeBuffer:
             },
             "length": self.length,
             "is_success": self.has_succeeded,
+            "is_edited": bool(self._edits.by_step),
             "terminated": bool(terminated),
             "truncated": bool(truncated),
             "final_info": self._info,

@@ -12,6 +12,7 @@ import numpy as np
 from manipgym._util import choices
 from manipgym._util.video import frames_of
 from manipgym.datasets import actions
+from manipgym.datasets.edits import EditAgain
 from manipgym.datasets.layout import EpisodeFiles, Layout, episode_count, read_json
 from manipgym.datasets.store import append, claim
 from manipgym.datasets.tables import batches_of, rows_of
@@ -33,8 +34,8 @@ class RecordedEpisode:
 
     @functools.cached_property
     def summary(self) -> dict[str, Any]:
-        """With `env_id`, `keywords`, `versions`, `length`, `is_success` and `final_info`."""
-        summary = read_json(self.files.summary)
+        """With `env_id`, `keywords`, `versions`, `length`, `is_success`, `is_edited` and more."""
+        summary = {"is_edited": False} | read_json(self.files.summary)
         del summary["histograms"]
         return summary
 
@@ -69,7 +70,10 @@ class RecordedEpisode:
         return map(actions.unpacked, rows_of(self.files.steps))
 
     def make_env(self, **changes: Any) -> gym.Env[Any, Any]:
-        """An env like the one that recorded it, with no step limit unless one is given."""
+        """An env like the one that recorded it, with no step limit unless one is given.
+
+        If the episode was edited, the env makes the same edits at the same steps.
+        """
         found, info = find_id(self.summary["env_id"]), self.summary["start"]["info"]
         keywords = self.summary["keywords"] | {"max_episode_steps": -1, "task_ids": info["task_id"]}
         if changes.get("obs_type") == "state":
@@ -78,7 +82,8 @@ class RecordedEpisode:
             keywords["bddl_text"] = text_as_recorded(text, info["task"])
         if "exact_assets" in info:
             keywords["pack"] = "official" if info["exact_assets"] else "stand-in"
-        return gym.make(found.name, **keywords | changes)
+        env = gym.make(found.name, **keywords | changes)
+        return EditAgain(env, str(self.files.edits)) if self.summary["is_edited"] else env
 
     def snapshots(self, every: int = 10) -> list[Snapshot]:
         """The moments before steps 0, `every` and so on, simulated anew, as for `SoftReset`."""

@@ -106,6 +106,10 @@ class EpisodeFiles(NamedTuple):
         return self.own / "final_observation.npz"
 
     @property
+    def edits(self) -> Path:
+        return self.own / "edits.npz"
+
+    @property
     def steps(self) -> Path:
         return self.own / "steps.parquet"
 

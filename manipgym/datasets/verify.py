@@ -1,15 +1,18 @@
 """Simulating a recorded episode anew, and comparing every bit."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from typing import Any, NamedTuple
 from zipfile import BadZipFile
 
 import av
+import gymnasium as gym
 import numpy as np
 
 from manipgym._util.video import frames_of
 from manipgym.datasets.actions import unpacked
 from manipgym.datasets.columns import Row, columns_of
+from manipgym.datasets.earlier_drawing import draw_as_release
 from manipgym.datasets.episodes import RecordedEpisode
 from manipgym.datasets.layout import is_lossless
 from manipgym.datasets.tables import rows_of
@@ -18,36 +21,54 @@ from manipgym.envs.episode import versions
 from manipgym.envs.hooks import state_digest
 
 
-def first_mismatch(episode: RecordedEpisode, *, frames: bool) -> str | None:
+class Verdict(NamedTuple):
+    mismatch: str | None
+    """The first."""
+    note: str = ""
+
+
+def verify(episode: RecordedEpisode, *, frames: bool) -> Verdict:
     try:
-        with contextlib.closing(_mismatches(episode, frames)) as mismatches:  # type: ignore[type-var]
-            found = next(mismatches, None)
+        with episode.make_env(**{} if frames else {"obs_type": "state"}) as env:
+            base, version = base_of(env, "replay"), episode.summary["versions"]["manipgym"]
+            with base.unobserved():
+                env.reset(options={"snapshot": episode.start()})
+            habits = " and ".join(draw_as_release(base, version))
+            with contextlib.closing(_mismatches(env, episode, frames)) as mismatches:
+                found = next(mismatches, None)
     except (av.FFmpegError, BadZipFile, EOFError, KeyError, OSError, ValueError) as error:
-        return f"it cannot be replayed: {error}"
-    return found and found + _version_note(episode)
+        return Verdict(f"it cannot be replayed: {error}")
+    if found:
+        return Verdict(found + _version_note(episode))
+    note = (
+        f"the pictures differ from today's, since the drawing has changed: manipgym {version} "
+        f"{habits}. Drawn that way, they match; --out draws them anew"
+    )
+    return Verdict(None, habits and note)
 
 
-def _mismatches(episode: RecordedEpisode, frames: bool) -> Iterator[str]:
-    with episode.make_env(**{} if frames else {"obs_type": "state"}) as env:
-        base = base_of(env, "replay")
-        observation, info = env.reset(options={"snapshot": episode.start()})
-        columns, count = columns_of(base), 0
-        for count, (stored, step) in enumerate(_stored_steps(episode, frames), start=1):
-            row, action = columns.before(observation), unpacked(step)
-            if frames and columns.picture_digest(row) != step["picture_digest"]:
-                yield f"the pictures differ at step {count - 1}"
-            outcome = observation, *_, info = env.step(action)
-            if state_digest(base) != step["state_digest"]:
-                yield f"the simulator's state differs after step {count - 1}"
-            for key in _differing(row | columns.after(action, outcome), stored):  # type: ignore[arg-type]
-                yield f"{key} differs at step {count - 1}"
-        if count != len(episode):
-            yield f"it has {count} steps, not {len(episode)}"
-        for key in _differing(columns.before(observation), episode.final_observation()):
-            yield f"{key} differs in the final observation"
-        for key, value in episode.summary["final_info"].items():
-            if info.get(key) != value:
-                yield f"info[{key!r}] ends as {info.get(key)!r}, not {value!r}"
+def _mismatches(
+    env: gym.Env[Any, Any], episode: RecordedEpisode, frames: bool
+) -> Generator[str, None, None]:
+    base = base_of(env, "replay")
+    observation, info = base.observe(), base.snapshot().info
+    columns, count = columns_of(base), 0
+    for count, (stored, step) in enumerate(_stored_steps(episode, frames), start=1):
+        row, action = columns.before(observation), unpacked(step)
+        if frames and columns.picture_digest(row) != step["picture_digest"]:
+            yield f"the pictures differ at step {count - 1}"
+        outcome = observation, *_, info = env.step(action)
+        if state_digest(base) != step["state_digest"]:
+            yield f"the simulator's state differs after step {count - 1}"
+        for key in _differing(row | columns.after(action, outcome), stored):  # type: ignore[arg-type]
+            yield f"{key} differs at step {count - 1}"
+    if count != len(episode):
+        yield f"it has {count} steps, not {len(episode)}"
+    for key in _differing(columns.before(observation), episode.final_observation()):
+        yield f"{key} differs in the final observation"
+    for key, value in episode.summary["final_info"].items():
+        if info.get(key) != value:
+            yield f"info[{key!r}] ends as {info.get(key)!r}, not {value!r}"
 
 
 def _stored_steps(episode: RecordedEpisode, frames: bool) -> Iterator[tuple[Row, Row]]:

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import os
+import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -39,6 +40,8 @@ def rollouts_of(
     long_enough = [episode for episode in recorded if len(episode) >= cut.steps]
     if not long_enough:
         raise ValueError(f"No episode in {source} has {cut.steps} steps. Use a shorter horizon.")
+    if any(episode.summary["is_edited"] for episode in long_enough):
+        warnings.warn(f"{source} has edited episodes. They are run without edits.", stacklevel=1)
     order = np.random.default_rng(cut.seed).permutation(len(long_enough))
     return functools.partial(
         _recorded_rollout, [long_enough[index] for index in order], cut, keywords

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from manipgym.envs import mujoco
 from manipgym.envs.base import ManipulationEnv
 from manipgym.envs.episode import Episode
 from manipgym.envs.render.camera_matrices import CameraMatrices
+from manipgym.envs.sim.simulation import Simulation
 from manipgym.envs.snapshot import Snapshot
 
 
@@ -19,19 +19,19 @@ class Moment:
     source: ManipulationEnv | Callable[[], ManipulationEnv]
     """The env or, for a moment that travels between processes, a way to make it."""
     snapshot: Snapshot
-    model: mujoco.MjModel | None = None
-    """The episode's own, which the user may have edited."""
+    sim: Simulation | None = None
+    """The episode's own, whose model the user may have edited."""
 
     @classmethod
     def now(cls, env: ManipulationEnv) -> "Moment":
-        return cls(env, env.snapshot(), env.model)
+        return cls(env, env.snapshot(), env.episode.sim)
 
     @property
     def env(self) -> ManipulationEnv:
         return self.source if isinstance(self.source, ManipulationEnv) else self.source()
 
     def fork(self) -> Episode:
-        return self.env.fork(self.snapshot, self.model)
+        return self.env.fork(self.snapshot, self.sim.edits() if self.sim else None)
 
     def frames_along(self, episode: Episode, actions: np.ndarray) -> Iterator[Episode]:
         """Step a fork, and pause at each frame. `actions` is (frames, stride, action)."""

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from manipgym.envs.libero.episode import main_camera_pose
 from support.envs import find_task, make, psnr_db, recordings
 
 RECORDED = recordings("upstream_episodes.npz")
@@ -14,6 +15,8 @@ def begin(label, **keywords):
     seed, row = RECORDED[label]["episode"].tolist()
     env = make(env_id, control_mode="absolute" if label == "absolute" else "relative", **keywords)
     env.reset(seed=seed, options={"task_id": task_id, "init_state": row})
+    camera = env.unwrapped.model.camera("agentview")  # as the fork has it, even in base tasks
+    camera.pos, camera.quat = main_camera_pose(env.unwrapped.episode.task)
     return env
 
 

@@ -1,5 +1,6 @@
 """The table of things to draw, read from a model."""
 
+from operator import attrgetter
 from typing import NamedTuple
 
 import mujoco
@@ -14,15 +15,14 @@ from manipgym.envs.render.cpu.primitives import primitive
 from manipgym.envs.render.cpu.records import CUBE, ITEM, MAX_ITEMS, TEXTURE
 from manipgym.envs.render.cpu.textures import load_texture, texture_record
 from manipgym.envs.render.interface import OPAQUE_FROM_ALPHA
+from manipgym.envs.render.looks import SHAPE_FIELDS
 from manipgym.envs.scene.decoding import Asset
 from manipgym.envs.scene.scene import VISIBLE_GEOM_GROUPS, VISIBLE_SITE_GROUPS, Scene
 
 _DEFAULT_RGBA = (0.5, 0.5, 0.5, 1.0)
-_LOOKS = (
-    *(f"{kind}_{name}" for kind in ("geom", "site") for name in ("rgba", "size", "group", "matid")),
-    *("mat_rgba", "mat_emission", "mat_specular", "mat_shininess", "mat_reflectance"),
-    *("mat_texuniform", "mat_texrepeat"),
-)
+_LOOKS = attrgetter(*SHAPE_FIELDS, "geom_quat", "geom_sameframe")  # these two tell a floor
+_TURNED_AS_ITS_BODY = mujoco.mjtSameFrame.mjSAMEFRAME_BODY, mujoco.mjtSameFrame.mjSAMEFRAME_BODYROT
+_LEAST_SIZE_M = 1e-9
 # Poses are rounded to about a micrometre, so that a resting object is seen not to move.
 _POSE_GRID = 2.0**20
 _Poses = tuple[np.ndarray, np.ndarray]
@@ -42,7 +42,7 @@ class _Shape(NamedTuple):
 
 def looks_of(model: mujoco.MjModel) -> bytes:
     """Changes whenever the table has to be read again."""
-    return b"".join(getattr(model, name).tobytes() for name in _LOOKS)
+    return b"".join(map(np.ndarray.tobytes, _LOOKS(model)))
 
 
 class Items:
@@ -53,7 +53,7 @@ class Items:
         self._geometries: list[Arrays] = []
         self._reusable = earlier._assets if earlier else {}
 
-        shapes = _visible_shapes(model)
+        shapes = _visible_shapes(scene, model)
         if len(shapes) > MAX_ITEMS:
             raise ValueError(f"renderer='cpu' draws at most {MAX_ITEMS} geoms, not {len(shapes)}.")
         self.records = np.zeros(len(shapes), ITEM)
@@ -83,7 +83,7 @@ class Items:
         return self._assets[asset]
 
     def _describe(self, record: np.void, shape: _Shape, model: mujoco.MjModel) -> None:
-        mesh = self.scene.geom_meshes.get(shape.index)
+        mesh = self.scene.geom_meshes[shape.index] if shape.kind == mjtGeom.mjGEOM_MESH else None
         geometry = self._load(mesh) if mesh else primitive(shape.kind, tuple(shape.size))
         self._geometries.append(geometry)
         for name in ("bounds", "clusters", "vertices"):
@@ -110,7 +110,7 @@ class Items:
         for item in self.opaque:
             shape = shapes[item]
             is_plane = shape.kind == mjtGeom.mjGEOM_PLANE
-            is_box = shape.kind == mjtGeom.mjGEOM_BOX and shape.index not in self.scene.geom_meshes
+            is_box = shape.kind == mjtGeom.mjGEOM_BOX
             reflectance = model.mat_reflectance[shape.material] if shape.material >= 0 else 0
             if (is_plane or is_box) and reflectance > 0:
                 extent = np.where(shape.size[:2] > 0, shape.size[:2], np.inf)
@@ -131,19 +131,18 @@ def _read_poses(geoms: _Poses, sites: _Poses, sources: np.ndarray, items: np.nda
                 items[i].pose[row, column] = np.rint(value * _POSE_GRID) / _POSE_GRID
 
 
-def _visible_shapes(model: mujoco.MjModel) -> list[_Shape]:
+def _visible_shapes(scene: Scene, model: mujoco.MjModel) -> list[_Shape]:
     shapes = []
-    for prefix, groups, first in (
-        ("geom", VISIBLE_GEOM_GROUPS, 0),
-        ("site", VISIBLE_SITE_GROUPS, model.ngeom),
+    for prefix, kinds, groups, first in (
+        ("geom", scene.drawn_types(model), VISIBLE_GEOM_GROUPS, 0),
+        ("site", model.site_type, VISIBLE_SITE_GROUPS, model.ngeom),
     ):
         columns = [
-            getattr(model, f"{prefix}_{name}")
-            for name in ("type", "size", "rgba", "matid", "bodyid")
+            getattr(model, f"{prefix}_{name}") for name in ("size", "rgba", "matid", "bodyid")
         ]
         is_shown = np.isin(getattr(model, f"{prefix}_group"), groups)
         for index in np.flatnonzero(is_shown).tolist():
-            kind, size, rgba, material, body = (column[index] for column in columns)
+            kind, size, rgba, material, body = (column[index] for column in (kinds, *columns))
             if material >= 0 and tuple(rgba) == _DEFAULT_RGBA:
                 rgba = model.mat_rgba[material]
             if rgba[3] > 0:
@@ -153,10 +152,15 @@ def _visible_shapes(model: mujoco.MjModel) -> list[_Shape]:
 
 
 def _is_floor(shape: _Shape, model: mujoco.MjModel) -> bool:
-    return shape.kind == mjtGeom.mjGEOM_PLANE and not model.geom_quat[shape.index, 1:3].any()
+    return shape.kind == mjtGeom.mjGEOM_PLANE and (
+        int(model.geom_sameframe[shape.index]) in _TURNED_AS_ITS_BODY
+        or not model.geom_quat[shape.index, 1:3].any()
+    )
 
 
 def _size_by_axis(kind: int, size: np.ndarray) -> np.ndarray:
+    if kind != mjtGeom.mjGEOM_PLANE:  # a geom whose type was edited may lack a size
+        size = np.fmax(size, _LEAST_SIZE_M)
     if kind == mjtGeom.mjGEOM_SPHERE:
         return size[[0, 0, 0]]
     return (

@@ -11,7 +11,7 @@ from manipgym.envs.render.cpu import planning
 from manipgym.envs.render.cpu.bands import WORKSPACE, Moment, Picture, draw_bands
 from manipgym.envs.render.cpu.eyes import new_eye
 from manipgym.envs.render.cpu.items import Items, looks_of
-from manipgym.envs.render.cpu.lights import Lighting, clip_distances_m
+from manipgym.envs.render.cpu.lights import Lighting
 from manipgym.envs.render.cpu.records import EYE, copied, paged_zeros
 from manipgym.envs.render.cpu.shadow_map import ShadowMap
 from manipgym.envs.render.interface import Frame, View, focal_lengths_px
@@ -38,12 +38,13 @@ class CpuRenderer:
     def draw(
         self, scene: Scene, model: mujoco.MjModel, data: mujoco.MjData, views: Sequence[View]
     ) -> list[Frame]:
-        items, lighting = self._current_items(scene, model), self._current_lighting(model, data)
+        items = self._current_items(scene, model)
+        lighting = self._current_lighting(scene, model, data)
         items.move_to(data)
         shadows = self._cast_shadows(items, lighting)
         looks = items.opaque, items.labels, items.skies, items.mirror
         moment = Moment(copied(items.records), *looks, lighting.records, shadows)
-        eyes = {view: _camera_eye(model, data, view) for view in views}
+        eyes = {view: _camera_eye(model, data, view, lighting.clip_m) for view in views}
         pictures = {view: self._plan(view, eye, items, moment) for view, eye in eyes.items()}
         for picture in pictures.values():
             draw_bands(moment, picture, _THIS_THREAD.workspaces)
@@ -61,10 +62,12 @@ class CpuRenderer:
                 release_freed_memory()
         return items
 
-    def _current_lighting(self, model: mujoco.MjModel, data: mujoco.MjData) -> Lighting:
-        if self._lighting is None or not self._lighting.is_current(model, data):
+    def _current_lighting(
+        self, scene: Scene, model: mujoco.MjModel, data: mujoco.MjData
+    ) -> Lighting:
+        if self._lighting is None or not self._lighting.is_current(scene, model, data):
             self._latest = {}
-            self._lighting = Lighting(model, data)
+            self._lighting = Lighting(scene, model, data)
         return self._lighting
 
     def _cast_shadows(self, items: Items, lighting: Lighting) -> np.ndarray:
@@ -85,14 +88,14 @@ class CpuRenderer:
         return picture
 
 
-def _camera_eye(model: mujoco.MjModel, data: mujoco.MjData, view: View) -> np.ndarray:
+def _camera_eye(
+    model: mujoco.MjModel, data: mujoco.MjData, view: View, clip_m: tuple[float, float]
+) -> np.ndarray:
     camera = model.camera(view.camera).id
     axes = data.cam_xmat[camera].reshape(3, 3).T.copy()
     axes[2] = -axes[2]  # MuJoCo's cameras look along -z
     focal = focal_lengths_px(model, view)
-    return new_eye(
-        data.cam_xpos[camera], axes, focal, view.height, view.width, clip_distances_m(model)
-    )
+    return new_eye(data.cam_xpos[camera], axes, focal, view.height, view.width, clip_m)
 
 
 def _frame(view: View, picture: Picture) -> Frame:

@@ -34,7 +34,8 @@ class OffScreenRenderEnv:
     """Upstream's env, for the task whose file `bddl_file_name` names.
 
     It takes upstream's keywords for the cameras, and our `renderer` and `pack`. Keywords that
-    would change the benchmark, such as another robot, are refused.
+    would change the benchmark, such as another robot, are refused. The main camera is that of the
+    id that has the task: the original LIBERO's for the 40 base tasks, and else LIBERO-plus's.
     """
 
     def __init__(
@@ -46,7 +47,7 @@ class OffScreenRenderEnv:
         camera_widths: int | Sequence[int] = 128,
         camera_depths: bool = False,
         use_camera_obs: bool = True,
-        renderer: str = "auto",
+        renderer: str = "cpu",
         pack: str = "auto",
         **others: Any,
     ) -> None:
@@ -56,7 +57,7 @@ class OffScreenRenderEnv:
         names = choices.names(camera_names)
         sides = (np.broadcast_to(each, len(names)) for each in (camera_heights, camera_widths))
         sizes = dict(zip(names, zip(*sides, strict=True), strict=True))
-        renderer = "auto" if renderer == "mujoco" else renderer
+        renderer = "cpu" if renderer == "mujoco" else renderer  # upstream's default
         cameras = Cameras(_CAMERAS, names, sizes, camera_depths, False, "raw", renderer)
         self._cameras = cameras if use_camera_obs else None
         self._task, self._pack = task_at(Path(bddl_file_name)), PackPolicy(pack)
@@ -125,8 +126,14 @@ class OffScreenRenderEnv:
             self._cameras.release()
 
     def _placed(self, stream: PlacementStream) -> LiberoEpisode:
+        task = self._task
         episode = LiberoEpisode(
-            self._task, Perturbations(), self._pack, upstream_instruction=True, rebuild=False
+            task,
+            Perturbations(),
+            self._pack,
+            upstream_instruction=True,
+            rounded_camera=task.name != task.base_name or task.suite == "libero_90",
+            rebuild=False,
         )
         episode.arrange(self._seed + self._resets, stream)
         episode.sim.observe_present()
