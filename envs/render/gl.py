@@ -81,6 +81,7 @@ class _Stage:
         self._data = mujoco.MjData(self._model)
         self._drawing = mujoco.MjvScene(self._model, self._model.ngeom + self._model.nsite)
         self._extent_m, self._zfar = self._model.stat.extent, self._model.vis.map.zfar
+        self._types, self._data_ids = self._model.geom_type.copy(), self._model.geom_dataid.copy()
         self._upload()
 
     def _upload(self) -> None:
@@ -111,6 +112,7 @@ class _Stage:
         for name in _LOOKS:
             model_edits.write(full, name, model_edits.read(model, name))
         full.geom_type = scene.drawn_types(model)
+        full.geom_dataid = np.where(full.geom_type == self._types, self._data_ids, -1)
         full.cam_intrinsic[:, :2] = model.cam_intrinsic[:, :2]
         if model.stat.extent == scene.extent_m:  # boxes in place of meshes change it a little
             full.stat.extent = self._extent_m

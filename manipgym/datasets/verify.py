@@ -31,8 +31,7 @@ def verify(episode: RecordedEpisode, *, frames: bool) -> Verdict:
     try:
         with episode.make_env(**{} if frames else {"obs_type": "state"}) as env:
             base, version = base_of(env, "replay"), episode.summary["versions"]["manipgym"]
-            with base.unobserved():
-                env.reset(options={"snapshot": episode.start()})
+            env.reset(options={"snapshot": episode.start()})
             habits = " and ".join(draw_as_release(base, version))
             with contextlib.closing(_mismatches(env, episode, frames)) as mismatches:
                 found = next(mismatches, None)

@@ -47,7 +47,7 @@ WORLD = """<mujoco>
   </body>
   <body name="thing" pos="-.6 .1 .1"><joint name="slide" type="slide"/>
     <geom type="box" size=".05 .1 .15" pos="0 -.3 0" euler="0 10 20" group="1"/>
-    <geom type="mesh" mesh="wedge" contype="0" conaffinity="0" mass="0" group="1"/>
+    <geom type="mesh" mesh="wedge" contype="0" conaffinity="0" mass="0" group="1" material="floor"/>
   </body>
   <body name="marker" mocap="true" pos="0 .5 .3"><geom size=".1" group="1"/></body>
 </worldbody>
@@ -225,7 +225,7 @@ def test_a_mocap_body_is_drawn_where_it_has_been_put(scene):
 
 def test_both_tile_a_background_on_a_plain_material_alike(opengl):
     keywords = {"perturb": "background=1", "cameras": "overlook", "image_size": 64}
-    envs = [make("EBench-PegInHole-v0", renderer=name, **keywords) for name in ("cpu", "gl")]
+    envs = [make("EBench-Dish-v0", renderer=name, **keywords) for name in ("cpu", "gl")]
     ours, theirs = (env.reset(seed=0)[0]["image_overlook"] for env in envs)
     assert psnr_db(ours, theirs) > 40
     assert draw_as_release(envs[0].unwrapped, "0.2.1") == []
