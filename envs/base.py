@@ -22,7 +22,7 @@ from manipgym.envs.perturb.perturbations import (
 )
 from manipgym.envs.render.camera_matrices import CameraMatrices
 from manipgym.envs.render.cameras import Cameras, Size
-from manipgym.envs.sim.model_edits import Edits
+from manipgym.envs.sim.model_edits import Edits, edits_between
 from manipgym.envs.snapshot import Snapshot, checked
 from manipgym.envs.spec import RobotSpec, VectorSpec
 from manipgym.envs.starts import Draws, Start, perturbed, sole_snapshot
@@ -331,9 +331,12 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         self.episode.sim.follow_edits()
         return self.episode.snapshot()
 
-    def fork(self, snapshot: Snapshot, edits: Edits | None = None) -> Episode:
-        """An episode of its own at a saved moment, with these edits to its model."""
+    def fork(self, snapshot: Snapshot, model: mujoco.MjModel | Edits | None = None) -> Episode:
+        """An episode of its own at a saved moment, with these edits, or those that `model` has."""
         episode = self._resume(snapshot, None)
+        edits = (
+            edits_between(episode.sim.model, model) if isinstance(model, mujoco.MjModel) else model
+        )
         if edits:
             episode.sim.edit(edits)
             episode.load(snapshot)

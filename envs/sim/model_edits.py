@@ -20,8 +20,10 @@ _CHOICES: dict[str, Sequence[int]] = {
     "site_type": _SOLIDS,
     "light_type": (0, 1),  # spot and directional
     "geom_condim": (1, 3, 4, 6),
+    **dict.fromkeys(("cam_mode", "light_mode"), range(len(mujoco.mjtCamLight.__members__))),
 }
 _FREE_INTEGERS = ("_group", "_contype", "_conaffinity", "_priority", "_sameframe")
+_UNREAD_INTEGERS = ("_texid", "cam_orthographic", "cam_resolution")
 
 
 @functools.cache
@@ -83,10 +85,13 @@ def check_edit(model: mujoco.MjModel, name: str, edit: np.ndarray) -> None:
     """MuJoCo trusts a model's ids and addresses, and a wrong one ends the process."""
     if name not in field_names():
         raise ValueError(f"MuJoCo {mujoco.__version__} has no model.{name}.")
-    if "." in name or read(model, name).dtype != np.int32 or name.endswith(_FREE_INTEGERS):
+    is_free = "." in name or name.endswith(_FREE_INTEGERS + _UNREAD_INTEGERS)
+    if is_free or read(model, name).dtype != np.int32:
         return
-    allowed = range(-1, model.nmat) if name.endswith("_matid") else _CHOICES.get(name)
-    if allowed is None:
+    choices = _CHOICES | dict.fromkeys(("geom_matid", "site_matid"), range(-1, model.nmat))
+    choices |= dict.fromkeys(("cam_bodyid", "light_bodyid", "site_bodyid"), range(model.nbody))
+    choices |= dict.fromkeys(("cam_targetbodyid", "light_targetbodyid"), range(-1, model.nbody))
+    if (allowed := choices.get(name)) is None:
         raise ValueError(f"model.{name} is part of the model's structure. Leave it as it is.")
     if wrong := set(edit[:, 1].tolist()) - set(allowed):
         raise ValueError(f"model.{name} cannot become {min(wrong):g}. Choose from {list(allowed)}.")

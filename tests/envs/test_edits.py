@@ -111,6 +111,7 @@ def test_copies_and_branches_keep_edits_to_the_model_and_resets_do_not(family):
     for snapshot in (earlier, later):
         base.restore(snapshot)
         assert_same((base.observe(), play(base)), edited)
+    assert plain.fork(later, base.model).sim.model.opt.impratio == 3
     plain.restore(later)
     assert_same((plain.observe(), play(plain)), unedited)
     assert_same((env.reset(seed=0)[0], play(env)), unedited)
@@ -139,7 +140,7 @@ def record_with_edits(family, root, **keywords):
             lambda: edit_model(base),
             lambda: base.data.xfrc_applied[-1].fill(0.3),
             lambda: mujoco.mj_forward(base.model, base.data),
-            lambda: base.model.light_diffuse.fill(0.2),
+            lambda: (base.model.cam_mode.fill(3), base.model.cam_targetbodyid.fill(5)),
             lambda: np.copyto(base.model.opt.gravity, gravity),
             lambda: move_joints(base),
             lambda: None,
