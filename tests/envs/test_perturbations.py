@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import manipgym
+from manipgym.envs.libero.episode import main_camera_pose
 from support.envs import DATA, make, psnr_db
 from support.families import assert_same, small_env
 
@@ -40,7 +41,12 @@ def test_a_chosen_value_equals_upstreams_variant(category):
     value = variant.robot.pose if category == "robot" else getattr(variant, category)
     theirs = make("LiberoPlus-Goal-v0", task_ids=variant.task_id, image_size=48)
     ours = make("Libero-Goal-v0", task_ids=base.task_id, image_size=48, perturb={category: value})
-    assert_same(ours.reset(seed=1)[0], theirs.reset(seed=1)[0])
+    observation, _ = ours.reset(seed=1)
+    if category != "camera":  # the variant rounds the pose even of a camera that has not moved
+        camera = ours.unwrapped.model.camera("agentview")
+        camera.pos, camera.quat = main_camera_pose(base)
+        observation = ours.unwrapped.observe()
+    assert_same(observation, theirs.reset(seed=1)[0])
 
 
 def test_layout_and_language_come_from_the_same_base_task():
