@@ -13,7 +13,7 @@ import numpy as np
 import manipgym
 from manipgym.wrappers import RecordEpisodes, SoftReset
 
-Env = gym.Env[Any, Any]
+Env = gym.Env
 TASKS = (("Libero-Spatial-v0", 0), ("Libero-Long-v0", 2), ("EBench-Generalist-v0", 16))
 MAX_STEPS = 150
 

@@ -425,7 +425,7 @@ class NoEpisodeError(gym.error.ResetNeeded, AttributeError):
     """Also an AttributeError, since libraries probe envs with `hasattr` before any reset."""
 
 
-def base_of(env: gym.Env[Any, Any], user: str) -> ManipulationEnv:
+def base_of(env: gym.Env, user: str) -> ManipulationEnv:
     base = getattr(env, "unwrapped", None)
     if not isinstance(base, ManipulationEnv):
         raise ValueError(

@@ -4,7 +4,6 @@ import argparse
 import csv
 import time
 from pathlib import Path
-from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -42,7 +41,7 @@ class Policy(nn.Module):
 
 
 @torch.no_grad()
-def success_rate(policy: Policy, env: gym.Env[Any, Any], init_states: range) -> float:
+def success_rate(policy: Policy, env: gym.Env, init_states: range) -> float:
     successes = 0
     for row in init_states:
         state, info = env.reset(seed=10_000 + row, options={"init_state": row})

@@ -1,7 +1,6 @@
 """Train Stable-Baselines3's PPO from small images and the robot's state, in worker processes."""
 
 import argparse
-from typing import Any
 
 import gymnasium as gym
 from stable_baselines3 import PPO
@@ -11,7 +10,7 @@ from stable_baselines3.common.vec_env import SubprocVecEnv, VecNormalize
 from manipgym.wrappers import SoftReset
 
 
-def make_env(env_id: str, task_id: int) -> gym.Env[Any, Any]:
+def make_env(env_id: str, task_id: int) -> gym.Env:
     env = gym.make(
         f"manipgym:{env_id}",
         task_ids=[task_id],

@@ -1,7 +1,6 @@
 """Teach Stable-Baselines3's PPO to turn on the stove, from state, with the dense reward."""
 
 import argparse
-from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -13,7 +12,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecNorm
 from manipgym.wrappers import SoftReset
 
 
-def make_env(env_id: str, task_id: int) -> gym.Env[Any, Any]:
+def make_env(env_id: str, task_id: int) -> gym.Env:
     env = gym.make(
         f"manipgym:{env_id}",
         task_ids=[task_id],

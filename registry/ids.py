@@ -81,7 +81,7 @@ class RegisteredId:
         if gym.spec(self.name).additional_wrappers:
             raise ValueError(f"{command} steps the bare env. Register {self.name} with no wrapper.")
 
-    def make(self, **keywords: Any) -> gym.Env[Any, Any]:
+    def make(self, **keywords: Any) -> gym.Env:
         self.check_options(keywords)
         keywords.setdefault("max_episode_steps", self.step_limit)
         return gym.make(self.name, **keywords)

@@ -4,17 +4,18 @@ import contextlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, SupportsFloat
+from typing import Any
 
 import gymnasium as gym
 
 from manipgym._util import choices
 from manipgym.datasets.episode_buffer import EpisodeBuffer
-from manipgym.envs.base import ManipulationEnv, base_of
+from manipgym.envs.base import ManipulationEnv
 from manipgym.envs.hooks import Observation, Outcome, StepHook
+from manipgym.wrappers.base import HookWrapper, StepResult
 
 
-class RecordEpisodes(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
+class RecordEpisodes(HookWrapper):
     """Adds each episode to the LeRobot v3.0 dataset in `root`, which several envs may share.
 
     It records the unwrapped env's own steps, wherever it stands among the wrappers. An episode
@@ -28,35 +29,26 @@ class RecordEpisodes(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructo
 
     def __init__(
         self,
-        env: gym.Env[Any, Any],
+        env: gym.Env,
         root: str | os.PathLike[str],
         *,
         successes_only: bool = False,
         lossless: bool = False,
     ) -> None:
-        gym.utils.RecordConstructorArgs.__init__(
-            self, root=os.fspath(root), successes_only=successes_only, lossless=lossless
+        super().__init__(
+            env, root=os.fspath(root), successes_only=successes_only, lossless=lossless
         )
-        gym.Wrapper.__init__(self, env)
-        self._base = base_of(env, "RecordEpisodes")
         folder = Path(root).expanduser().absolute()
         if folder.is_file():
             raise ValueError(f"{root} is a file. Name a folder for the dataset.")
-        self._recorder = _Recorder(
+        self._hook = self._recorder = _Recorder(
             self._base,
             folder,
             choices.flag("successes_only", successes_only),
             choices.flag("lossless", lossless),
         )
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Any, dict[str, Any]]:
-        """Store the episode in progress, if there is one, and begin to record the next."""
-        with self._base.with_hook(self._recorder):
-            return self.env.reset(seed=seed, options=options)
-
-    def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> StepResult:
         """As the env's own. A step that ends the episode also stores it."""
         with self._base.with_hook(self._recorder):
             observation, reward, terminated, truncated, info = self.env.step(action)
@@ -116,9 +108,10 @@ class _Recorder(StepHook):
             yield
         except OSError as error:
             self._drop_buffer()
+            reason = os.strerror(error.errno) if error.errno else error
             raise OSError(
                 error.errno,
-                f"Cannot record into {self._root}: {error.strerror}. The episode in progress is "
+                f"Cannot record into {self._root}: {reason}. The episode in progress is "
                 "lost, and the earlier ones are whole. Put that right, and reset.",
             ) from error
         except BaseException:

@@ -151,7 +151,7 @@ class _RecordingWork:
         return load_policy(self.policy)
 
     @functools.cached_property
-    def _env(self) -> gym.Env[Any, Any]:
+    def _env(self) -> gym.Env:
         return find_id(self.env_id).make(**self.keywords)
 
     @functools.cached_property

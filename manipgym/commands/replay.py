@@ -130,7 +130,7 @@ class _Redrawing:
     request: dict[str, Any]
     seed: int
 
-    def env_for(self, episode: RecordedEpisode) -> gym.Env[Any, Any]:
+    def env_for(self, episode: RecordedEpisode) -> gym.Env:
         changes = self.keywords | {
             "max_episode_steps": len(episode) if episode.summary["truncated"] else -1
         }

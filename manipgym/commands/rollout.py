@@ -84,7 +84,7 @@ def rollout(
     return Rollout(video, len(played.actions), played.info)
 
 
-def _film(env: gym.Env[Any, Any], first: First, policy: str | Policy, path: Path) -> Played:
+def _film(env: gym.Env, first: First, policy: str | Policy, path: Path) -> Played:
     with (
         VideoWriter(path, env.metadata["render_fps"]) as writer,
         tqdm(total=getattr(env.spec, "max_episode_steps", None), unit="step", disable=None) as bar,
@@ -99,7 +99,7 @@ def _film(env: gym.Env[Any, Any], first: First, policy: str | Policy, path: Path
         return play(env, first, actor, Rules(on_step=add_frame))
 
 
-def _video_frame(env: gym.Env[Any, Any], observation: Any) -> np.ndarray:
+def _video_frame(env: gym.Env, observation: Any) -> np.ndarray:
     upright = env.get_wrapper_attr("upright")
     images = [
         upright(observation[key]) for key in observation if str(key).startswith("image_")

@@ -75,7 +75,7 @@ def read_edits(path: Path) -> dict[int, Edits]:
 class EditAgain(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
     """Makes the edits in a recorded episode's file, each before the step that it came before."""
 
-    def __init__(self, env: gym.Env[Any, Any], path: str) -> None:
+    def __init__(self, env: gym.Env, path: str) -> None:
         gym.utils.RecordConstructorArgs.__init__(self, path=path)
         gym.Wrapper.__init__(self, env)
         self._base, self._by_step = base_of(env, "A replay"), read_edits(Path(path))

@@ -69,7 +69,7 @@ class RecordedEpisode:
         """Exactly as the env was given them."""
         return map(actions.unpacked, rows_of(self.files.steps))
 
-    def make_env(self, **changes: Any) -> gym.Env[Any, Any]:
+    def make_env(self, **changes: Any) -> gym.Env:
         """An env like the one that recorded it, with no step limit unless one is given.
 
         If the episode was edited, the env makes the same edits at the same steps.

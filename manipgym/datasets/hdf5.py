@@ -18,7 +18,7 @@ from manipgym._util.files import replacing
 from manipgym.datasets.episodes import RecordedEpisode
 from manipgym.envs.base import base_of
 
-Export = Callable[[gym.Env[Any, Any], dict[str, Any], RecordedEpisode], None]
+Export = Callable[[gym.Env, dict[str, Any], RecordedEpisode], None]
 """Plays an episode in an env, from the options of a reset, into the file."""
 
 _MINARI_VERSION = "0.5.3"
@@ -35,7 +35,7 @@ def minari_dataset(out: Path) -> Iterator[Export]:
     metadata: dict[str, Any] = {"dataset_id": out.name, "total_episodes": 0, "total_steps": 0}
     first_spaces: dict[str, spaces.Space[Any]] = {}
 
-    def export(env: gym.Env[Any, Any], options: dict[str, Any], episode: RecordedEpisode) -> None:
+    def export(env: gym.Env, options: dict[str, Any], episode: RecordedEpisode) -> None:
         for key in ("observation_space", "action_space"):
             if first_spaces.setdefault(key, getattr(env, key)) != getattr(env, key):
                 raise ValueError("The episodes' spaces differ. Export one dataset at a time.")
@@ -71,7 +71,7 @@ def minari_dataset(out: Path) -> Iterator[Export]:
 def robomimic_file(out: Path) -> Iterator[Export]:
     masks: dict[str, list[bytes]] = {"success": [], "failure": []}
 
-    def export(env: gym.Env[Any, Any], options: dict[str, Any], episode: RecordedEpisode) -> None:
+    def export(env: gym.Env, options: dict[str, Any], episode: RecordedEpisode) -> None:
         base, name = base_of(env, "The export"), f"demo_{len(demos)}"
         arguments = {"env_name": base.env_id, "type": _GYM_ENV_TYPE, "env_kwargs": base.keywords()}
         demos.attrs.setdefault("env_args", json.dumps(arguments))
@@ -175,7 +175,7 @@ def _scores(info: dict[str, Any]) -> dict[str, Any]:
     return {key: info[key] for key in ("is_success", "score")}
 
 
-def _spec_of_all_tasks(env: gym.Env[Any, Any]) -> gym.envs.registration.EnvSpec:
+def _spec_of_all_tasks(env: gym.Env) -> gym.envs.registration.EnvSpec:
     base = base_of(env, "The export")
     spec = gym.spec(base.env_id)
     return dataclasses.replace(spec, kwargs=spec.kwargs | base.keywords())

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Generator, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from zipfile import BadZipFile
 
 import av
@@ -46,9 +46,7 @@ def verify(episode: RecordedEpisode, *, frames: bool) -> Verdict:
     return Verdict(None, habits and note)
 
 
-def _mismatches(
-    env: gym.Env[Any, Any], episode: RecordedEpisode, frames: bool
-) -> Generator[str, None, None]:
+def _mismatches(env: gym.Env, episode: RecordedEpisode, frames: bool) -> Generator[str, None, None]:
     base = base_of(env, "replay")
     observation, info = base.observe(), base.snapshot().info
     columns, count = columns_of(base), 0

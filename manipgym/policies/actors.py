@@ -18,7 +18,7 @@ _IDLE_STEPS = 130
 
 
 def actor_of(
-    policy: str | Policy, env: gym.Env[Any, Any], seed: int, *, expert_gives_up: bool = True
+    policy: str | Policy, env: gym.Env, seed: int, *, expert_gives_up: bool = True
 ) -> Actor:
     """For a loaded policy, in the episode that has just been reset with this episode seed."""
     if not isinstance(policy, str):
@@ -39,7 +39,7 @@ def following(actions: Iterable[np.ndarray]) -> Actor:
     return lambda _: list(itertools.islice(remaining, 1))
 
 
-def _expert_actions(env: gym.Env[Any, Any], idle_steps: int | None) -> Iterator[np.ndarray]:
+def _expert_actions(env: gym.Env, idle_steps: int | None) -> Iterator[np.ndarray]:
     next_action = expert(env)
     while not next_action.is_done:
         yield next_action()

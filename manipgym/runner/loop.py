@@ -39,7 +39,7 @@ class Played(NamedTuple):
 
 
 def playing(
-    env: gym.Env[Any, Any], first: First, actor: Actor | None, rules: Rules
+    env: gym.Env, first: First, actor: Actor | None, rules: Rules
 ) -> Generator[Request | None, Any, Played]:
     """Without an actor it yields each request, and has to be sent the actions.
 
@@ -66,7 +66,7 @@ def playing(
             yield None
 
 
-def play(env: gym.Env[Any, Any], first: First, actor: Actor, rules: Rules) -> Played:
+def play(env: gym.Env, first: First, actor: Actor, rules: Rules) -> Played:
     """`playing`, to the episode's end."""
     episode = playing(env, first, actor, rules)
     try:
