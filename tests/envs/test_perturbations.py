@@ -79,7 +79,7 @@ def test_gl_draws_the_same_backgrounds_and_lights(family, opengl):
         small_env(family, image_size=128, renderer=name, perturb="camera=20,light=5,background=7")
         for name in ("cpu", "gl")
     )
-    assert psnr_db(*(env.reset(seed=0)[0][MAIN[family]] for env in (cpu, gl))) > 32
+    assert psnr_db(*(env.reset(seed=0)[0][MAIN[family]] for env in (cpu, gl))) > 49.5
 
 
 @pytest.mark.parametrize(

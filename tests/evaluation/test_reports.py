@@ -27,7 +27,7 @@ MARKUP = '<script>alert(1)</script><img src=x onerror="y"> & {{ 7 * 7 }} $x^'
 
 def made_up_run(rates, **given):
     """All of LIBERO-plus, with the given share of successes in each dimension."""
-    fields = {name: given.pop(name, None) for name in ("seed", "max_steps", "chunk_steps")}
+    fields = {name: given.pop(name, None) for name in ("seed", "max_steps", "sample")}
     wanted = Settings.requested("libero_plus", given, policy="made:up", **fields)
     jobs = wanted.plan()
     run = folder.Run(wanted, list(jobs))

@@ -37,7 +37,7 @@ def test_states_and_verdicts(label, record_property):
 
 
 @each_episode
-@pytest.mark.parametrize(("renderer", "least_db"), [("cpu", 35), ("gl", 42)])
+@pytest.mark.parametrize(("renderer", "least_db"), [("cpu", 40), ("gl", 80)])
 def test_frames_around_the_success(label, renderer, least_db, request):
     if renderer == "gl":
         request.getfixturevalue("opengl")

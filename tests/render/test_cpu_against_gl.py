@@ -46,7 +46,7 @@ def test_shadows_and_the_burner(env_id, task_id, edit, record_property):
     seen = observe_with_both(env_id, task_id, edit)
     for key in (f"image_{camera}" for camera in CAMERAS):
         record_property(edit.__name__, psnr_db(seen["cpu"][key], seen["gl"][key]))
-        assert psnr_db(seen["cpu"][key], seen["gl"][key]) >= 35
+        assert psnr_db(seen["cpu"][key], seen["gl"][key]) >= 43.5
     # A renderer that ignored the edit would be much further off.
     before, ours, theirs = (seen[name]["image_agentview"] for name in ("before", "cpu", "gl"))
     assert psnr_db(before, theirs) < psnr_db(ours, theirs) - 6
@@ -56,7 +56,7 @@ def test_shadows_and_the_burner(env_id, task_id, edit, record_property):
 def test_stand_ins(task_id):
     seen = observe_with_both("LiberoPlus-Spatial-v0", task_id, lambda _: None)
     for key in (f"image_{camera}" for camera in CAMERAS):
-        assert psnr_db(seen["cpu"][key], seen["gl"][key]) >= 35
+        assert psnr_db(seen["cpu"][key], seen["gl"][key]) >= 46
 
 
 def test_depth_and_segmentation():
