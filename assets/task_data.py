@@ -40,11 +40,11 @@ def base_name(name: str) -> str:
     return _SUFFIX.sub("", name)
 
 
-def _problem_path(suite: str, name: str) -> str:
+def problem_path(suite: str, name: str) -> str:
     return f"bddl_files/{suite}/{name.partition('_view_')[0]}.bddl"
 
 
-def _start_states_path(suite: str, name: str) -> str:
+def start_states_path(suite: str, name: str) -> str:
     if re.search(_LAYOUT_SUFFIX, name):
         return f"init_files/libero_newobj/{suite}/{name}.pruned_init"
     return f"init_files/{suite}/{base_name(name)}.pruned_init"
@@ -59,10 +59,10 @@ class TaskData:
         self.names: dict[str, list[str]] = json.loads(self._archive.read(_TASK_LIST))
 
     def problem_text(self, suite: str, name: str) -> str:
-        return self._archive.read(_problem_path(suite, name)).decode("utf-8")
+        return self._archive.read(problem_path(suite, name)).decode("utf-8")
 
     def start_states(self, suite: str, name: str) -> np.ndarray:
-        return np.load(io.BytesIO(self._archive.read(_start_states_path(suite, name))))
+        return np.load(io.BytesIO(self._archive.read(start_states_path(suite, name))))
 
 
 def task_data() -> TaskData:
@@ -105,8 +105,8 @@ def _bundle(read: Reader) -> bytes:
     """Verify the files that the tasks use, and pack them in formats that hold no code."""
     names = _task_list(read(_TASK_LIST))
     tasks = [(suite, name) for suite in names for name in names[suite]]
-    problems = {p: read(p).replace(b"\r\n", b"\n") for p in {_problem_path(*t) for t in tasks}}
-    states = {path: read(path) for path in {_start_states_path(*task) for task in tasks}}
+    problems = {p: read(p).replace(b"\r\n", b"\n") for p in {problem_path(*t) for t in tasks}}
+    states = {path: read(path) for path in {start_states_path(*task) for task in tasks}}
     digest = hashlib.sha256()
     for path, content in sorted((problems | states).items()):
         digest.update(f"{sha256(content)}  {path}\n".encode())

@@ -70,6 +70,10 @@ class Episode(ABC):
     @abstractmethod
     def state_vector(self) -> np.ndarray: ...
 
+    def readings(self) -> dict[str, np.ndarray]:
+        """What a policy's client may need of the robot, whatever is observed."""
+        return {"agent_pos": self.agent_pos()}
+
     def is_holding(self) -> bool:
         """Whether both fingers of a hand touch one object."""
         return False

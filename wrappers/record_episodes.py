@@ -9,6 +9,7 @@ from typing import Any
 import gymnasium as gym
 
 from manipgym._util import choices
+from manipgym.datasets.columns import checked_camera_keys
 from manipgym.datasets.episode_buffer import EpisodeBuffer
 from manipgym.envs.base import ManipulationEnv
 from manipgym.envs.hooks import Observation, Outcome, StepHook
@@ -25,6 +26,8 @@ class RecordEpisodes(HookWrapper):
     Args:
         successes_only: Keep only episodes that succeed at some step.
         lossless: Keep every bit of the frames, in larger videos.
+        camera_keys: "lerobot" names lift2's videos so that LeRobot trains on them. By default
+            they have the names of EBench's own dataset, which is "ebench".
     """
 
     def __init__(
@@ -34,9 +37,14 @@ class RecordEpisodes(HookWrapper):
         *,
         successes_only: bool = False,
         lossless: bool = False,
+        camera_keys: str | None = None,
     ) -> None:
         super().__init__(
-            env, root=os.fspath(root), successes_only=successes_only, lossless=lossless
+            env,
+            root=os.fspath(root),
+            successes_only=successes_only,
+            lossless=lossless,
+            camera_keys=camera_keys,
         )
         folder = Path(root).expanduser().absolute()
         if folder.is_file():
@@ -46,6 +54,7 @@ class RecordEpisodes(HookWrapper):
             folder,
             choices.flag("successes_only", successes_only),
             choices.flag("lossless", lossless),
+            checked_camera_keys(camera_keys),
         )
 
     def step(self, action: Any) -> StepResult:
@@ -70,15 +79,22 @@ class RecordEpisodes(HookWrapper):
 
 class _Recorder(StepHook):
     def __init__(
-        self, env: ManipulationEnv, root: Path, successes_only: bool, lossless: bool
+        self,
+        env: ManipulationEnv,
+        root: Path,
+        successes_only: bool,
+        lossless: bool,
+        camera_keys: str | None,
     ) -> None:
-        self._env, self._root = env, root
+        self._env, self._root, self._camera_keys = env, root, camera_keys
         self._successes_only, self._lossless = successes_only, lossless
         self._buffer: EpisodeBuffer | None = None
 
     def after_reset(self, observation: Observation) -> None:
         self.end()
-        self._buffer = EpisodeBuffer(self._env, observation, self._root, self._lossless)
+        self._buffer = EpisodeBuffer(
+            self._env, observation, self._root, self._lossless, self._camera_keys
+        )
 
     def before_step(self) -> None:
         if self._buffer and not self._buffer.is_continued():

@@ -79,7 +79,7 @@ class LiberoEpisode(Episode):
         self.noise = {"agentview": task.noise} if task.noise else {}
         self.sim = Simulation(scene)
         model = self.sim.model
-        self._loop = ArmLoop(self.sim, panda.GRIP_SITE)
+        self.loop = ArmLoop(self.sim, panda.GRIP_SITE)
         self._is_unstable = False
         self.goal = Goal(self.problem, self._arena, scene, model, self.sim.data)
         self._grip_position = self.sim.observed_data.site(panda.GRIP_SITE).xpos
@@ -102,16 +102,17 @@ class LiberoEpisode(Episode):
         self._init_state = init_state
         if init_state != SAMPLED:
             self.load_row(self._composed.start_states()[init_state])
-        self._loop.run(_SETTLING[:-1])
+        self.loop.run(_SETTLING[:-1])
         self._act(_SETTLING[-1], absolute=False)
 
-    def arrange(self, seed: int, stream: PlacementStream) -> None:
-        """Upstream's bare reset: everything is placed, and nothing has settled."""
+    def arrange(self, seed: int, stream: PlacementStream | None) -> None:
+        """Upstream's bare reset, in which nothing settles. Without a stream, nothing is placed."""
         self.seed, self._init_state, self.step = seed, SAMPLED, 0
         model, data = self.sim.model, self.sim.data
-        self._loop.build_at(self.home_joints)
-        data.qpos[panda.FINGERS] = panda.FINGER_START_M
-        place(self.problem, self._arena, self.scene, model, data, stream)
+        self.loop.build_at(self.home_joints)
+        if stream:
+            data.qpos[panda.FINGERS] = panda.FINGER_START_M
+            place(self.problem, self._arena, self.scene, model, data, stream)
 
     def load_row(self, row: np.ndarray) -> None:
         """One of upstream's start states: time, positions and velocities."""
@@ -125,7 +126,7 @@ class LiberoEpisode(Episode):
             self.sim.update_observed()
         elif self._act(action, control_mode == "absolute"):
             self._is_unstable = True
-            self._loop.put_back()
+            self.loop.put_back()
         self.step += 1
 
     @property
@@ -134,10 +135,13 @@ class LiberoEpisode(Episode):
 
     def _act(self, action: np.ndarray, absolute: bool) -> bool:
         """Returns whether MuJoCo has found the state unstable."""
-        if self._burners:  # upstream lights a burner after the frame, so it shows one step late
+        self.light_burners()  # upstream does so after the frame, so it shows one step late
+        return self.loop.run(action[None], absolute=absolute)
+
+    def light_burners(self) -> None:
+        if self._burners:
             lit = self.sim.data.qpos[self._knobs] >= _BURNER_LIT_FROM_RAD
             self.sim.set_in_model("site_rgba", (self._burners, 3), lit)
-        return self._loop.run(action[None], absolute=absolute)
 
     def info(self) -> dict[str, Any]:
         verdicts = self.goal.verdicts()
@@ -173,9 +177,15 @@ class LiberoEpisode(Episode):
         parts = (self._grip_position, axis_angle(self._hand_quaternion), fingers)
         return np.concatenate(parts, dtype=np.float32)
 
+    def readings(self) -> dict[str, np.ndarray]:
+        """The controller has last read the hand where `data` has it."""
+        hand = self.sim.data.site(panda.GRIP_SITE)
+        pose = {"controller_position": hand.xpos, "controller_rotation": hand.xmat.reshape(3, 3)}
+        return super().readings() | {name: values.copy() for name, values in pose.items()}
+
     @property
     def gripper_command(self) -> np.ndarray:
-        return self._loop.gripper_command
+        return self.loop.gripper_command
 
     @property
     def home_joints(self) -> np.ndarray:
@@ -195,7 +205,7 @@ class LiberoEpisode(Episode):
             "fixture_quaternions": model.body_quat[self._fixture_bodies],
             "burners_lit": model.site_rgba[self._burners, 3],
         }
-        return self.sim.save() | self._loop.save() | in_model
+        return self.sim.save() | self.loop.save() | in_model
 
     def load(self, snapshot: Snapshot) -> None:
         set_in_model, arrays = self.sim.set_in_model, snapshot.arrays
@@ -206,4 +216,4 @@ class LiberoEpisode(Episode):
         set_in_model("body_quat", self._fixture_bodies, arrays["fixture_quaternions"])
         set_in_model("site_rgba", (self._burners, 3), arrays["burners_lit"])
         self.sim.load(arrays)
-        self._loop.load(arrays)
+        self.loop.load(arrays)

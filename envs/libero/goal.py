@@ -57,6 +57,10 @@ class Goal:
     def verdicts(self) -> list[bool]:
         return [bool(test()) for test in self._tests]
 
+    def holds(self, predicate: Predicate) -> bool:
+        """Whether or not it is part of the goal."""
+        return bool(self._test(predicate)())
+
     def position(self, name: str, data: mujoco.MjData) -> np.ndarray:
         """A live view of an object's or region's world position in `data`."""
         region = self._problem.regions.get(name)

@@ -35,7 +35,7 @@ class PlacementStream:
     """Upstream's generator, and how often it has built its model, which decides what it draws."""
 
     def __init__(self, seed: int) -> None:
-        self.builds = 1
+        self.builds, self.rebuilds = 1, True
         self.seed(seed)
 
     def seed(self, seed: int) -> None:
@@ -53,7 +53,7 @@ def place(
 ) -> None:
     """Write the fixtures' poses into `model`, and everything that can move into `data`."""
     for _ in range(_MAX_RESTARTS):
-        stream.builds += 1
+        stream.builds += stream.rebuilds
         attempt = _Attempt(problem, arena, scene, model, data, stream.generator)
         try:
             poses = attempt.run(stream.builds)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import mujoco
 import numpy as np
 from gymnasium import spaces
 
@@ -14,6 +15,7 @@ from manipgym.envs.render.camera_matrices import CameraMatrices
 from manipgym.envs.render.choice import RENDERERS, open_renderer, resolve_renderer
 from manipgym.envs.render.interface import MAX_DEPTH_M, Frame, Renderer, View
 from manipgym.envs.render.looks import check_looks
+from manipgym.envs.scene.scene import Scene
 from manipgym.envs.spec import CameraSpec
 
 Size = int | Sequence[int]
@@ -120,7 +122,7 @@ class Cameras:
 
     def shoot(self, episode: Episode, name: str) -> Shot:
         episode.sim.update_observed()
-        (frame,) = self._draw_clean(episode, [self._views[name]._replace(segmentation=True)])
+        (frame,) = self.draw_clean(episode, [self._views[name]._replace(segmentation=True)])
         pictures = _with_noise(frame.image, episode, name), frame.image, frame.segmentation
         return Shot(*(_oriented(np.asarray(picture), self.orientation) for picture in pictures))
 
@@ -143,20 +145,26 @@ class Cameras:
         return self.__dict__ | {"_renderer": None}
 
     def _draw(self, episode: Episode, names: list[str]) -> list[Frame]:
-        frames = self._draw_clean(episode, [self._views[name] for name in names])
+        frames = self.draw_clean(episode, [self._views[name] for name in names])
         return [
             frame._replace(image=_with_noise(frame.image, episode, name))
             for name, frame in zip(names, frames, strict=True)
         ]
 
-    def _draw_clean(self, episode: Episode, views: list[View]) -> list[Frame]:
+    def draw_clean(
+        self,
+        episode: Episode,
+        views: list[View],
+        scene: Scene | None = None,
+        data: mujoco.MjData | None = None,
+    ) -> list[Frame]:
+        """Without sensor noise. By default the episode's own scene, as it is observed."""
         if episode.sim.may_be_edited:
             check_looks(episode.sim.model, episode.sim.unedited_model)
         if self._renderer is None:
             self._renderer = open_renderer(self.renderer_name)
-        return self._renderer.draw(
-            episode.scene, episode.sim.model, episode.sim.observed_data, views
-        )
+        data = data or episode.sim.observed_data
+        return self._renderer.draw(scene or episode.scene, episode.sim.model, data, views)
 
 
 def _with_noise(image: np.ndarray, episode: Episode, camera: str) -> np.ndarray:

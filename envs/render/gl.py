@@ -162,9 +162,8 @@ class _Stage:
         """Each geom is drawn in a red that is its label, which MuJoCo takes as `segid + 1`."""
         for geom in self._drawing.geoms[: self._drawing.ngeom]:
             is_site = geom.objtype == mujoco.mjtObj.mjOBJ_SITE
-            body = (self._model.site_bodyid if is_site else self._model.geom_bodyid)[geom.objid]
             # The green bit keeps label 0 from meaning "not drawn".
-            colour = 256 + int(scene.body_labels[body])
+            colour = 256 + int(scene.shape_labels[geom.objid + is_site * self._model.ngeom])
             geom.segid = colour - 1 if geom.rgba[3] >= OPAQUE_FROM_ALPHA else -1
         flags = [int(mujoco.mjtRndFlag.mjRND_SEGMENT), int(mujoco.mjtRndFlag.mjRND_IDCOLOR)]
         self._drawing.flags[flags] = True

@@ -38,7 +38,7 @@ class Scene:
         """Those that had no texture until `retextured` gave them one."""
         self._files = document.files
         _name_geoms(document.root)
-        self._full_xml = ElementTree.tostring(document.root, "unicode")
+        self.full_xml = ElementTree.tostring(document.root, "unicode")
         root = copy.deepcopy(document.root)
         meshes = self._box_visual_meshes(root)
         textures, self.sky = self._remove_textures(root)
@@ -56,10 +56,17 @@ class Scene:
             1, len(self.labels)
         )
         self.body_labels: np.ndarray = body_labels[model.body_rootid]
+        self.shape_labels = self.body_labels[np.concatenate([model.geom_bodyid, model.site_bodyid])]
+        """What segmentation shows of each geom, and then of each site."""
+
+    def relabelled(self: SomeScene, shape_labels: np.ndarray) -> SomeScene:
+        scene = copy.copy(self)
+        scene.shape_labels = shape_labels.astype(np.uint8)
+        return scene
 
     def retextured(self: SomeScene, pictures: Mapping[str, Blob]) -> SomeScene:
         """With other pictures on some materials, by name. The physics model is the same one."""
-        scene, root = copy.copy(self), ElementTree.fromstring(self._full_xml)
+        scene, root = copy.copy(self), ElementTree.fromstring(self.full_xml)
         scene._files = self._files | {blob.file_name: blob for blob in pictures.values()}
         scene.material_textures, scene.once_plain_materials = dict(self.material_textures), set()
         for section in root.iterfind("asset"):
@@ -76,7 +83,7 @@ class Scene:
                         section, "texture", name=f"new_{name}", type=kind, file=blob.file_name
                     )
                     scene.material_textures[index] = Asset.of(texture, scene._files)
-        scene._full_xml = ElementTree.tostring(root, "unicode")
+        scene.full_xml = ElementTree.tostring(root, "unicode")
         return scene
 
     def physics_model(self) -> mujoco.MjModel:
@@ -98,7 +105,7 @@ class Scene:
 
     def full_model(self) -> mujoco.MjModel:
         """With every mesh and texture: hundreds of megabytes, which only OpenGL needs."""
-        return self._compile(ElementTree.fromstring(self._full_xml))
+        return self._compile(ElementTree.fromstring(self.full_xml))
 
     def texture_model(self, ids: Collection[int]) -> mujoco.MjModel:
         """Only these textures, under the ids that they have in the full model."""
@@ -115,7 +122,7 @@ class Scene:
 
     def shapes_digest(self) -> str:
         """Equal for scenes that differ only in their lights' settings and their textures' files."""
-        root = ElementTree.fromstring(self._full_xml)
+        root = ElementTree.fromstring(self.full_xml)
         for light in root.iter("light"):
             light.attrib.clear()
         for texture in root.iterfind("asset/texture"):
@@ -123,7 +130,7 @@ class Scene:
         return sha256(ElementTree.tostring(root))
 
     def _texture_elements(self) -> list[Element]:
-        return ElementTree.fromstring(self._full_xml).findall("asset/texture")
+        return ElementTree.fromstring(self.full_xml).findall("asset/texture")
 
     def _compile(self, root: Element) -> mujoco.MjModel:
         if hasattr(mujoco, "mjtColorSpace"):  # from 3.3.3, sRGB-tagged files come out darker

@@ -39,6 +39,8 @@ class _Engine(NamedTuple):
     site_jacobian: np.ndarray
     observed_qpos: np.ndarray
     observed_qvel: np.ndarray
+    observed_substep: np.ndarray
+    observed_joints: np.ndarray
     judged_qpos: np.ndarray
     observed_addresses: np.ndarray
     watch: stability.Watch
@@ -52,6 +54,9 @@ class ArmLoop(Stateful):
         self._arm = np.zeros(1, osc.ARM)
         self.gripper_command = np.zeros(1)
         """From -1 (open) to 1 (closed)."""
+        self.observed_substep = np.array([_OBSERVED_SUBSTEP])
+        self.observed_joints = np.zeros((2, JOINTS + 2))
+        """The robot's positions and speeds after that substep, whose poses are from before it."""
         self._reading_is_held = False
         model, data, site = sim.model, sim.data, sim.model.site(grip_site).id
         self._engine = _Engine(
@@ -72,6 +77,8 @@ class ArmLoop(Stateful):
             site_jacobian=np.zeros((6, model.nv)),
             observed_qpos=sim.observed_data.qpos,
             observed_qvel=sim.observed_data.qvel,
+            observed_substep=self.observed_substep,
+            observed_joints=self.observed_joints,
             judged_qpos=sim.judged_qpos,
             observed_addresses=sim.observed_addresses,
             watch=stability.Watch.of(sim),
@@ -98,6 +105,10 @@ class ArmLoop(Stateful):
         """One control step for each row of `actions`. Returns whether MuJoCo has warned."""
         is_held, self._reading_is_held = self._reading_is_held, False
         return bool(_run(self._engine, self._arm, self.gripper_command, actions, absolute, is_held))
+
+    def hand_pose(self) -> tuple[np.ndarray, np.ndarray]:
+        """The grip site's position and rotation matrix, as the controller last read them."""
+        return self._arm["position"][0].copy(), self._arm["rotation"][0].copy()
 
     def put_back(self) -> None:
         """To where the scene was seen before the last `run`."""
@@ -132,12 +143,15 @@ def _run(
             osc.compute_torques(arm)
             gripper[0] = min(max(gripper[0] + _GRIPPER_SPEED * np.sign(action[6]), -1.0), 1.0)
             _actuate(engine, arm, gripper[0])
-            if substep == _OBSERVED_SUBSTEP:
+            if substep == engine.observed_substep[0]:
                 copy(engine.qpos, engine.observed_qpos)
                 copy(engine.qvel, engine.observed_qvel)
             if substep == SUBSTEPS - 1:
                 copy(engine.qpos, engine.judged_qpos)
             call_c(engine.step2, (engine.model, engine.data))
+            if substep == engine.observed_substep[0]:
+                copy(engine.qpos, engine.observed_joints[0])
+                copy(engine.qvel, engine.observed_joints[1])
     update_observed(engine.observed_addresses)
     return stability.has_warned(engine.watch)
 

@@ -11,7 +11,7 @@ from manipgym.evaluation.run import evaluate
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("env_ids", metavar="ID", nargs="+", help="Or names such as libero_plus.")
-    terminal.add_options(parser, evaluate, "policy out name videos")
+    terminal.add_options(parser, evaluate, "policy policy_args out name videos")
     for title, names in {
         "which episodes": f"{terminal.FILTERS} split episodes sample sample_seed shard",
         "how they are played": "protocol seed max_steps chunk_steps instruction pack obs_type "

@@ -23,7 +23,8 @@ from manipgym.datasets.staging import reserve_seeds, staging_folder
 from manipgym.envs.base import base_of
 from manipgym.envs.options import MakeOptions, named_options
 from manipgym.policies.actors import actor_of
-from manipgym.policies.loading import Policy, load_policy
+from manipgym.policies.arguments import PolicyArgs
+from manipgym.policies.loading import Policy, configured, load_policy, needs_of
 from manipgym.registry.ids import find_id
 from manipgym.runner.loop import Rules, play
 from manipgym.runner.pool import results_of
@@ -52,10 +53,12 @@ def record(
     *,
     episodes: int = 10,
     policy: str | Policy = "expert",
+    policy_args: PolicyArgs | None = None,
     seed: int | None = None,
     action_noise: float = 0.0,
     successes_only: bool = False,
     lossless: bool = False,
+    camera_keys: str | None = None,
     workers: int = 1,
     **keywords: Unpack[MakeOptions],
 ) -> Recording:
@@ -64,24 +67,29 @@ def record(
     Args:
         out: The dataset's folder, which may be new.
         episodes: How many to add.
-        policy: "expert", "random", "module:attr" or "ws://host:port"; in Python, also the policy.
+        policy: "expert", "random", "module:attr", "lerobot:PATH", "vla-eval://host:port" or
+            "ws://host:port"; in Python, also the policy.
+        policy_args: Keyword arguments for the policy's class or function, such as seed=3.
         seed: The first episode's; the others count up. By default after the highest in `out`.
         action_noise: The standard deviation of noise that is added to all but the grippers.
         successes_only: Keep only episodes that succeed, and go on until there are enough.
         lossless: Keep every bit of the frames.
+        camera_keys: "lerobot" names lift2's videos so that LeRobot trains on them. By default
+            they have the names of EBench's own dataset, which is "ebench".
         workers: How many processes play. The dataset does not depend on it.
         **keywords: For `gym.make`.
     """
     registered, root = find_id(env_id), Path(out).expanduser()
-    episodes = choices.at_least(1, "episodes", episodes)
-    with registered.make(**keywords) as env:
+    episodes, policy = choices.at_least(1, "episodes", episodes), configured(policy, policy_args)
+    wanted = needs_of(policy, registered.benchmark.family).keywords_with(keywords)
+    with registered.make(**wanted) as env:
         base = base_of(env, "record")
         if not 0 <= action_noise < math.inf or (action_noise and base.control_mode != "relative"):
             raise ValueError("action_noise must be 0 or more, and needs control_mode='relative'.")
-        by_rate, resolved = has_several_rates(base.tasks), {**keywords, **base.keywords()}
+        by_rate, resolved = has_several_rates(base.tasks), wanted | base.keywords()
     seed = None if seed is None else choices.at_least(0, "seed", seed)
     count = episodes * (_ATTEMPTS_PER_SUCCESS if successes_only else 1)
-    options = {"successes_only": successes_only, "lossless": lossless}
+    options = {"successes_only": successes_only, "lossless": lossless, "camera_keys": camera_keys}
     kept, attempts = [], 0
     with (
         staging_folder(root) as folder,
@@ -128,7 +136,7 @@ class _RecordingWork:
     policy: str | Policy
     action_noise: float
     folder: Path
-    options: dict[str, bool]
+    options: dict[str, Any]
 
     def __call__(self, seed: int) -> Path:
         staged, generator = self.folder / str(seed), np.random.default_rng([seed, 2])
@@ -161,7 +169,8 @@ class _RecordingWork:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("env_id", metavar="ID")
-    terminal.add_options(parser, record, "out episodes policy action_noise successes_only seed")
+    terminal.add_options(parser, record, "out episodes policy policy_args action_noise")
+    terminal.add_options(parser, record, "successes_only seed camera_keys")
     parser.add_argument("--steps", dest="max_episode_steps", type=int, help="A limit on steps.")
     terminal.add_options(parser, record, f"{terminal.FILTERS} init_states split control_mode")
     terminal.add_options(parser, record, f"reward_type pack {terminal.PICTURES} lossless workers")

@@ -17,6 +17,7 @@ from manipgym._util import choices
 from manipgym._util.choices import Numbers
 from manipgym.commands import terminal
 from manipgym.datasets import hdf5
+from manipgym.datasets.columns import checked_camera_keys
 from manipgym.datasets.episodes import (
     Folder,
     RecordedEpisode,
@@ -63,6 +64,7 @@ def replay(
     perturb: PerturbationRequest | None = None,
     seed: int = 0,
     lossless: bool = False,
+    camera_keys: str | None = None,
     workers: int = 1,
     **keywords: Unpack[RedrawOptions],
 ) -> Replay:
@@ -77,6 +79,7 @@ def replay(
         perturb: The camera, light, background or noise to draw them under.
         seed: Decides what `perturb` leaves to be drawn.
         lossless: Keep every bit of the new frames.
+        camera_keys: The names of lift2's new videos: "lerobot" or "ebench". By default as before.
         workers: How many processes share the work.
         **keywords: What to change of the env's observations.
 
@@ -85,11 +88,13 @@ def replay(
     """
     format = choices.choose("format", format, ("lerobot", *_EXPORTS))
     chosen, request = _chosen(read_episodes(root), episodes), read_request(perturb, VISUAL)
-    if out is None and (keywords or request or lossless or format != "lerobot"):
+    if out is None and (keywords or request or lossless or camera_keys or format != "lerobot"):
         raise ValueError("Those options are for writing the episodes anew. Say where, with out.")
     if unknown := set(keywords) - set(RedrawOptions.__annotations__):
         raise ValueError(f"A replay can change what is observed, but not {sorted(unknown)}.")
-    redrawing = _Redrawing(dict(keywords), request, choices.at_least(0, "seed", seed))
+    redrawing = _Redrawing(
+        dict(keywords), request, choices.at_least(0, "seed", seed), checked_camera_keys(camera_keys)
+    )
     redrawing.env_for(next(iter(chosen.values()))).close()  # bad keywords fail now
     mismatches, notes = {}, {}
     with contextlib.ExitStack() as stack:
@@ -129,6 +134,7 @@ class _Redrawing:
     keywords: dict[str, Any]
     request: dict[str, Any]
     seed: int
+    camera_keys: str | None
 
     def env_for(self, episode: RecordedEpisode) -> gym.Env:
         changes = self.keywords | {
@@ -172,7 +178,8 @@ def _record_again(
     staged = folder / f"{episode.layout.fps}-{episode.index}"
     if (verdict := verify(episode, frames=False)).mismatch:
         return verdict, staged
-    with RecordEpisodes(redrawing.env_for(episode), staged, lossless=lossless) as env:
+    env, keys = redrawing.env_for(episode), redrawing.camera_keys or episode.layout.camera_keys
+    with RecordEpisodes(env, staged, lossless=lossless, camera_keys=keys) as env:
         env.reset(options=redrawing.options_for(episode))
         for action in episode.actions():
             env.step(action)
@@ -188,7 +195,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("root", metavar="ROOT")
     parser.add_argument("--no-frames", dest="frames", action="store_false", help="Skip pictures.")
     terminal.add_options(parser, replay, f"episodes out format seed {terminal.PICTURES}")
-    terminal.add_options(parser, replay, "lossless workers")
+    terminal.add_options(parser, replay, "lossless camera_keys workers")
 
 
 def run(**arguments: Any) -> None:

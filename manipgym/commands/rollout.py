@@ -19,7 +19,8 @@ from manipgym.commands import terminal
 from manipgym.envs.base import base_of
 from manipgym.envs.options import MakeOptions, named_options
 from manipgym.policies.actors import actor_of
-from manipgym.policies.loading import Policy, load_policy
+from manipgym.policies.arguments import PolicyArgs
+from manipgym.policies.loading import Policy, configured, load_policy, needs_of
 from manipgym.registry.ids import find_id
 from manipgym.registry.selection import task_with_id
 from manipgym.runner.loop import First, Played, Rules, play
@@ -42,6 +43,7 @@ def rollout(
     out: str | PathLike[str] | None = None,
     *,
     policy: str | Policy | None = None,
+    policy_args: PolicyArgs | None = None,
     task_id: int | None = None,
     init_state: int | None = None,
     episode: int | None = None,
@@ -53,8 +55,10 @@ def rollout(
 
     Args:
         out: The file. By default it is named after the task and the seed.
-        policy: "expert", "random", "module:attr" or "ws://host:port"; in Python, also the policy.
+        policy: "expert", "random", "module:attr", "lerobot:PATH", "vla-eval://host:port" or
+            "ws://host:port"; in Python, also the policy.
             By default EBench's expert, or a random wander on LIBERO.
+        policy_args: Keyword arguments for the policy's class or function, such as seed=3.
         task_id: By default the seed picks one, if possible without noise or need of the pack.
         init_state: LIBERO's stored start state; 0 by default.
         episode: The number of an episode in EBench's `split`. By default the seed picks one.
@@ -64,11 +68,13 @@ def rollout(
     """
     found, start = find_id(env_id), {"init_state": init_state, "episode": episode}
     found.check_options(start)
+    policy = configured(policy, policy_args)
     preview = load(found.benchmark.preview)()
     generator = np.random.default_rng(choices.at_least(0, "seed", seed))
     if steps is not None:
         keywords["max_episode_steps"] = choices.at_least(1, "steps", steps)
-    with found.make(render_mode="rgb_array", **keywords) as env:
+    wanted = needs_of(policy, found.benchmark.family).keywords_with(keywords)
+    with found.make(render_mode="rgb_array", **wanted) as env:
         base = base_of(env, "rollout")
         if task_id is None:
             candidates = preview.plain_tasks(base.tasks)
@@ -113,8 +119,8 @@ def _video_frame(env: gym.Env, observation: Any) -> np.ndarray:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("env_id", metavar="ID")
-    terminal.add_options(parser, rollout, "task_id init_state split policy episode steps out seed")
-    terminal.add_options(parser, rollout, f"pack {terminal.CAMERAS}")
+    terminal.add_options(parser, rollout, "task_id init_state split policy policy_args episode")
+    terminal.add_options(parser, rollout, f"steps out seed pack {terminal.CAMERAS}")
 
 
 def run(**arguments: Any) -> None:

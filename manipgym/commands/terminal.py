@@ -66,6 +66,8 @@ def add_options(
         form: dict[str, Any] = {"type": _size if name == "image_size" else _TYPES.get(kind)}
         form |= {"action": _Once} if name in _ONLY_ONCE or kind == Numbers | None else {}
         form = {"action": "store_true"} if kind is bool else form
+        if name == "policy_args":
+            form = {"action": "extend", "nargs": "+", "metavar": "KEY=VALUE"}
         if default and type(default) in (int, float, str) and name not in _HELP:
             text += f" By default {default}."
         parser.add_argument(

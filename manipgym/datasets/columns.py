@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from manipgym._util import choices
 from manipgym._util.imports import load
 from manipgym.envs.base import ManipulationEnv
 from manipgym.envs.ebench import kinematics, robot
@@ -28,8 +29,12 @@ def feature(dtype: object, *shape: int, names: list[str] | None = None) -> Featu
     return {"dtype": str(dtype), "shape": list(shape or [1]), "names": names}
 
 
-def columns_of(env: ManipulationEnv) -> "Columns":
-    return load(env.benchmark.columns)(env)
+def columns_of(env: ManipulationEnv, camera_keys: str | None = None) -> "Columns":
+    return load(env.benchmark.columns)(env, camera_keys)
+
+
+def checked_camera_keys(given: str | None) -> str | None:
+    return None if given is None else choices.choose("camera_keys", given, ("ebench", "lerobot"))
 
 
 class Columns:
@@ -39,8 +44,8 @@ class Columns:
     camera_names: Mapping[str, str] = {}
     """Where the dataset's are not the env's."""
 
-    def __init__(self, env: ManipulationEnv) -> None:
-        self._env = env
+    def __init__(self, env: ManipulationEnv, camera_keys: str | None = None) -> None:
+        self._env, self._camera_keys = env, camera_keys
         boxes = getattr(env.observation_space, "spaces", {})
         self._boxes = {key: box for key, box in boxes.items() if key != "agent_pos"}
         self._picture_keys = {key: self._picture_key(*key.split("_", 1)) for key in self._boxes}
@@ -127,6 +132,8 @@ class Lift2Columns(Columns):
         )
 
     def _picture_key(self, kind: str, camera: str) -> str:
+        if self._camera_keys == "lerobot":
+            return super()._picture_key(kind, camera)
         return f"{'video' if kind == 'image' else kind}.{camera}_camera_view"
 
 

@@ -29,9 +29,14 @@ class EpisodeBuffer:
     """It starts at the env's present moment. A thread encodes its frames while the env steps."""
 
     def __init__(
-        self, env: ManipulationEnv, observation: Observation, root: Path, lossless: bool
+        self,
+        env: ManipulationEnv,
+        observation: Observation,
+        root: Path,
+        lossless: bool,
+        camera_keys: str | None,
     ) -> None:
-        self._env, self._columns, self._keywords = env, columns_of(env), env.keywords()
+        self._env, self._columns, self._keywords = env, columns_of(env, camera_keys), env.keywords()
         self._layout, self._lossless = _layout_of(env, self._columns, lossless), lossless
         self._root = claim(root, self._layout, by_rate=has_several_rates(env.tasks))
         self._start = env.snapshot()

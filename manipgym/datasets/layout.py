@@ -31,6 +31,11 @@ class Layout:
     def video_keys(self) -> list[str]:
         return [key for key, feature in self.features.items() if feature["dtype"] == "video"]
 
+    @property
+    def camera_keys(self) -> str | None:
+        """Whose names the videos have."""
+        return "lerobot" if any(key.startswith("observation.") for key in self.video_keys) else None
+
     def differences_from(self, other: "Layout") -> list[str]:
         ours, theirs = self._traits(), other._traits()
         return [

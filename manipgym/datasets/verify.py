@@ -49,7 +49,7 @@ def verify(episode: RecordedEpisode, *, frames: bool) -> Verdict:
 def _mismatches(env: gym.Env, episode: RecordedEpisode, frames: bool) -> Generator[str, None, None]:
     base = base_of(env, "replay")
     observation, info = base.observe(), base.snapshot().info
-    columns, count = columns_of(base), 0
+    columns, count = columns_of(base, episode.layout.camera_keys), 0
     for count, (stored, step) in enumerate(_stored_steps(episode, frames), start=1):
         row, action = columns.before(observation), unpacked(step)
         if frames and columns.picture_digest(row) != step["picture_digest"]:

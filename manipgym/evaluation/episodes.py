@@ -13,7 +13,7 @@ from manipgym.evaluation.folder import Record
 from manipgym.evaluation.plan import Job, chance, episodes_of
 from manipgym.evaluation.settings import Settings
 from manipgym.policies.actors import actor_of
-from manipgym.policies.host import Request
+from manipgym.policies.client import Request
 from manipgym.policies.openpi import resized_with_padding
 from manipgym.registry.selection import task_with_id
 from manipgym.runner.loop import First, Rules, playing

@@ -20,10 +20,19 @@ from manipgym.envs.options import EvaluationOptions, named_options
 from manipgym.evaluation import EvaluationError, failures, folder
 from manipgym.evaluation.episodes import EpisodeWork
 from manipgym.evaluation.folder import Run
-from manipgym.evaluation.plan import Job, read_shard
+from manipgym.evaluation.plan import Job, ids_named, read_shard
 from manipgym.evaluation.reporting import write_report
 from manipgym.evaluation.settings import Settings
-from manipgym.policies.loading import Policy, built_in_named, policy_name, usual_chunk_steps
+from manipgym.policies.arguments import PolicyArgs
+from manipgym.policies.loading import (
+    Policy,
+    built_in_named,
+    configured,
+    needs_of,
+    policy_name,
+    usual_chunk_steps,
+)
+from manipgym.registry.ids import find_id
 from manipgym.runner.backends import backend_at
 from manipgym.runner.batching import SharedPolicy
 from manipgym.runner.pool import Attempt, WorkerPool
@@ -39,6 +48,7 @@ def evaluate(
     policy: str | Policy,
     out: str | os.PathLike[str],
     *,
+    policy_args: PolicyArgs | None = None,
     task_ids: Numbers | None = None,
     category: str | Iterable[str] | None = None,
     difficulty: Numbers | None = None,
@@ -66,15 +76,18 @@ def evaluate(
 
     Args:
         env_ids: Ids, or names such as "libero_spatial" and "libero_plus".
-        policy: "expert", "random", "module:attr" or "ws://host:port"; in Python, also the policy.
+        policy: "expert", "random", "module:attr", "lerobot:PATH", "vla-eval://host:port" or
+            "ws://host:port"; in Python, also the policy.
         out: The run's folder.
+        policy_args: Keyword arguments for the policy's class or function, such as seed=3.
         task_ids, category, difficulty: Filters on each id, as for `tasks`.
         split: EBench's splits ("test_mini" by default), or LIBERO's "train" or "held_out".
         episodes: How many of each task. By default 1 for LIBERO, and the whole split for EBench.
         sample: Play only this many episodes, in which each kind of task keeps its share.
         sample_seed: Draws another sample, and changes nothing else. By default `seed`, or 0.
         shard: "i/n", to play one of n parts. `report` merges them.
-        protocol: Which script to follow on LIBERO: "openvla" (default), "openpi" or "lerobot".
+        protocol: Which script to follow on LIBERO: "openvla" (default), "openpi", "lerobot" or
+            "vla-eval".
         seed: In place of the protocol's seed for each task's first episode.
         max_steps: In place of the protocol's step limit.
         chunk_steps: How many actions of each chunk are executed.
@@ -94,9 +107,16 @@ def evaluate(
         EvaluationError: If the run cannot go on. Its finished episodes are kept.
     """
     _check_resources(workers, gpus, batch_size, timeout_s, videos)
+    policy = configured(policy, policy_args)
+    env_ids = ids_named(env_ids)
+    needs = needs_of(policy, find_id(env_ids[0]).benchmark.family)
+    wanted = needs.keywords_with(keywords, sized=protocol is None)
+    if protocol in (None, needs.protocol):
+        protocol, seed = needs.protocol, needs.seed if seed is None else seed
+        max_steps = needs.max_steps if max_steps is None else max_steps
     settings = Settings.requested(
         env_ids,
-        keywords,
+        wanted,
         policy=name or policy_name(policy),
         shard=None if shard is None else read_shard(shard),
         chunk_steps=usual_chunk_steps(policy) if chunk_steps is None else chunk_steps,

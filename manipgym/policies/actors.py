@@ -8,7 +8,8 @@ import gymnasium as gym
 import numpy as np
 
 from manipgym.experts import expert
-from manipgym.policies.host import PolicyHost, Request
+from manipgym.policies.client import Request
+from manipgym.policies.host import PolicyHost
 from manipgym.policies.loading import Policy, usual_chunk_steps
 
 Actor = Callable[[Request], Sequence[np.ndarray] | np.ndarray]

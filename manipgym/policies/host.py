@@ -2,21 +2,15 @@
 
 import contextlib
 import copy
-from typing import Any, NamedTuple
+import functools
+import inspect
+from typing import Any
 
 import numpy as np
 
 from manipgym._util.arrays import finite_array
+from manipgym.policies.client import Client, Request, batch_of
 from manipgym.policies.loading import Policy, load_policy
-
-
-class Request(NamedTuple):
-    slot: int
-    """Tells apart the episodes that run side by side."""
-    step: int
-    observation: Any
-    info: dict[str, Any]
-    """From the episode's start."""
 
 
 class PolicyHost:
@@ -26,15 +20,18 @@ class PolicyHost:
         self._policy: Any = load_policy(given)
         self._action_size, self._chunk_steps = action_size, chunk_steps
         self._copies: dict[int, Policy] = {}
+        self._takes_instruction = _takes_instruction(self._policy)
 
     def answer(self, requests: list[Request]) -> list[np.ndarray]:
         """Rows of actions for each."""
+        if isinstance(self._policy, Client):
+            return list(map(self._checked, self._policy.answer(requests)))
         for request in requests:
             if request.step == 0 and hasattr(self._policy, "reset"):
                 self._for_slot(request.slot).reset(request.info | {"slot": request.slot})
         if not hasattr(self._policy, "act_batch"):
-            return [self._checked(self._for_slot(r.slot)(r.observation)) for r in requests]
-        answers = self._policy.act_batch(_batch_of(requests))
+            return [self._checked(self._answer_one(request)) for request in requests]
+        answers = self._policy.act_batch(batch_of(requests))
         if not hasattr(answers, "__len__") or len(answers) != len(requests):
             raise ValueError(
                 f"act_batch got {len(requests)} observations, and returned {_described(answers)}. "
@@ -42,6 +39,10 @@ class PolicyHost:
                 f"({len(requests)}, chunk, {self._action_size})."
             )
         return [self._checked(answer) for answer in answers]
+
+    def _answer_one(self, request: Request) -> Any:
+        prompt = {"instruction": request.info["instruction"]} if self._takes_instruction else {}
+        return self._for_slot(request.slot)(request.observation, **prompt)
 
     def _for_slot(self, slot: int) -> Policy:
         """A policy that is reset but takes no batches remembers one episode, so each has a copy."""
@@ -62,20 +63,16 @@ class PolicyHost:
         return rows.reshape(-1, size)[: self._chunk_steps]
 
 
+def _takes_instruction(policy: Policy) -> bool:
+    """Unless `functools.partial` has given it one."""
+    with contextlib.suppress(TypeError, ValueError):  # it has no signature
+        is_bound = "instruction" in policy.keywords if type(policy) is functools.partial else False
+        return "instruction" in inspect.signature(policy).parameters and not is_bound
+    return False
+
+
 def _described(answer: Any) -> str:
     with contextlib.suppress(RuntimeError, TypeError, ValueError):
         if shape := tuple(np.shape(answer)):
             return f"of shape {shape}"
     return repr(answer)[:80]
-
-
-def _batch_of(requests: list[Request]) -> dict[str, Any]:
-    each = [
-        r.observation if isinstance(r.observation, dict) else {"state": r.observation}
-        for r in requests
-    ]
-    return {key: np.stack([observation[key] for observation in each]) for key in each[0]} | {
-        "instruction": [request.info["instruction"] for request in requests],
-        "slot": np.array([request.slot for request in requests]),
-        "step": np.array([request.step for request in requests]),
-    }

@@ -1,20 +1,25 @@
 """A policy that an openpi websocket server runs."""
 
 import contextlib
-import ipaddress
 import os
-import socket
 from typing import Any
-from urllib.parse import urlsplit
 
 import msgpack
 import numpy as np
 from PIL import Image
 from websockets.exceptions import WebSocketException
-from websockets.sync.client import ClientConnection, connect
+from websockets.sync.client import ClientConnection
+
+from manipgym.policies.client import (
+    Client,
+    Request,
+    batch_of,
+    connected,
+    unreachable,
+    without_secrets,
+)
 
 _IMAGE_SIDE = 224
-_MAX_REPLY_BYTES = 64 << 20
 _KEYS = {
     "image_agentview": "observation/image",
     "image_wrist": "observation/wrist_image",
@@ -25,11 +30,6 @@ _NOT_SENT = ("instruction", "slot", "step")
 
 def is_address(policy: object) -> bool:
     return isinstance(policy, str) and policy.strip().lower().startswith(("ws://", "wss://"))
-
-
-def without_secrets(address: str) -> str:
-    parts = urlsplit(address.strip())
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower()}{parts.path.rstrip('/')}"
 
 
 def resized_with_padding(image: np.ndarray, side: int) -> np.ndarray:
@@ -44,7 +44,7 @@ def resized_with_padding(image: np.ndarray, side: int) -> np.ndarray:
     return np.array(canvas)
 
 
-class OpenpiPolicy:
+class OpenpiPolicy(Client):
     """The server takes one observation at a time, and is never told that an episode starts."""
 
     chunk_steps = 5
@@ -54,6 +54,9 @@ class OpenpiPolicy:
         self._connection: ClientConnection | None = None
         self._open = contextlib.ExitStack()
         self._exchange(None)  # so that a wrong address shows at once
+
+    def answer(self, requests: list[Request]) -> list[Any]:
+        return self.act_batch(batch_of(requests))
 
     def act_batch(self, batch: dict[str, Any]) -> list[np.ndarray]:
         chunks = []
@@ -78,10 +81,7 @@ class OpenpiPolicy:
             reply = connection.recv()
         except (OSError, WebSocketException) as error:
             self._hang_up()
-            raise ConnectionError(
-                f"The policy server at {self.name} cannot be reached, or has gone away ({error}). "
-                "Start it, and check the address."
-            ) from error
+            raise unreachable(self.name, error) from error
         if isinstance(reply, str):  # its traceback, after which it hangs up
             self._hang_up()
             raise ValueError(f"The policy server at {self.name} reported:\n{reply[-2000:]}")
@@ -89,30 +89,14 @@ class OpenpiPolicy:
 
     def _connected(self) -> ClientConnection:
         key = os.environ.get("OPENPI_API_KEY", "").strip()
-        connection = self._open.enter_context(
-            connect(
-                self._address,
-                proxy=None if _is_on_this_machine(self._address) else True,
-                compression=None,
-                max_size=_MAX_REPLY_BYTES,
-                additional_headers={"Authorization": f"Api-Key {key}"} if key else None,
-                ping_interval=None,  # the server answers no ping while it compiles its model
-            )
-        )
+        headers = {"Authorization": f"Api-Key {key}"} if key else None
+        connection = self._open.enter_context(connected(self._address, headers))
         connection.recv()  # its metadata
         return connection
 
     def _hang_up(self) -> None:
         self._open.close()
         self._connection = None
-
-
-def _is_on_this_machine(address: str) -> bool:
-    """A proxy would look for it on its own machine. openpi's default host is 0.0.0.0."""
-    host = (urlsplit(address).hostname or "").rstrip(".")
-    with contextlib.suppress(ValueError):
-        return (number := ipaddress.ip_address(host)).is_loopback or number.is_unspecified
-    return host.rpartition(".")[2] == "localhost" or host == socket.gethostname().lower()
 
 
 def _as_sent(key: str, value: np.ndarray) -> np.ndarray:

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from manipgym.policies.host import PolicyHost, Request
-from manipgym.policies.loading import Policy
+from manipgym.policies.client import Request
+from manipgym.policies.host import PolicyHost
+from manipgym.policies.loading import Policy, is_named
 from manipgym.runner.backends import Backend
 from manipgym.runner.remote import (
     Fault,
@@ -40,7 +41,7 @@ class SharedPolicy(NamedTuple):
     ) -> list["PolicyServer"]:
         starts: list[Callable[[], Remote]] = [
             functools.partial(backend.for_gpu, number) for number in range(self.gpus)
-        ] or [InProcess if isinstance(self.given, str) else InThread]
+        ] or [InProcess if is_named(self.given) else InThread]
         return [PolicyServer(self, start, remotes, timeout_s) for start in starts]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from manipgym.envs.base import base_of
 from manipgym.policies.actors import Actor
-from manipgym.policies.host import Request
+from manipgym.policies.client import Request
 
 First = tuple[Any, dict[str, Any]]
 """The observation and info that an episode starts with."""
@@ -48,7 +48,8 @@ def playing(
     (observation, info), actions = first, list[np.ndarray]()
     base, draws_all = base_of(env, "A policy"), rules.observes == "every step"
     while True:
-        request = Request(0, len(actions), rules.shown(observation), first[1])
+        readings = {} if rules.observes == "never" else base.episode.readings()
+        request = Request(0, len(actions), rules.shown(observation), first[1], readings)
         chunk = actor(request) if actor else (yield request)
         with contextlib.nullcontext() if draws_all else base.unobserved():
             for action in map(rules.disturbed, chunk):

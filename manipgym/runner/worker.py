@@ -5,7 +5,7 @@ import pickle
 from typing import Any, NamedTuple
 
 from manipgym.envs.episode import versions
-from manipgym.policies.host import Request
+from manipgym.policies.client import Request
 
 
 class Done(NamedTuple):

@@ -37,6 +37,7 @@ LIBERO_PLUS = Benchmark(
         "openvla": _protocol(256, 220),
         "openpi": _protocol(256, 220, seed=7, chunk_steps=5, resized_to=224),
         "lerobot": _protocol(360, 280, seed=1000),
+        "vla-eval": _protocol(256, 220, seed=7),
     },
     results="manipgym.evaluation.libero_results:LiberoPlusResults",
     columns="manipgym.datasets.columns:PandaColumns",

@@ -11,7 +11,8 @@ from manipgym.envs.render.cameras import Cameras
 from manipgym.evaluation import plan
 from manipgym.evaluation.episodes import EpisodeWork
 from manipgym.evaluation.settings import Settings
-from manipgym.policies.host import PolicyHost, Request
+from manipgym.policies.client import Request
+from manipgym.policies.host import PolicyHost
 from manipgym.registry.ids import Registrations
 from manipgym.runner.worker import Done, EpisodeWorker
 from support.envs import make

@@ -65,7 +65,7 @@ class Items:
         self._reusable = {}
 
         self._sources = np.array([shape.index for shape in shapes], int)
-        self.labels = np.array([0, *(scene.body_labels[shape.body] for shape in shapes)], np.uint8)
+        self.labels = np.array([0, *scene.shape_labels[self._sources]], np.uint8)
         is_opaque = self.records["rgba"][:, 3] == 1
         self.opaque, self.translucent = np.flatnonzero(is_opaque), np.flatnonzero(~is_opaque)
         # A floor could only shadow what lies beneath it, and would fill every shadow map.
