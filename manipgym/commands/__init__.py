@@ -19,6 +19,7 @@ COMMANDS = {
     "record": "Record a policy's episodes as a LeRobot dataset.",
     "replay": "Check a recording, or draw or export it anew.",
     "merge": "Copy the episodes of several recordings into one.",
+    "run": "Run your own command, with our stand-in as its `libero`.",
     "evaluate": "Run a policy through a benchmark.",
     "report": "Merge or compare evaluations, and name their gaps.",
     "serve": "Serve the EBench proxy to EBench's own clients.",
@@ -56,7 +57,7 @@ def parsed(words: Sequence[str]) -> dict[str, Any]:
             module = importlib.import_module(f"{__name__}.{name}")
             module.add_arguments(subparser)
             subparser.set_defaults(run=module.run)
-    return vars(parser.parse_args(_with_lists_joined(words)))
+    return vars(parser.parse_args(words if "run" in words[:1] else _with_lists_joined(words)))
 
 
 def _with_lists_joined(words: Sequence[str]) -> list[str]:

@@ -41,7 +41,7 @@ def test_a_script_sees_what_it_saw_upstream(opengl):
     for key, expected in theirs.items():
         assert (ours[key].shape, ours[key].dtype) == (expected.shape, expected.dtype), key
         if key.endswith("_image"):
-            assert psnr_db(ours[key], expected) > 30, key
+            assert psnr_db(ours[key], expected) > 33, key
         elif key.endswith("_depth"):
             assert np.median(np.abs(ours[key] - expected)) < 2e-4, key
         elif key.endswith("texts"):
@@ -54,7 +54,7 @@ def test_a_script_sees_what_it_saw_upstream(opengl):
             np.testing.assert_allclose(ours[key], expected, atol=1e-5, err_msg=key)
     # Only OpenGL's frames are close enough to show a fixture that is a little out of place.
     cameras = Cameras(panda.SPEC.cameras, "agentview", (48, 64), False, False, "raw", "gl")
-    (last,) = cameras.observe(envs[0]._episode).values()
+    (last,) = cameras.observe(envs[0].env.episode).values()
     assert psnr_db(last, theirs["libero_10/2/stepped/agentview_image"]) > 55
 
 

@@ -62,7 +62,7 @@ def test_only_libero_plus_and_its_moves_round_the_pose():
 def test_upstreams_interface_has_the_camera_of_the_tasks_id(env_id):
     task = manipgym.tasks(env_id)[0]
     env = OffScreenRenderEnv(f"{task.suite}/{task.name}.bddl", pack="stand-in")
-    assert env._episode.sim.model.camera("agentview").pos.tolist() == position_in(env_id)
+    assert env.env.episode.sim.model.camera("agentview").pos.tolist() == position_in(env_id)
 
 
 def test_the_default_renderer_is_ours_even_with_a_gpu(monkeypatch):

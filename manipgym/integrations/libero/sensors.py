@@ -10,35 +10,28 @@ from manipgym.envs.libero.scenes import root_body
 Readings = dict[str, np.ndarray]
 
 
-def readings(episode: LiberoEpisode, pictures: Readings, *, has_stepped: bool) -> Readings:
-    robot, objects = _robot(episode, has_stepped), _objects(episode)
+def readings(episode: LiberoEpisode, pictures: Readings, joints: np.ndarray) -> Readings:
+    """`joints` has a row of the robot's positions, and one of its speeds."""
+    robot, objects = _robot(episode.sim.observed_data, *joints.copy()), _objects(episode)
     return {
         **robot,
         **_pictures(episode.sim.model, pictures),
         **objects,
         "robot0_proprio-state": np.concatenate(list(robot.values())),
-        "object-state": np.concatenate(list(objects.values())),
+        "object-state": np.concatenate([[], *objects.values()]),
     }
 
 
-def _robot(episode: LiberoEpisode, has_stepped: bool) -> Readings:
-    sim = episode.sim
-    # Joints are read one substep after the poses, and that substep moved them at its final speed.
-    joints = sim.judged_qpos[:9].copy()
-    speeds = (
-        (joints - sim.observed_data.qpos[:9]) / sim.model.opt.timestep
-        if has_stepped
-        else sim.observed_data.qvel
-    )
+def _robot(observed: mujoco.MjData, joints: np.ndarray, speeds: np.ndarray) -> Readings:
     return {
         "robot0_joint_pos": joints[panda.ARM],
         "robot0_joint_pos_cos": np.cos(joints[panda.ARM]),
         "robot0_joint_pos_sin": np.sin(joints[panda.ARM]),
-        "robot0_joint_vel": speeds[panda.ARM].copy(),
-        "robot0_eef_pos": sim.observed_data.site(panda.GRIP_SITE).xpos.copy(),
-        "robot0_eef_quat": np.roll(sim.observed_data.body(panda.HAND_BODY).xquat, -1),
+        "robot0_joint_vel": speeds[panda.ARM],
+        "robot0_eef_pos": observed.site(panda.GRIP_SITE).xpos.copy(),
+        "robot0_eef_quat": np.roll(observed.body(panda.HAND_BODY).xquat, -1),
         "robot0_gripper_qpos": joints[panda.FINGERS],
-        "robot0_gripper_qvel": speeds[panda.FINGERS].copy(),
+        "robot0_gripper_qvel": speeds[panda.FINGERS],
     }
 
 
@@ -60,12 +53,18 @@ def _objects(episode: LiberoEpisode) -> Readings:
 
 
 def _pictures(model: mujoco.MjModel, pictures: Readings) -> Readings:
-    """Depth is OpenGL's: from 0 at the near plane to 1 at the far one."""
-    near_m, far_m = (model.stat.extent * z for z in (model.vis.map.znear, model.vis.map.zfar))
     found = {}
     for key, picture in pictures.items():
         kind, _, camera = key.partition("_")
         if kind == "depth":
-            picture = ((1 - near_m / picture[..., None]) / (1 - near_m / far_m)).clip(0, 1)
+            picture = depth_buffer(model, picture[..., None])
+        if kind == "segmentation":
+            kind, picture = "segmentation_instance", picture[..., None].astype(np.int32)
         found[f"{camera}_{kind}"] = picture
     return found
+
+
+def depth_buffer(model: mujoco.MjModel, depth_m: np.ndarray) -> np.ndarray:
+    """As OpenGL has it: from 0 at the near plane to 1 at the far one."""
+    near_m, far_m = (model.stat.extent * z for z in (model.vis.map.znear, model.vis.map.zfar))
+    return ((1 - near_m / depth_m) / (1 - near_m / far_m)).clip(0, 1)
