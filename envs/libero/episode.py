@@ -7,7 +7,7 @@ import numpy as np
 
 from manipgym.envs.episode import Episode
 from manipgym.envs.libero import panda
-from manipgym.envs.libero.goal import Goal, joints_of
+from manipgym.envs.libero.goal import Goal, joints_of, kind_of
 from manipgym.envs.libero.pack_policy import PackPolicy
 from manipgym.envs.libero.perturbing import composed
 from manipgym.envs.libero.placement import PlacementStream, place
@@ -86,7 +86,7 @@ class LiberoEpisode(Episode):
         self._hand_quaternion = self.sim.observed_data.body(panda.HAND_BODY).xquat
 
         fixtures = fixtures_of(task)
-        stoves = [name for name, kind in fixtures.items() if kind == "flat_stove"]
+        stoves = [name for name in fixtures if kind_of(self.problem, name) == "flat_stove"]
         self._fixture_bodies = [model.body(root_body(name)).id for name in fixtures]
         self._burners = [model.site(f"{stove}_burner").id for stove in stoves]
         self._knobs = [model.jnt_qposadr[joints_of(model, self.problem, s)[0]] for s in stoves]

@@ -8,7 +8,7 @@ import numpy as np
 
 from manipgym.envs.libero.scenes import LiberoScene, root_body
 from manipgym.registry.libero.arenas import Arena
-from manipgym.registry.libero.objects import OBJECT_KINDS, JointState
+from manipgym.registry.libero.objects import JointState
 from manipgym.registry.libero.problem import Predicate, Problem
 
 _COMPARISONS = {"<": operator.lt, ">": operator.gt, ">=": operator.ge}
@@ -30,11 +30,12 @@ def owner_of(problem: Problem, name: str) -> str:
 
 
 def kind_of(problem: Problem, name: str) -> str:
-    return {**problem.fixtures, **problem.objects}[owner_of(problem, name)]
+    """LIBERO's own kind, for one that works like it."""
+    return problem.kind(name).like or problem.kind_name(name)
 
 
 def joint_state(problem: Problem, predicate: Predicate) -> JointState:
-    return OBJECT_KINDS[kind_of(problem, predicate.subject)].joint_states[predicate.name]
+    return problem.kind(predicate.subject).joint_states[predicate.name]
 
 
 class Goal:

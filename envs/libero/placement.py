@@ -13,7 +13,7 @@ import numpy as np
 from manipgym.envs.libero.goal import joint_state, joints_of
 from manipgym.envs.libero.scenes import LiberoScene, root_body
 from manipgym.registry.libero.arenas import Arena
-from manipgym.registry.libero.objects import OBJECT_KINDS, Turn
+from manipgym.registry.libero.objects import Turn
 from manipgym.registry.libero.problem import Predicate, Problem, Rectangle
 
 _TRIES_PER_OBJECT = 5000
@@ -156,7 +156,7 @@ class _Attempt:
 
     def _object_quaternion(self, name: str) -> np.ndarray:
         quaternion = np.array([1.0, 0.0, 0.0, 0.0])
-        for turn in OBJECT_KINDS[self.problem.objects[name]].turns:
+        for turn in self.problem.kind(name).turns:
             mujoco.mju_mulQuat(quaternion, self._draw_turn(turn), quaternion.copy())
         # Upstream works these out as (x, y, z, w) and stores them as if they were (w, x, y, z).
         return np.roll(quaternion, -1)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from xml.etree.ElementTree import SubElement
 
 from manipgym._util.locked_cache import locked_cache
-from manipgym.assets.file_set import LIBERO_ASSETS
 from manipgym.assets.pack import Pack
 from manipgym.envs.libero import distractors, panda
 from manipgym.envs.libero.exclusions import exclude_stuck_contacts
@@ -14,7 +13,7 @@ from manipgym.envs.libero.room import FLOOR_MATERIAL, WALL_MATERIAL, Room
 from manipgym.envs.scene import mjcf
 from manipgym.envs.scene.scene import Scene
 from manipgym.registry.libero.arenas import ARENAS, Arena
-from manipgym.registry.libero.objects import OBJECT_KINDS
+from manipgym.registry.libero.objects import OBJECT_KINDS, ObjectKind
 from manipgym.registry.libero.tasks import LiberoTask
 
 # robosuite's settings. MuJoCo ends the process if a compiled step runs out of `memory`.
@@ -49,6 +48,8 @@ class _Recipe:
     room: Room
     objects: tuple[tuple[str, str], ...]
     fixtures: tuple[tuple[str, str], ...]
+    kinds: tuple[ObjectKind, ...]
+    """Of the objects, and then of the fixtures."""
     distractor_source: Pack | str | None
     """The pack, or the variant's name if stand-ins are to be made from it."""
 
@@ -68,10 +69,12 @@ def scene_for(
 ) -> LiberoScene:
     """With stand-ins for what the task needs from the pack, if there is none."""
     has_distractors = task.layout and task.layout.distractors
+    problem, fixtures = task.problem(), fixtures_of(task)
     recipe = _Recipe(
         Room.of(task, pack, exact_assets),
-        tuple(task.problem().objects.items()),
-        tuple(fixtures_of(task).items()),
+        tuple(problem.objects.items()),
+        tuple(fixtures.items()),
+        tuple(map(problem.kind, (*problem.objects, *fixtures))),
         (pack or task.problem_name) if has_distractors else None,
     )
     return _build(recipe) if rebuild else _build_once(recipe)
@@ -94,27 +97,26 @@ def _build(recipe: _Recipe) -> LiberoScene:
     world = mjcf.Document.parse(_WORLD, "the scene")
     world.merge(recipe.room.document())
     world.merge(panda.document(recipe.room.arena))
-    footprints = {}
-    for name, kind in recipe.objects + recipe.fixtures:
-        model = _object_model(name, kind, recipe.distractor_source)
+    footprints, fixtures = {}, {}
+    for (name, label), kind in zip(recipe.objects + recipe.fixtures, recipe.kinds, strict=True):
+        source = recipe.distractor_source if kind.in_pack else None
+        if isinstance(source, str):
+            model = distractors.stand_in(label, source, name)
+        else:
+            locate = (source or kind.files).blob
+            model = mjcf.load(kind.model_file, locate).locate_files(locate)
         footprints[name] = _take_footprint(model)
-        _keep_object_body(model, movable=(name, kind) in recipe.objects)
+        _keep_object_body(model, movable=(name, label) in recipe.objects)
+        if (name, label) in recipe.fixtures:
+            fixtures[root_body(name)] = kind.like or label
         world.merge(model.prefix_names(f"{name}_"))
-    exclude_stuck_contacts(world, {root_body(n): k for n, k in recipe.fixtures}, recipe.room.arena)
+    exclude_stuck_contacts(world, fixtures, recipe.room.arena)
     for site in world.root.iter("site"):  # they mark frames and regions, and are not to be seen
         site.set("rgba", mjcf.numbers([*mjcf.parse_numbers(site.get("rgba", "1 1 1"))[:3], 0]))
     return LiberoScene(world, footprints, recipe.room.arena)
 
 
 _build_once = locked_cache(most_kept=12)(_build)  # a suite has ten base tasks; 3 MB each
-
-
-def _object_model(name: str, kind: str, distractor_source: Pack | str | None) -> mjcf.Document:
-    source = distractor_source if OBJECT_KINDS[kind].in_pack else None
-    if isinstance(source, str):
-        return distractors.stand_in(kind, source, name)
-    locate = (source or LIBERO_ASSETS).blob
-    return mjcf.load(OBJECT_KINDS[kind].model_file, locate).locate_files(locate)
 
 
 def _take_footprint(model: mjcf.Document) -> Footprint:

@@ -4,7 +4,6 @@ import mujoco
 import numpy as np
 
 from manipgym.envs.libero.goal import joint_state, joints_of, kind_of, owner_of
-from manipgym.registry.libero.objects import OBJECT_KINDS
 from manipgym.registry.libero.problem import Predicate, Problem
 
 _ORDER = ("open", "turnon", "in", "on", "close", "turnoff")
@@ -27,10 +26,12 @@ def steps_of(problem: Problem) -> list[Predicate]:
 
 def _opening(problem: Problem, region: str) -> Predicate | None:
     owner = owner_of(problem, region)
-    kind = problem.fixtures.get(owner, "")
-    if kind not in OBJECT_KINDS or "open" not in OBJECT_KINDS[kind].joint_states:
+    is_on_workspace = region in problem.regions and problem.regions[region].rectangles
+    if is_on_workspace or owner not in problem.fixtures:
         return None
-    return Predicate("open", owner if kind in _HANDLES_M else region)
+    if "open" not in problem.kind(owner).joint_states:
+        return None
+    return Predicate("open", owner if kind_of(problem, owner) in _HANDLES_M else region)
 
 
 class Mechanism:
@@ -49,7 +50,7 @@ class Mechanism:
         self.handle_m = np.array(_HANDLES_M.get(self.kind, _DRAWER_HANDLE_M), float)
         if predicate.subject in problem.regions:
             self.handle_m[2] += model.site(predicate.subject).pos[2]
-        states = OBJECT_KINDS[self.kind].joint_states.values()
+        states = problem.kind(predicate.subject).joint_states.values()
         self._travel = np.ptp([each.threshold for each in states])
 
     @property

@@ -3,7 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from math import pi
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
+
+from manipgym.assets.blob import Blob
+from manipgym.assets.file_set import LIBERO_ASSETS
 
 
 class Turn(NamedTuple):
@@ -23,12 +26,20 @@ class JointState(NamedTuple):
     threshold: float
 
 
+class Files(Protocol):
+    def blob(self, relative: str) -> Blob: ...
+
+
 @dataclass(frozen=True)
 class ObjectKind:
     model_file: str
     turns: tuple[Turn, ...] = (Turn("x", 0, 0),)
-    joint_states: Mapping[str, JointState] = field(default_factory=dict)
+    joint_states: Mapping[str, JointState] = field(default_factory=dict, hash=False)
     in_pack: bool = False
+    files: Files = field(default=LIBERO_ASSETS, hash=False, repr=False)
+    """Where its model lies, with all that the model names."""
+    like: str = ""
+    """The kind of LIBERO's whose knob, burner, door or drawers it shares."""
 
 
 _QUARTER_X, _QUARTER_Z = Turn("x", pi / 2, pi / 2), Turn("z", pi / 2, pi / 2)

@@ -3,9 +3,10 @@
 import math
 import warnings
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from manipgym.registry.libero.objects import OBJECT_KINDS, ObjectKind
 from manipgym.registry.libero.syntax import Group, fault, quoted, read_groups
 
 PREDICATES = {"on": 2, "in": 2, "open": 1, "close": 1, "turnon": 1, "turnoff": 1}
@@ -61,6 +62,17 @@ class Problem:
     initial: tuple[Predicate, ...]
     goal: tuple[Predicate, ...]
     of_interest: tuple[str, ...] = ()
+    extra_kinds: Mapping[str, ObjectKind] = field(default_factory=dict, repr=False)
+    """Those that LIBERO lacks, or that take the place of its own."""
+
+    def kind(self, name: str) -> ObjectKind:
+        """Of an object or fixture, or of the one that holds a region."""
+        kind = self.kind_name(name)
+        return self.extra_kinds.get(kind) or OBJECT_KINDS[kind]
+
+    def kind_name(self, name: str) -> str:
+        owner = self.regions[name].owner if name in self.regions else name
+        return self.objects.get(owner) or self.fixtures[owner]
 
 
 Lines = dict[str | Predicate, int]
