@@ -118,6 +118,11 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
     def _start(self, start: Start) -> Episode:
         """A settled episode. Nothing of the env may change if this raises."""
 
+    def _start_from_state(self, start: Start, state: object) -> Episode:
+        raise ValueError(
+            f"{self.env_id} has no option state, which is LIBERO's. Start from a snapshot."
+        )
+
     @abstractmethod
     def _resume(self, snapshot: Snapshot, running: Episode | None) -> Episode:
         """The snapshot's episode, in the model of `running` if that is of the same task."""
@@ -130,8 +135,9 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         Args:
             seed: Decides all that the options leave open, in this reset and the later ones.
             options: Any of `task_id`, `episode_seed`, `perturb`, LIBERO's `init_state` and EBench's
-                `episode`; or `snapshot`, to start from a saved moment. Other keys are ignored,
-                so an episode's `info` recreates that episode.
+                `episode`; `state`, a row of LIBERO's flat state, to start from without settling;
+                or `snapshot`, to start from a saved moment. Other keys are ignored, so an
+                episode's `info` recreates that episode.
 
         Raises:
             ValueError: If an option is wrong. The env then stays as it was.
@@ -162,6 +168,8 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         if "snapshot" in given:
             return self._enter(self._resume(self._requested_snapshot(given), None))
         start = self._requested_start(given, draws)
+        if "state" in given:
+            return self._enter(self._start_from_state(start, given["state"]))
         for hook in self._hooks:
             if stored := hook.stored_start(start):
                 return self._enter(self._resume(stored.snapshot, None), stored.observation)
@@ -214,7 +222,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         if self.reward_type == "dense":
             episode.sim.judge_again()
             earlier_progress = episode.progress()
-        episode.advance(action, self.control_mode)
+        self._advance(episode, action)
         episode.sim.note_state()
         info = self._info(episode)
         reward = info["is_success"] + (info.get("progress", 0.0) - earlier_progress)
@@ -224,6 +232,16 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         for hook in self._hooks:
             hook.after_step(action, outcome)
         return outcome
+
+    def _advance(self, episode: Episode, action: Any) -> None:
+        for hook in self._hooks:
+            if moment := hook.stored_step(action):
+                episode.jump(moment)
+                episode.step += 1
+                for each in self._hooks:
+                    each.after_jump(moment)
+                return
+        episode.advance(action, self.control_mode)
 
     def _must_observe(self) -> bool:
         return self._is_observed or any(hook.needs_observations for hook in self._hooks)
@@ -330,6 +348,13 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         """Save the present moment, for `restore` or for the option `snapshot` of `reset`."""
         self.episode.sim.follow_edits()
         return self.episode.snapshot()
+
+    def get_sim_state(self) -> np.ndarray:
+        """Time, `qpos` and `qvel` in one row, which on LIBERO suits the option `state` of `reset`.
+
+        Unlike a snapshot, it holds neither the controller nor the fixtures' poses.
+        """
+        return self.episode.flat_state()
 
     def fork(self, snapshot: Snapshot, model: mujoco.MjModel | Edits | None = None) -> Episode:
         """An episode of its own at a saved moment, with these edits, or those that `model` has."""

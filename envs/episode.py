@@ -56,6 +56,14 @@ class Episode(ABC):
     def advance(self, action: np.ndarray, control_mode: str) -> None:
         """Take one control step and count it. This leaves `sim.observed_data` up to date."""
 
+    def jump(self, moment: Mapping[str, np.ndarray]) -> None:
+        """Take up a demonstration's stored moment, without counting a step."""
+        raise ValueError(f"{self.task.name} cannot follow stored states.")
+
+    def flat_state(self) -> np.ndarray:
+        data = self.sim.data
+        return np.concatenate([[data.time], data.qpos, data.qvel])
+
     @abstractmethod
     def info(self) -> dict[str, Any]:
         """A new dictionary, with `is_success`, `score` and those of `identity` among its keys."""

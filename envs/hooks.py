@@ -41,6 +41,12 @@ class StepHook:
 
     def before_step(self) -> None: ...
 
+    def stored_step(self, action: Any) -> Mapping[str, np.ndarray] | None:
+        """The moment that `action` is known to lead to, which is then set and not simulated."""
+        return None
+
+    def after_jump(self, moment: Mapping[str, np.ndarray]) -> None: ...
+
     def after_step(self, action: Any, outcome: Outcome) -> None: ...
 
 

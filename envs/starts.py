@@ -36,6 +36,8 @@ class Start(NamedTuple):
 def sole_snapshot(options: Mapping[str, Any]) -> Snapshot:
     """The options' snapshot, if the others do not contradict it."""
     snapshot = checked(options["snapshot"])
+    if "state" in options:
+        raise ValueError("The options have both a snapshot and a state. Give one of them.")
     for name in EPISODE_OPTIONS:
         if name in options and options[name] != snapshot.info.get(name):
             raise ValueError(

@@ -63,7 +63,7 @@ class _StartStore(StepHook):
         if self._env.observation_space is not self._space:  # the cameras were resized
             self._stored.clear()
             self._space, self._stored_bytes = self._env.observation_space, 0
-        if self._pool is None or "snapshot" in options:
+        if self._pool is None or "snapshot" in options or "state" in options:
             return options, draws
         if isinstance(self._pool, int):
             member = int(draws.task_fraction * self._pool)

@@ -11,7 +11,7 @@ from manipgym._util.choices import Numbers
 from manipgym.envs.base import ManipulationEnv
 from manipgym.envs.episode import Episode
 from manipgym.envs.libero import panda, state
-from manipgym.envs.libero.episode import SAMPLED, LiberoEpisode
+from manipgym.envs.libero.episode import GIVEN, SAMPLED, LiberoEpisode
 from manipgym.envs.libero.pack_policy import PackPolicy
 from manipgym.envs.libero.perturbing import composed, siblings
 from manipgym.envs.options import CommonOptions, named_options
@@ -95,6 +95,8 @@ class LiberoEnv(ManipulationEnv):
         return task
 
     def _choose_task(self, options: Mapping[str, Any], fraction: float) -> LiberoTask:
+        if "state" in options and "task_id" not in options and self.tasks[1:]:
+            raise ValueError("A state does not say which task it is of. Give task_id beside it.")
         if "task_id" not in options and not self._has_fetched_all:
             self.prefetch(self.tasks)
             self._has_fetched_all = True
@@ -121,6 +123,12 @@ class LiberoEnv(ManipulationEnv):
     def _start(self, start: Start) -> Episode:
         episode = self._new_episode(start.task, start.perturbations)
         episode.start(start.episode_seed, start.number)
+        return episode
+
+    def _start_from_state(self, start: Start, state: object) -> Episode:
+        episode = self._start(start)
+        assert isinstance(episode, LiberoEpisode)
+        episode.set_state(state)
         return episode
 
     def _resume(self, snapshot: Snapshot, running: Episode | None) -> Episode:
@@ -178,6 +186,10 @@ class LiberoEnv(ManipulationEnv):
         perturbations: Perturbations,
     ) -> int:
         given, task = options.get("init_state"), composed(task, perturbations)
+        if "state" in options:
+            if given is not None and choices.integer("init_state", given) != GIVEN:
+                raise ValueError("The options have both a state and an init_state. Give one.")
+            return GIVEN
         stored = range(len(task.start_states()))
         drawable = [row for row in self._init_states if row in stored] or [SAMPLED]
         if perturbations.layout and not task.layout:  # upstream has no layouts of this task
@@ -185,6 +197,8 @@ class LiberoEnv(ManipulationEnv):
         if given is None:
             return drawable[int(draws.start_fraction * len(drawable))]
         row = choices.integer("init_state", given)
+        if row == GIVEN:
+            raise ValueError(f"init_state {GIVEN} stands for the option state. Give that too.")
         if row not in stored and row not in drawable:
             raise ValueError(
                 f"Task {task.task_id} has no init_state {row}. Choose from {choices.spans(stored)}."

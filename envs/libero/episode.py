@@ -1,10 +1,13 @@
 """One episode of a LIBERO task, by upstream's protocol."""
 
 import functools
+from collections.abc import Mapping
 from typing import Any
 
+import mujoco
 import numpy as np
 
+from manipgym._util.arrays import finite_array
 from manipgym.envs.episode import Episode
 from manipgym.envs.libero import panda
 from manipgym.envs.libero.goal import Goal, joints_of, kind_of
@@ -30,6 +33,8 @@ from manipgym.registry.libero.variants import CameraShift
 
 SAMPLED = -1
 """The `init_state` of an episode whose objects were placed from the problem's regions."""
+GIVEN = -2
+"""That of one that started from a state of the caller's."""
 
 _CAMERA_PIVOT_M = (0.0, 0.0, 0.8)  # in every arena, even where the camera does not look at it
 _SETTLING = np.tile([0.0, 0.0, 0.0, 0.0, 0.0, 0.0, -1.0], (10, 1))
@@ -100,6 +105,8 @@ class LiberoEpisode(Episode):
     def start(self, seed: int, init_state: int) -> None:
         self.arrange(seed, PlacementStream(seed))
         self._init_state = init_state
+        if init_state == GIVEN:
+            return
         if init_state != SAMPLED:
             self.load_row(self._composed.start_states()[init_state])
         self.loop.run(_SETTLING[:-1])
@@ -118,6 +125,30 @@ class LiberoEpisode(Episode):
         """One of upstream's start states: time, positions and velocities."""
         data = self.sim.data
         (data.time,), data.qpos[:], data.qvel[:] = np.split(row, [1, 1 + len(data.qpos)])
+
+    def set_state(self, state: object) -> None:
+        """As upstream's `set_init_state`. The controller is not told."""
+        model = self.sim.model
+        size = 1 + model.nq + model.nv
+
+        def complaint(fault: str) -> str:
+            return (
+                f"A state of task {self.task.task_id} ({self.task.name}) is {size} finite numbers: "
+                f"the time, {model.nq} positions and {model.nv} velocities. Got {fault}. "
+                "Take one row of the same task's states."
+            )
+
+        row = finite_array(state, (size,).__eq__, complaint)
+        if np.abs(row[1:]).max() >= mujoco.mjMAXVAL:
+            raise ValueError(complaint(f"a number of over {mujoco.mjMAXVAL:g}"))
+        self.load_row(row)
+        self.light_burners()
+        self.sim.observe_present()
+
+    def jump(self, moment: Mapping[str, np.ndarray]) -> None:
+        self.set_state(moment["state"])
+        self.loop.take_over()
+        self.gripper_command[:] = moment["gripper_command"]
 
     def advance(self, action: np.ndarray, control_mode: str) -> None:
         # Upstream does not clip absolute targets. This only keeps the arithmetic finite.

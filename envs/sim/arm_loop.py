@@ -1,5 +1,6 @@
 """The compiled control step of one arm with a two-finger gripper: 25 substeps without Python."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import mujoco
@@ -17,6 +18,8 @@ SUBSTEPS = 25
 # Upstream's sensors run one substep ahead, so they sample after substep 24.
 _OBSERVED_SUBSTEP = 23
 _GRIPPER_SPEED = 0.01
+GRIPPER_TRAVEL_PER_STEP = _GRIPPER_SPEED * SUBSTEPS
+_READING = ("position", "rotation", "jacobian", "mass", "joints", "joint_speeds")
 
 
 class _Engine(NamedTuple):
@@ -101,6 +104,11 @@ class ArmLoop(Stateful):
         self._arm["goal_rotation"] = self._arm["rotation"]
         self._reading_is_held = True
 
+    def take_over(self) -> None:
+        """Go on from wherever the arm has been put, as if the controller had brought it there."""
+        self._arm["goal_rotation"] = self._engine.site_rotation.reshape(3, 3)
+        self._reading_is_held = False
+
     def run(self, actions: np.ndarray, *, absolute: bool = False) -> bool:
         """One control step for each row of `actions`. Returns whether MuJoCo has warned."""
         is_held, self._reading_is_held = self._reading_is_held, False
@@ -114,9 +122,14 @@ class ArmLoop(Stateful):
         """To where the scene was seen before the last `run`."""
         self._engine.watch.put_back(self._sim)
 
+    def load(self, arrays: Mapping[str, np.ndarray]) -> None:
+        self._reading_is_held = "held_position" in arrays
+        super().load(arrays)
+
     def _memory(self) -> dict[str, np.ndarray]:
+        held = {f"held_{name}": self._arm[name][0] for name in _READING if self._reading_is_held}
         aims = {name: self._arm[name][0] for name in ("goal_rotation", "home_joints")}
-        return aims | {"gripper_command": self.gripper_command}
+        return aims | held | {"gripper_command": self.gripper_command}
 
 
 @kernel
