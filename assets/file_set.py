@@ -59,7 +59,7 @@ class FileSet:
             write_atomically(cache_folder() / self.name / relative, content)
 
 
-def _shipped_digests(name: str) -> dict[str, str]:
+def shipped_digests(name: str) -> dict[str, str]:
     lines = (Path(__file__).parent / "digests" / f"{name}.sha256").read_text("utf-8").splitlines()
     return {relative: digest for digest, relative in (line.split("  ") for line in lines)}
 
@@ -78,7 +78,7 @@ def _robosuite_folders() -> list[Path]:
 
 LIBERO_ASSETS = FileSet(
     "libero-assets",
-    _shipped_digests("libero-assets"),
+    shipped_digests("libero-assets"),
     (
         Url(
             f"https://github.com/Lifelong-Robot-Learning/LIBERO/archive/{LIBERO_COMMIT}.zip",
@@ -96,7 +96,7 @@ LIBERO_ASSETS = FileSet(
 
 ROBOT_MODELS = FileSet(
     "robot-models",
-    _shipped_digests("robot-models"),
+    shipped_digests("robot-models"),
     (
         Wheels(
             ("robosuite==1.4.0",), "robosuite/models/assets/", 193_477_875, ("official", "mirror")

@@ -1,4 +1,4 @@
-"""Ranges of a file on Hugging Face, through the session of `huggingface_hub`.
+"""A file on Hugging Face, or ranges of it, through the session of `huggingface_hub`.
 
 The library keeps connections for reuse, and apart between forked processes. It also finds the
 token, keeps it from the hosts that the hub redirects to, and obeys HF_HUB_OFFLINE. Its own retries
@@ -16,47 +16,47 @@ from manipgym.assets import retries
 from manipgym.assets.retries import BusyError
 from manipgym.assets.settings import DataError
 
-_CHUNK_BYTES = 1 << 18
+_CHUNK_BYTES, _MAX_WHOLE_BYTES = 1 << 18, 4 << 20
 # By name, since the library has been built on requests, httpx and httpx2 in turn.
 _ERRORS_ONCE_CONNECTED = ("ReadTimeout", "ReadError", "RemoteProtocolError")
 
 
-class HubRanges:
-    def __init__(self, path: str, size_bytes: int) -> None:
+class HubFile:
+    def __init__(self, path: str) -> None:
         # The library reads this variable only when it is imported.
         endpoint = os.environ.get("HF_ENDPOINT") or "https://huggingface.co"
-        self.url, self.size_bytes = f"{endpoint.rstrip('/')}/{path}", size_bytes
+        self.url = f"{endpoint.rstrip('/')}/{path}"
         self._has_answered = False
 
-    def read(self, start: int, count: int) -> bytes:
-        """Each range is asked of the hub, since the link that it gives serves no other."""
-        last = min(start + count, self.size_bytes) - 1
-        return retries.retried(lambda: self._read_once(start, last))
+    def read_whole(self) -> bytes:
+        """One try, for a small file."""
+        if len(content := self._get({}, _MAX_WHOLE_BYTES)) > _MAX_WHOLE_BYTES:
+            raise DataError(f"{self.url} is over the limit of {_MAX_WHOLE_BYTES >> 20} MiB")
+        return content
 
-    def _read_once(self, start: int, last: int) -> bytes:
+    def _get(self, headers: dict[str, str], most_bytes: int, span: str | None = None) -> bytes:
+        """It stops once it has more than `most_bytes`."""
         content = bytearray()
-        with self._answer(f"bytes={start}-{last}") as (response, chunks):
+        with self._answer(headers) as (response, chunks):
             self._has_answered = True
             if response.status_code == 401:
                 raise DataError("the hub refuses access (HTTP 401): renew or unset HF_TOKEN")
             retries.check_status(response.status_code, response.headers)
-            if response.headers.get("Content-Range") != f"bytes {start}-{last}/{self.size_bytes}":
+            if span and response.headers.get("Content-Range") != span:
                 raise DataError(f"{self.url} ignores ranges or is not the expected archive")
             for chunk in chunks(_CHUNK_BYTES):
                 content += chunk
-                if len(content) > last + 1 - start:
+                if len(content) > most_bytes:
                     break
-        if len(content) != last + 1 - start:
-            raise BusyError(f"{self.url} sent {len(content)} bytes for {last + 1 - start}")
         return bytes(content)
 
     @contextmanager
-    def _answer(self, span: str) -> Iterator[tuple[Any, Any]]:
+    def _answer(self, headers: dict[str, str]) -> Iterator[tuple[Any, Any]]:
         """The response, and what gives its body. That is streamed, as it might be 6 GB."""
         from huggingface_hub import get_session  # slow to import, and a full cache needs none of it
         from huggingface_hub.utils import get_token_to_send
 
-        headers = {"Range": span, "Accept-Encoding": "identity"}
+        headers = headers | {"Accept-Encoding": "identity"}
         if token := get_token_to_send(None):
             headers["Authorization"] = f"Bearer {token}"
         timeout_s = (retries.CONNECT_TIMEOUT_S, retries.READ_TIMEOUT_S)
@@ -74,3 +74,21 @@ class HubRanges:
             connected = type(error).__name__ in _ERRORS_ONCE_CONNECTED or retries.has_hung_up(error)
             is_there = connected or self._has_answered
             raise (BusyError if is_there else DataError)(f"{self.url}: {error}") from error
+
+
+class HubRanges(HubFile):
+    def __init__(self, path: str, size_bytes: int) -> None:
+        super().__init__(path)
+        self.size_bytes = size_bytes
+
+    def read(self, start: int, count: int) -> bytes:
+        """Each range is asked of the hub, since the link that it gives serves no other."""
+        last = min(start + count, self.size_bytes) - 1
+        return retries.retried(lambda: self._read_once(start, last))
+
+    def _read_once(self, start: int, last: int) -> bytes:
+        span, count = f"{start}-{last}", last + 1 - start
+        content = self._get({"Range": f"bytes={span}"}, count, f"bytes {span}/{self.size_bytes}")
+        if len(content) != count:
+            raise BusyError(f"{self.url} sent {len(content)} bytes for {count}")
+        return content

@@ -8,14 +8,16 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import requests
 from tqdm import tqdm
 
 from manipgym.assets import retries
 from manipgym.assets.blob import MAX_FILE_BYTES
+from manipgym.assets.hub import HubFile
 from manipgym.assets.retries import BusyError
 from manipgym.assets.settings import DataError, allowed_sources
 
@@ -26,14 +28,15 @@ Reader = Callable[[str], bytes]
 _HASTY_WAIT_S = 1
 """The longest wait for a busy source while there is another to try."""
 _MAX_DOWNLOAD_BYTES = 4 << 30
+THREADS = 8
 UNREADABLE_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 """What zipfile raises, by where the damage lies. A DataError is among them."""
 
 
 def progress_bar(label: str, total_bytes: int | None) -> tqdm:
-    return tqdm(
-        desc=f"Fetching {label}", total=total_bytes, unit="B", unit_scale=True, mininterval=0.5
-    )
+    """Without a label, it shows nothing."""
+    style: dict[str, Any] = {"unit": "B", "unit_scale": True, "mininterval": 0.5}
+    return tqdm(desc=f"Fetching {label}", total=total_bytes, disable=not label, **style)
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ class Url:
         read_s = retries.READ_TIMEOUT_S if patient else 2 * retries.CONNECT_TIMEOUT_S
         retries.retried(
             lambda: self._download_once(label, folder / self.url.rpartition("/")[2], read_s),
-            retries.LONGEST_WAIT_S if patient else _HASTY_WAIT_S,
+            _longest_wait_s(patient),
         )
 
     def _download_once(self, label: str, path: Path, read_timeout_s: float) -> None:
@@ -68,6 +71,48 @@ class Url:
         except requests.RequestException as error:
             is_there = response is not None or retries.has_hung_up(error)
             raise (BusyError if is_there else DataError)(str(error)) from error
+
+
+@dataclass(frozen=True)
+class Files:
+    """Some of the files under an address, where an archive of them all would be far larger."""
+
+    url: str
+    paths: tuple[str, ...]
+    prefix: None = None
+    sources: tuple[str, ...] = ("official",)
+
+    def __str__(self) -> str:
+        return self.url
+
+    def download(self, label: str, folder: Path, patient: bool) -> None:
+        def get(path: str) -> None:
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            self._download_one(self.url + path, folder / path, patient)
+
+        with tqdm(desc=f"Fetching {label}", total=len(self.paths), unit=" files") as bar:
+            get(self.paths[0])  # alone, so that a source that is missing is asked only once
+            bar.update()
+            with ThreadPool(THREADS) as pool:
+                for _ in pool.imap_unordered(get, self.paths[1:]):
+                    bar.update()
+
+    def _download_one(self, url: str, path: Path, patient: bool) -> None:
+        Url(url).download("", path.parent, patient)
+
+
+class HubFiles(Files):
+    """Its `url` is a path on Hugging Face."""
+
+    def __str__(self) -> str:
+        return HubFile(self.url).url
+
+    def _download_one(self, url: str, path: Path, patient: bool) -> None:
+        path.write_bytes(retries.retried(HubFile(url).read_whole, _longest_wait_s(patient)))
+
+
+def _longest_wait_s(patient: bool) -> float:
+    return retries.LONGEST_WAIT_S if patient else _HASTY_WAIT_S
 
 
 @dataclass(frozen=True)
@@ -107,7 +152,7 @@ class Wheels:
             raise DataError(" ".join(complaints.splitlines()[-2:]))
 
 
-Origin = Url | Wheels
+Origin = Url | Files | Wheels
 
 
 def folder_reader(folder: Path) -> Reader:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from manipgym.assets.blob import MAX_FILE_BYTES
-from manipgym.assets.origins import UNREADABLE_ARCHIVE, progress_bar
+from manipgym.assets.origins import THREADS, UNREADABLE_ARCHIVE, progress_bar
 from manipgym.assets.settings import DataError
 
 _LOCAL_HEADER = struct.Struct("<26xHH")
@@ -19,7 +19,6 @@ _HEADER_ALLOWANCE_BYTES = 1024
 _RANGE_BYTES = 8 << 20
 _GAP_BYTES = 256 << 10
 """Reading this much between two members takes less time than asking for the second."""
-_THREADS = 8
 
 
 class Member(NamedTuple):
@@ -83,7 +82,7 @@ def _side_by_side(ranges: Ranges, spans: Sequence[range]) -> Iterator[_ReadAhead
     if len(spans) < 2:
         yield from map(read, spans)
         return
-    with ThreadPool(min(_THREADS, len(spans))) as pool:
+    with ThreadPool(min(THREADS, len(spans))) as pool:
         yield from pool.imap_unordered(read, spans)
 
 

@@ -1,13 +1,14 @@
-"""The task list, BDDL problems and start states of LIBERO-plus, kept as one cache file."""
+"""Task lists, BDDL problems and start states, kept as one cache file, and LIBERO-plus's."""
 
 import ast
 import contextlib
 import functools
-import hashlib
 import io
 import json
 import re
 import zipfile
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,9 @@ from manipgym.assets.origins import Origin, Reader, Url, Wheels, fetch, folder_r
 from manipgym.assets.settings import DataError, cache_folder, data_folders
 from manipgym.assets.start_states import decode_start_states
 
-NAME = "libero-plus-tasks"
+Names = dict[str, list[str]]
+"""Of tasks, by suite."""
+
 ORIGINS: tuple[Origin, ...] = (
     Url(
         f"https://github.com/sylvestf/LIBERO-plus/archive/{LIBERO_PLUS_COMMIT}.zip",
@@ -56,7 +59,7 @@ class TaskData:
     def __init__(self, bundle: bytes) -> None:
         # In memory, because forked workers would share the position of an open file.
         self._archive = zipfile.ZipFile(io.BytesIO(bundle))
-        self.names: dict[str, list[str]] = json.loads(self._archive.read(_TASK_LIST))
+        self.names: Names = json.loads(self._archive.read(_TASK_LIST))
 
     def problem_text(self, suite: str, name: str) -> str:
         return self._archive.read(problem_path(suite, name)).decode("utf-8")
@@ -65,66 +68,88 @@ class TaskData:
         return np.load(io.BytesIO(self._archive.read(start_states_path(suite, name))))
 
 
-def task_data() -> TaskData:
-    return _load(_bundle_path())
+@dataclass(frozen=True)
+class Bundle:
+    """A benchmark's task files, verified once and kept as one cache file."""
+
+    name: str
+    origins: Callable[[], Sequence[Origin]]
+    build: Callable[[Reader], bytes]
+    """Verifies the files and gives them `packed`, or raises a DataError."""
+
+    def load(self) -> TaskData:
+        return _load(self, self._path)
+
+    def is_cached(self) -> bool:
+        return cache.is_sealed(self._path)
+
+    @property
+    def _path(self) -> Path:
+        return cache_folder() / f"{self.name}-1.zip"
 
 
-def is_cached() -> bool:
-    return cache.is_sealed(_bundle_path())
+@functools.lru_cache(maxsize=3)
+def _load(bundle: Bundle, path: Path) -> TaskData:
+    content = cache.read_sealed(path) or _from_data_folders(bundle, path)
+    return TaskData(content or _from_origins(bundle, path))
 
 
-def _bundle_path() -> Path:
-    return cache_folder() / f"{NAME}-1.zip"
-
-
-@functools.lru_cache(maxsize=1)
-def _load(path: Path) -> TaskData:
-    return TaskData(cache.read_sealed(path) or _from_data_folders(path) or _from_origins(path))
-
-
-def _from_data_folders(path: Path) -> bytes | None:
+def _from_data_folders(bundle: Bundle, path: Path) -> bytes | None:
     for folder in data_folders():
         with contextlib.suppress(OSError, DataError):
-            bundle = _bundle(folder_reader(folder))
+            content = bundle.build(folder_reader(folder))
             with contextlib.suppress(OSError):  # a read-only cache only costs time
-                cache.write_sealed(path, bundle)
-            return bundle
+                cache.write_sealed(path, content)
+            return content
     return None
 
 
-def _from_origins(path: Path) -> bytes:
-    with cache.exclusive_staging(NAME) as staging:
-        bundle = cache.read_sealed(path)  # another process may have held the lock to fetch it
-        if bundle is None:
-            bundle = fetch(NAME, ORIGINS, staging, _bundle)
-            cache.write_sealed(path, bundle)
-        return bundle
+def _from_origins(bundle: Bundle, path: Path) -> bytes:
+    origins = bundle.origins()
+    with cache.exclusive_staging(bundle.name) as staging:
+        content = cache.read_sealed(path)  # another process may have held the lock to fetch it
+        if content is None:
+            content = fetch(bundle.name, origins, staging, bundle.build)
+            cache.write_sealed(path, content)
+        return content
 
 
-def _bundle(read: Reader) -> bytes:
-    """Verify the files that the tasks use, and pack them in formats that hold no code."""
-    names = _task_list(read(_TASK_LIST))
-    tasks = [(suite, name) for suite in names for name in names[suite]]
-    problems = {p: read(p).replace(b"\r\n", b"\n") for p in {problem_path(*t) for t in tasks}}
-    states = {path: read(path) for path in {start_states_path(*task) for task in tasks}}
-    digest = hashlib.sha256()
-    for path, content in sorted((problems | states).items()):
-        digest.update(f"{sha256(content)}  {path}\n".encode())
-    if digest.hexdigest() != _FILES_DIGEST:
+def check_digest(files: Mapping[str, bytes], expected: str) -> None:
+    lines = (f"{sha256(content)}  {path}\n" for path, content in sorted(files.items()))
+    if sha256("".join(lines).encode()) != expected:
         raise DataError("its problems or start states do not match our digest")
 
-    bundle = io.BytesIO()
-    with zipfile.ZipFile(bundle, "w", zipfile.ZIP_DEFLATED) as archive:
+
+def read_problems(read: Reader, names: Names) -> dict[str, bytes]:
+    paths = {problem_path(suite, name) for suite in names for name in names[suite]}
+    return {path: read(path).replace(b"\r\n", b"\n") for path in paths}
+
+
+def start_states_paths(names: Names) -> set[str]:
+    return {start_states_path(suite, name) for suite in names for name in names[suite]}
+
+
+def packed(names: Names, problems: Mapping[str, bytes], states: Mapping[str, np.ndarray]) -> bytes:
+    """In formats that hold no code."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr(_TASK_LIST, json.dumps(names))
-        for path, content in problems.items():
-            archive.writestr(path, content)
-        for path, content in states.items():
+        for path, text in problems.items():
+            archive.writestr(path, text)
+        for path, rows in states.items():
             with archive.open(path, "w") as member:
-                np.save(member, decode_start_states(content))
-    return bundle.getvalue()
+                np.save(member, rows)
+    return content.getvalue()
 
 
-def _task_list(source: bytes) -> dict[str, list[str]]:
+def _build(read: Reader) -> bytes:
+    names = _task_list(read(_TASK_LIST))
+    problems, states = read_problems(read, names), {p: read(p) for p in start_states_paths(names)}
+    check_digest(problems | states, _FILES_DIGEST)
+    return packed(names, problems, {p: decode_start_states(each) for p, each in states.items()})
+
+
+def _task_list(source: bytes) -> Names:
     """The literal that upstream's Python file assigns. The file is never run."""
     try:
         names = ast.literal_eval(source.decode("utf-8").partition("=")[2].strip())
@@ -134,3 +159,10 @@ def _task_list(source: bytes) -> dict[str, list[str]]:
     if digest != _TASK_LIST_DIGEST:
         raise DataError("its task list does not match our digest")
     return names
+
+
+LIBERO_PLUS_TASKS = Bundle("libero-plus-tasks", lambda: ORIGINS, _build)
+
+
+def task_data() -> TaskData:
+    return LIBERO_PLUS_TASKS.load()

@@ -15,7 +15,7 @@ from manipgym._util import choices
 from manipgym._util.imports import path_of
 from manipgym.registry.benchmark import Benchmark, IdEntry
 from manipgym.registry.ebench.benchmark import EBENCH
-from manipgym.registry.libero.benchmark import LIBERO, LIBERO_PLUS
+from manipgym.registry.libero.benchmark import LIBERO, LIBERO_PLUS, LIBERO_PRO, PRO_OFFSETS
 
 BENCHMARKS: dict[str, Benchmark] = {}
 """By name."""
@@ -44,7 +44,7 @@ def register(benchmark: Benchmark) -> None:
 
 def register_installed() -> None:
     """Our benchmarks, and other packages': each entry point names a module that registers its."""
-    for benchmark in (LIBERO_PLUS, LIBERO, EBENCH):
+    for benchmark in (LIBERO_PLUS, LIBERO, EBENCH, LIBERO_PRO, PRO_OFFSETS):
         register(benchmark)
     for plugin in importlib.metadata.entry_points(group="manipgym.benchmarks"):
         try:

@@ -8,6 +8,7 @@ from manipgym.assets.pack import HOW_TO_GET, Pack, open_pack
 from manipgym.assets.retries import BusyError
 from manipgym.assets.settings import DataError
 from manipgym.envs.libero.scenes import fetch_pack_files
+from manipgym.registry.libero.pro_tasks import fetch_pro_files
 from manipgym.registry.libero.tasks import LiberoTask
 
 _POLICIES = ("auto", "official", "stand-in")
@@ -22,6 +23,8 @@ class PackPolicy:
         self._unwarned_reason: str | None = None
 
     def prefetch(self, tasks: Iterable[LiberoTask]) -> None:
+        tasks = list(tasks)
+        fetch_pro_files(tasks)
         needy = [task for task in tasks if task.needs_pack]
         if needy and (pack := self._decide()):
             fetch_pack_files(needy, pack)

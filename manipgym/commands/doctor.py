@@ -6,12 +6,15 @@ import platform
 from collections.abc import Callable
 
 import manipgym
-from manipgym.assets import settings, task_data
+from manipgym.assets import settings
 from manipgym.assets.file_set import DIFFICULTY_LEVELS, LIBERO_ASSETS, ROBOT_MODELS, FileSet
 from manipgym.assets.pack import open_pack
+from manipgym.assets.pro_files import PRO_ASSETS
+from manipgym.assets.task_data import LIBERO_PLUS_TASKS, Bundle
 from manipgym.commands import terminal
 from manipgym.envs.render import gl_context
 from manipgym.envs.render.choice import resolve_renderer
+from manipgym.registry.libero.pro_data import OFFSET_TASKS, PRO_TASKS
 
 _PACKAGES = ("mujoco", "gymnasium", "numpy", "numba")
 
@@ -45,15 +48,22 @@ def run() -> None:
 def data_report() -> dict[str, str]:
     file_sets = (LIBERO_ASSETS, ROBOT_MODELS, DIFFICULTY_LEVELS)
     return {
-        task_data.NAME: "verified" if task_data.is_cached() else "not in the cache yet",
-        **{file_set.name: _file_set_state(file_set) for file_set in file_sets},
+        **_bundle_states(LIBERO_PLUS_TASKS),
+        **{file_set.name: _files_state(file_set) for file_set in file_sets},
         "libero-plus-pack": _or_fault(lambda: f"at {open_pack(fetch=False).location}"),
+        **_bundle_states(PRO_TASKS, OFFSET_TASKS),
+        "libero-pro-assets": _files_state(*PRO_ASSETS.parts.values()),
     }
 
 
-def _file_set_state(file_set: FileSet) -> str:
+def _bundle_states(*bundles: Bundle) -> dict[str, str]:
+    return {b.name: "verified" if b.is_cached() else "not in the cache yet" for b in bundles}
+
+
+def _files_state(*file_sets: FileSet) -> str:
     def state() -> str:
-        missing, total = len(file_set.missing()), len(file_set.digests)
+        missing = sum(len(file_set.missing()) for file_set in file_sets)
+        total = sum(len(file_set.digests) for file_set in file_sets)
         return f"{missing} of {total} files missing or damaged" if missing else "verified"
 
     return _or_fault(state)

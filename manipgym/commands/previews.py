@@ -1,7 +1,7 @@
 """What `show` and `rollout` present of each benchmark's tasks."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from manipgym.policies.loading import Policy
 from manipgym.registry.ebench.task import EBenchTask
 from manipgym.registry.ids import OWNERS, find_id
 from manipgym.registry.libero.ids import BASE_IDS
+from manipgym.registry.libero.problem import Problem
 from manipgym.registry.libero.tasks import LiberoTask
 from manipgym.registry.selection import tasks
 from manipgym.reports.sheets import captioned
@@ -60,7 +61,7 @@ class LiberoPreview(Preview):
     def describe(self, env_id: str, task: LiberoTask, seed: int, keywords: Keywords) -> Shown:
         if env_id not in OWNERS:  # a user's id, whose pictures may be of any size
             return super().describe(env_id, task, seed, keywords)
-        base_id = BASE_IDS[task.suite]
+        base_id = BASE_IDS[task.base_suite]
         (base,) = (candidate for candidate in tasks(base_id) if candidate.name == task.base_name)
         images, info = self._first_images(env_id, task, seed, keywords)
         panels, exact = {"base task": images}, info["exact_assets"]
@@ -73,9 +74,18 @@ class LiberoPreview(Preview):
             "instruction": task.instruction,
             "category": task.category,
             "difficulty": str(task.difficulty or "unknown"),
-            "changes": _changes(task, base),
+            "changes": self.changes(task, base),
             "assets": "the benchmark's own" if exact else "stand-ins, since the pack is not in use",
         }
+
+    def changes(self, task: LiberoTask, base: LiberoTask) -> str:
+        if task.language:
+            return f"the instruction, which was {base.instruction!r}"
+        changes = [f"{name} = {value}" for name, value in task.parameters.items()]
+        if task.robot:
+            distance_rad = task.robot.joint_distance_rad
+            changes.append(f"the arm's home is {distance_rad:.1f} rad from the usual")
+        return "; ".join([*changes, *moved_regions(task.problem(), base.problem())]) or "nothing"
 
     def plain_tasks(self, selected: Sequence[LiberoTask]) -> Sequence[LiberoTask]:
         return [task for task in selected if not (task.needs_pack or task.noise)] or selected
@@ -97,17 +107,9 @@ class LiberoPreview(Preview):
         return wander
 
 
-def _changes(task: LiberoTask, base: LiberoTask) -> str:
-    if task.language:
-        return f"the instruction, which was {base.instruction!r}"
-    changes = [f"{name} = {value}" for name, value in task.parameters.items()]
-    if task.robot:
-        changes.append(f"the arm's home is {task.robot.joint_distance_rad:.1f} rad from the usual")
-    regions, base_regions = task.problem().regions, base.problem().regions
-    for name in sorted(regions.keys() & base_regions.keys()):
-        for ours, theirs in zip(
-            regions[name].rectangles, base_regions[name].rectangles, strict=False
-        ):
+def moved_regions(problem: Problem, base: Problem) -> Iterator[str]:
+    for name in sorted(problem.regions.keys() & base.regions.keys()):
+        rectangles = problem.regions[name].rectangles, base.regions[name].rectangles
+        for ours, theirs in zip(*rectangles, strict=False):
             if (shift_m := math.dist(ours.centre, theirs.centre)) > 5e-4:
-                changes.append(f"{name} moves {100 * shift_m:.1f} cm")
-    return "; ".join(changes) or "nothing"
+                yield f"{name} moves {100 * shift_m:.1f} cm"

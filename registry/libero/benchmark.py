@@ -1,10 +1,12 @@
-"""The records of LIBERO-plus and LIBERO."""
+"""The records of LIBERO-plus, LIBERO and LIBERO-PRO."""
 
 import dataclasses
+from collections.abc import Mapping
 from typing import Any
 
 from manipgym.registry.benchmark import Benchmark, EvaluationProtocol
 from manipgym.registry.libero.ids import BASE_IDS, LIBERO_IDS, VARIANT_IDS
+from manipgym.registry.libero.pro_ids import OFFSET_IDS, PRO_IDS, ProId
 
 
 def _protocol(image_size: int, spatial_steps: int, **others: Any) -> EvaluationProtocol:
@@ -54,3 +56,29 @@ LIBERO = dataclasses.replace(
     aliases={"libero_90": [BASE_IDS["libero_90"]]},
     results="manipgym.evaluation.libero_results:LiberoResults",
 )
+
+
+def _pro(name: str, title: str, ids: Mapping[str, ProId], results: str) -> Benchmark:
+    def with_base_limits(protocol: EvaluationProtocol) -> EvaluationProtocol:
+        usual = protocol.step_limits
+        limits = {e.suite: usual[e.base_suite] for e in ids.values() if e.base_suite in usual}
+        return dataclasses.replace(protocol, step_limits=limits)
+
+    return dataclasses.replace(
+        LIBERO,
+        name=name,
+        title=title,
+        ids=ids,
+        tasks="manipgym.registry.libero.pro_tasks:pro_tasks_of",
+        aliases={entry.suite: [env_id] for env_id, entry in ids.items()} | {name: [*ids]},
+        filters={},
+        protocols={key: with_base_limits(each) for key, each in LIBERO.protocols.items()},
+        results=f"manipgym.evaluation.pro_results:{results}",
+        preview="manipgym.commands.pro_preview:ProPreview",
+        listed=("task_id", "name", "instruction"),
+        listed_in_json=("suite", "category"),
+    )
+
+
+LIBERO_PRO = _pro("libero_pro", "LIBERO-PRO", PRO_IDS, "ProResults")
+PRO_OFFSETS = _pro("libero_pro_offsets", "LIBERO-PRO's offsets", OFFSET_IDS, "OffsetResults")

@@ -18,7 +18,7 @@ CATEGORIES = {
 UNPERTURBED = "none"
 
 # The name in our ids, upstream's name, and LeRobot's step limit.
-_SUITES = (
+SUITES = (
     ("Spatial", "libero_spatial", 280),
     ("Object", "libero_object", 280),
     ("Goal", "libero_goal", 300),
@@ -34,11 +34,11 @@ class LiberoId(IdEntry):
 
 def _libero_ids() -> dict[str, LiberoId]:
     ids = {}
-    for label, suite, steps in _SUITES:
+    for label, suite, steps in SUITES:
         ids[whole := f"LiberoPlus-{label}-v0"] = LiberoId(suite, steps, perturbed=True)
         for name in CATEGORIES:
             ids[f"LiberoPlus-{label}-{name.title()}-v0"] = LiberoId(suite, steps, whole, True, name)
-    ids |= {f"Libero-{label}-v0": LiberoId(suite, steps) for label, suite, steps in _SUITES}
+    ids |= {f"Libero-{label}-v0": LiberoId(suite, steps) for label, suite, steps in SUITES}
     return ids | {"LiberoPlus-90-v0": LiberoId("libero_90", 400)}
 
 

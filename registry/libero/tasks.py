@@ -65,6 +65,11 @@ class LiberoTask:
         return next((name for name in CATEGORIES if getattr(self, name)), UNPERTURBED)
 
     @property
+    def base_suite(self) -> str:
+        """Upstream's name of the suite that holds its base task."""
+        return self.suite
+
+    @property
     def parameters(self) -> dict[str, Any]:
         """The fields that are set in the task's perturbations."""
         records = filter(None, (getattr(self, name) for name in CATEGORIES))

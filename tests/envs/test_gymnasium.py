@@ -4,7 +4,7 @@ import gymnasium as gym
 import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 
-import manipgym  # noqa: F401 - registers the ids
+from manipgym.registry.libero.pro_ids import ENTRIES
 from support.envs import make
 from support.sweeps import every_third
 
@@ -14,7 +14,11 @@ ADVICE = "ignore:.*(recommend using a symmetric and normalized|unconventional sh
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("env_id", every_third(IDS))
+@pytest.mark.parametrize(
+    "env_id",
+    every_third(i for i in IDS if i not in ENTRIES)
+    + [pytest.param(i, marks=[] if "Goal-Task" in i else [pytest.mark.sweep]) for i in ENTRIES],
+)
 def test_check_env(env_id):
     check_env(make(env_id, image_size=32, render_mode="rgb_array").unwrapped)
 
