@@ -31,7 +31,8 @@ def owner_of(problem: Problem, name: str) -> str:
 
 def kind_of(problem: Problem, name: str) -> str:
     """LIBERO's own kind, for one that works like it."""
-    return problem.kind(name).like or problem.kind_name(name)
+    kind = problem.kind_name(name)  # which may be the workspace's
+    return (kind in problem.extra_kinds and problem.extra_kinds[kind].like) or kind
 
 
 def joint_state(problem: Problem, predicate: Predicate) -> JointState:
