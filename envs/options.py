@@ -1,13 +1,13 @@
 """The envs' keywords, typed once for every function that passes them on."""
 
 import inspect
-import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypedDict, TypeVar, get_args
 
 from manipgym._util.choices import Numbers
 from manipgym.envs.perturb.perturbations import PerturbationRequest
 from manipgym.envs.render.cameras import Size
+from manipgym.registry.libero.own_files import Paths
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -56,7 +56,7 @@ class MakeOptions(EvaluationOptions, _EpisodeOptions, total=False):
     category: str | Iterable[str] | None
     difficulty: Numbers | None
     init_states: Numbers | bool | None
-    bddl_file: str | os.PathLike[str] | None
+    bddl_file: Paths | None
     bddl_text: str | None
     split: str
     max_episode_steps: int | None

@@ -16,6 +16,8 @@ from .evaluation.run import evaluate as evaluate
 from .experts import expert as expert
 from .registry.ebench.task import EBenchTask as EBenchTask
 from .registry.held_out import split_tasks as split_tasks
+from .registry.libero.extensions import register_objects as register_objects
+from .registry.libero.extensions import register_predicate as register_predicate
 from .registry.libero.tasks import LiberoTask as LiberoTask
 from .registry.selection import tasks as tasks
 from .serving.app import serve as serve

@@ -15,6 +15,7 @@ from manipgym._util import choices
 from manipgym._util.imports import path_of
 from manipgym.registry.benchmark import Benchmark, IdEntry
 from manipgym.registry.ebench.benchmark import EBENCH
+from manipgym.registry.libero import extensions
 from manipgym.registry.libero.benchmark import LIBERO, LIBERO_PLUS, LIBERO_PRO, PRO_OFFSETS
 
 BENCHMARKS: dict[str, Benchmark] = {}
@@ -140,8 +141,10 @@ class Registrations:
 
     benchmarks: list[Benchmark] = field(default_factory=lambda: [*BENCHMARKS.values()])
     specs: list[EnvSpec] = field(default_factory=lambda: [*map(gym.spec, _users_ids())])
+    added: extensions.Extensions = field(default_factory=lambda: extensions.REGISTERED)
 
     def repeat(self) -> None:
         for benchmark in self.benchmarks:
             register(benchmark)
         gym.registry.update({spec.id: spec for spec in self.specs})
+        extensions.REGISTERED.update(self.added)

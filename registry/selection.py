@@ -7,12 +7,14 @@ from manipgym._util import choices
 from manipgym._util.choices import Numbers
 from manipgym._util.imports import load
 from manipgym.registry.ids import RegisteredId, find_id
+from manipgym.registry.libero.own_files import Paths
+from manipgym.registry.libero.own_ids import id_for
 
 Tasks = tuple[Any, ...]
 
 
 def tasks(
-    env_id: str,
+    env_id: Paths,
     *,
     task_ids: Numbers | None = None,
     category: str | Iterable[str] | None = None,
@@ -21,7 +23,8 @@ def tasks(
     """List an id's tasks, in order of `task_id`. Filters that leave nothing are an error.
 
     Args:
-        env_id: One of ours, such as "LiberoPlus-Goal-v0", or one that you have registered.
+        env_id: One of ours, such as "LiberoPlus-Goal-v0", one that you have registered, or
+            problem files and their folders.
         task_ids: Those to keep, such as `[0, 1]` or `"0-99"`.
         category: LIBERO-plus's dimensions to keep, such as `"camera,light"`.
         difficulty: LIBERO-plus's levels to keep, from 1 to 5, or 0 for unrated tasks.
@@ -29,10 +32,10 @@ def tasks(
     Returns:
         `LiberoTask` or `EBenchTask` records, or those of the benchmark that has the id.
     """
-    found, filters = find_id(env_id), {"category": category, "difficulty": difficulty}
+    found, filters = find_id(id_for(env_id)), {"category": category, "difficulty": difficulty}
     if found.is_users:  # only its env knows what its keywords select
         return _filtered(found, found.make().get_wrapper_attr("tasks"), task_ids, filters)
-    return benchmark_tasks(env_id, task_ids, **filters)
+    return benchmark_tasks(found.name, task_ids, **filters)
 
 
 def benchmark_tasks(env_id: str, task_ids: Numbers | None, **filters: Any) -> Tasks:
@@ -50,7 +53,7 @@ def _filtered(
     found: RegisteredId, selected: Tasks, task_ids: Numbers | None, filters: dict[str, Any]
 ) -> Tasks:
     if task_ids is not None:
-        selected = _with_task_ids(found.name, selected, choices.integers("task_ids", task_ids))
+        selected = with_task_ids(found.name, selected, choices.integers("task_ids", task_ids))
     for name, value in filters.items():
         if value is not None:
             if name not in found.benchmark.filters:
@@ -60,7 +63,7 @@ def _filtered(
 
 
 def task_with_id(env_id: str, selected: Tasks, task_id: object) -> Any:
-    return _with_task_ids(f"This {env_id} env", selected, [choices.integer("task_id", task_id)])[0]
+    return with_task_ids(f"This {env_id} env", selected, [choices.integer("task_id", task_id)])[0]
 
 
 def snapshot_task(selected: Tasks, name: str) -> Any:
@@ -70,7 +73,7 @@ def snapshot_task(selected: Tasks, name: str) -> Any:
     raise ValueError(f"The snapshot is of {name}, which is not among this env's tasks.")
 
 
-def _with_task_ids(env_id: str, candidates: Tasks, task_ids: list[int]) -> Tasks:
+def with_task_ids(env_id: str, candidates: Tasks, task_ids: list[int]) -> Tasks:
     by_id = {task.task_id: task for task in candidates}
     unknown = [task_id for task_id in task_ids if task_id not in by_id]
     if unknown or not task_ids:

@@ -1,6 +1,6 @@
 """The env behind every LIBERO and LIBERO-plus id."""
 
-import os
+import dataclasses
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -20,10 +20,11 @@ from manipgym.envs.snapshot import Snapshot
 from manipgym.envs.starts import Draws, Start
 from manipgym.registry import selection
 from manipgym.registry.libero.misread import check_not_misread
-from manipgym.registry.libero.own_task import own_task, read_bddl
+from manipgym.registry.libero.own_files import Paths, own_tasks
+from manipgym.registry.libero.own_task import OwnTask, own_task
 from manipgym.registry.libero.tasks import LiberoTask
 
-_STORED_START_STATES = range(50)
+_USUAL_START_STATES = 50
 
 
 class LiberoEnv(ManipulationEnv):
@@ -40,7 +41,8 @@ class LiberoEnv(ManipulationEnv):
         init_states: The stored start states to draw from, or False to sample placements.
         instruction: "clean", or "upstream" for prompts that end in the variant's file name.
         image_orientation: "dataset" (as in the public datasets), "upright" or "raw".
-        bddl_file, bddl_text: A problem of your own, in place of the id's tasks.
+        bddl_file, bddl_text: Your own problems, in place of the id's tasks: files and folders, or
+            the text of one. See docs/own_problems.md.
     """
 
     metadata = ManipulationEnv.metadata | {"render_fps": panda.SPEC.control_hz}
@@ -58,41 +60,27 @@ class LiberoEnv(ManipulationEnv):
         init_states: Numbers | bool | None = None,
         instruction: str = "clean",
         image_orientation: str = "dataset",
-        bddl_file: str | os.PathLike[str] | None = None,
+        bddl_file: Paths | None = None,
         bddl_text: str | None = None,
         **shared_keywords: Unpack[CommonOptions],
     ) -> None:
         super().__init__(env_id, panda.SPEC, state.SPEC, image_orientation, **shared_keywords)
         self._pack = PackPolicy(pack)
-        self._init_states = _allowed_start_states(init_states)
         self._instruction = choices.choose("instruction", instruction, ("clean", "upstream"))
         self._has_fetched_all = False
+        self._bddl_text, stored = bddl_text, _USUAL_START_STATES
         if bddl_file is None and bddl_text is None:
             self.tasks: tuple[LiberoTask, ...] = selection.benchmark_tasks(
                 env_id, task_ids, category=category, difficulty=difficulty
             )
-            return
-        others = [
-            given for given in (bddl_file, bddl_text, category, difficulty) if given is not None
-        ]
-        if others[1:] or choices.integers("task_ids", task_ids or 0) != [0]:
-            raise ValueError("Give one of bddl_file and bddl_text, and no filter beside it.")
-        text = str(bddl_text) if bddl_file is None else read_bddl(bddl_file)
-        self.tasks = (self._tried(text, str(bddl_file or "in bddl_text")),)
-
-    def _tried(self, text: str, source: str) -> LiberoTask:
-        """Some faults, such as a site that a model lacks, show only in the built scene."""
-        task = own_task(text, source)
-        try:
-            self._start(Start(task, SAMPLED, 0, Perturbations())).progress()
-        except KeyError as error:
-            raise ValueError(
-                f"Cannot use the problem {source}: a region is no part of its target, or something "
-                f"is placed before what it stands on ({error})."
-            ) from error
-        except (IndexError, ValueError) as error:
-            raise ValueError(f"Cannot use the problem {source}: {error}") from error
-        return task
+        elif sum(given is not None for given in (bddl_file, bddl_text, category, difficulty)) > 1:
+            raise ValueError("Give one of bddl_file and bddl_text, and no filter but task_ids.")
+        else:
+            self.tasks = _own_tasks(bddl_file, bddl_text, task_ids, init_states is not False)
+            stored = max(stored, *(len(task.start_states()) for task in self.tasks))
+            if not self.tasks[1:]:  # some faults show only in the built scene
+                self._start(Start(self.tasks[0], SAMPLED, 0, Perturbations())).progress()
+        self._init_states = _allowed_start_states(init_states, range(stored))
 
     def _choose_task(self, options: Mapping[str, Any], fraction: float) -> LiberoTask:
         if "state" in options and "task_id" not in options and self.tasks[1:]:
@@ -121,8 +109,13 @@ class LiberoEnv(ManipulationEnv):
         self._pack.prefetch([*tasks, *borrowed])
 
     def _start(self, start: Start) -> Episode:
-        episode = self._new_episode(start.task, start.perturbations)
-        episode.start(start.episode_seed, start.number)
+        try:
+            episode = self._new_episode(start.task, start.perturbations)
+            episode.start(start.episode_seed, start.number)
+        except ValueError as error:
+            if not isinstance(start.task, OwnTask):
+                raise
+            raise ValueError(f"Cannot use the problem {start.task.source}: {error}") from error
         return episode
 
     def _start_from_state(self, start: Start, state: object) -> Episode:
@@ -133,14 +126,22 @@ class LiberoEnv(ManipulationEnv):
 
     def _resume(self, snapshot: Snapshot, running: Episode | None) -> Episode:
         name, perturbations = str(snapshot.info["task"]), Perturbations.from_info(snapshot.info)
+        wanted = name, snapshot.info["category"], snapshot.info["task_id"]
         episode, is_exact = running, snapshot.info["exact_assets"]
         if not (
             isinstance(episode, LiberoEpisode)
-            and (episode.task.name, episode.perturbations) == (name, perturbations)
+            and (_identity(episode.task), episode.perturbations) == (wanted, perturbations)
             and episode.exact_assets == is_exact
         ):
             check_not_misread(self.tasks[0], name)
-            task = selection.snapshot_task(self.tasks, name)
+            # Equal problems have one name, and so has each of LIBERO-PRO's with its base task.
+            exact = tuple(task for task in self.tasks if _identity(task) == wanted)
+            task = selection.snapshot_task(exact or self.tasks, name)
+            if task.category != snapshot.info["category"]:
+                raise ValueError(
+                    f"The snapshot is of {name} in the category {snapshot.info['category']!r}, "
+                    f"and this env has it in {task.category!r}. Use the id that it was taken in."
+                )
             episode = self._new_episode(task, perturbations, had_stand_ins=not is_exact)
         if episode.exact_assets != is_exact:
             needed = "official" if is_exact else "stand-in"
@@ -161,7 +162,8 @@ class LiberoEnv(ManipulationEnv):
             "instruction": self._instruction,
             "image_orientation": self.rig.orientation,
         }
-        if text := self.tasks[0].own_text:  # so that a recording needs no file
+        text = self._running.task.own_text if self._running else self._bddl_text
+        if text:  # so that a recording needs no file
             own |= {"bddl_text": text, "bddl_file": None}
         return super().keywords() | own
 
@@ -206,13 +208,30 @@ class LiberoEnv(ManipulationEnv):
         return row
 
 
-def _allowed_start_states(given: Numbers | bool | None) -> list[int]:
+def _identity(task: LiberoTask) -> tuple[str, str, int]:
+    return task.name, task.category, task.task_id
+
+
+def _own_tasks(
+    files: Paths | None, text: str | None, task_ids: Numbers | None, with_states: bool
+) -> tuple[OwnTask, ...]:
+    numbers = None if task_ids is None else choices.integers("task_ids", task_ids)
+    if files is not None:
+        tasks = own_tasks(files, with_states=with_states)
+        return tasks if numbers is None else selection.with_task_ids("bddl_file", tasks, numbers)
+    if numbers is not None and len(numbers) != 1:
+        raise ValueError("bddl_text is one task, and task_ids can only be its number.")
+    # A recording of a folder's problem makes it again under the number that it had there.
+    return (dataclasses.replace(own_task(str(text), "in bddl_text"), task_id=(numbers or [0])[0]),)
+
+
+def _allowed_start_states(given: Numbers | bool | None, stored: range) -> list[int]:
     if given is None or isinstance(given, bool):
-        return [] if given is False else list(_STORED_START_STATES)
+        return [] if given is False else list(stored)
     rows = choices.integers("init_states", given)
-    if not rows or not set(rows) <= set(_STORED_START_STATES):
+    if not rows or not set(rows) <= set(stored):
         raise ValueError(
-            f"init_states is {given!r}. Choose from {choices.spans(_STORED_START_STATES)}, "
+            f"init_states is {given!r}. Choose from {choices.spans(stored)}, "
             "or pass False to sample placements."
         )
     return rows

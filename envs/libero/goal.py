@@ -6,6 +6,7 @@ from collections.abc import Callable
 import mujoco
 import numpy as np
 
+from manipgym.envs.libero.object_states import ObjectState
 from manipgym.envs.libero.scenes import LiberoScene, root_body
 from manipgym.registry.libero.arenas import Arena
 from manipgym.registry.libero.objects import JointState
@@ -16,17 +17,20 @@ _REGION_HALF_HEIGHT_M = 0.007
 _STACK_RADIUS_M = 0.03
 _ON_BELOW_M, _ON_ABOVE_M = 0.005, 0.10
 _IN_BELOW_M = 0.01
+_UP_FROM_M = 1.0
 
 
 def joints_of(model: mujoco.MjModel, problem: Problem, name: str) -> np.ndarray:
-    """The joints of a fixture, or of the part of it that holds a region."""
+    """The hinges and slides of a thing, or of the part of it that holds a region."""
     if name in problem.regions:
-        return np.flatnonzero(model.jnt_bodyid == model.site(name).bodyid)
-    return np.flatnonzero(model.body_rootid[model.jnt_bodyid] == model.body(root_body(name)).id)
+        is_its = model.jnt_bodyid == model.site(name).bodyid
+    else:
+        is_its = model.body_rootid[model.jnt_bodyid] == model.body(root_body(name)).id
+    return np.flatnonzero(is_its & (model.jnt_type != mujoco.mjtJoint.mjJNT_FREE))
 
 
 def owner_of(problem: Problem, name: str) -> str:
-    return problem.regions[name].owner if name in problem.regions else name
+    return problem.owner_of(name)
 
 
 def kind_of(problem: Problem, name: str) -> str:
@@ -50,7 +54,7 @@ class Goal:
         model: mujoco.MjModel,
         data: mujoco.MjData,
     ) -> None:
-        self._problem, self._arena, self._model, self._data = problem, arena, model, data
+        self.problem, self._arena, self.model, self.data = problem, arena, model, data
         self._labels = scene.labels
         # Only group 0 counts as touching, though the stove's visible box collides too.
         self._geom_labels = np.where(model.geom_group == 0, scene.body_labels[model.geom_bodyid], 0)
@@ -65,7 +69,7 @@ class Goal:
 
     def position(self, name: str, data: mujoco.MjData) -> np.ndarray:
         """A live view of an object's or region's world position in `data`."""
-        region = self._problem.regions.get(name)
+        region = self.problem.regions.get(name)
         if region is None:
             return data.body(root_body(name)).xpos
         if not region.rectangles:
@@ -73,37 +77,50 @@ class Goal:
         x, y = np.add(region.rectangles[0].centre, self._arena.workspace_origin[:2])
         return np.array([x, y, self._arena.region_z])
 
+    def joint_addresses(self, name: str) -> np.ndarray:
+        return self.model.jnt_qposadr[joints_of(self.model, self.problem, name)]
+
     def _test(self, predicate: Predicate) -> Callable[[], object]:
+        if predicate.name in ("true", "false", "printjointstate"):
+            return lambda: predicate.name != "false"
+        if predicate.name == "up":
+            position = self.position(predicate.subject, self.data)
+            return lambda: position[2] >= _UP_FROM_M
+        if users := self.problem.extra_predicates.get(predicate.name):
+            declared = {*self.problem.regions, *self._labels}
+            given = [
+                ObjectState(self, a) if a in declared else float(a) for a in predicate.arguments
+            ]
+            return lambda: users(*given)
         if not predicate.target:
             return self._joint_test(predicate)
-        subject, target = (self.position(name, self._data) for name in predicate[1:])
-        region = self._problem.regions.get(predicate.target)
+        subject, target = (self.position(name, self.data) for name in predicate[1:])
+        region = self.problem.regions.get(predicate.target)
         if region and region.rectangles:
             x_min, y_min, x_max, y_max = region.rectangles[0]
             half_size = np.array([(x_max - x_min) / 2, (y_max - y_min) / 2, _REGION_HALF_HEIGHT_M])
             test = _is_in_box if predicate.name == "in" else _is_over_box
             return lambda: test(subject, target, np.eye(3), half_size)
 
-        touching = self._contact_test(predicate.subject, owner_of(self._problem, predicate.target))
+        touching = self.contact_test(predicate.subject, owner_of(self.problem, predicate.target))
         if region is None:
             return lambda: _is_stacked(subject, target) and touching()
-        rotation = self._data.site(predicate.target).xmat.reshape(3, 3)
-        box = (target, rotation, self._model.site(predicate.target).size)
+        rotation = self.data.site(predicate.target).xmat.reshape(3, 3)
+        box = (target, rotation, self.model.site(predicate.target).size)
         if predicate.name == "in":
             return lambda: _is_in_box(subject, *box)
         return lambda: _is_over_box(subject, *box) and touching()
 
     def _joint_test(self, predicate: Predicate) -> Callable[[], object]:
-        joints = joints_of(self._model, self._problem, predicate.subject)
-        state = joint_state(self._problem, predicate)
+        state = joint_state(self.problem, predicate)
         compare = _COMPARISONS[state.comparison]
         combine = any if predicate.name in ("open", "turnon") else all
-        qpos, addresses = self._data.qpos, self._model.jnt_qposadr[joints]
+        qpos, addresses = self.data.qpos, self.joint_addresses(predicate.subject)
         return lambda: combine(compare(qpos[addresses], state.threshold))
 
-    def _contact_test(self, first: str, second: str) -> Callable[[], object]:
+    def contact_test(self, first: str, second: str) -> Callable[[], object]:
         pair = sorted(map(self._labels.index, (first, second)))
-        data, labels = self._data, self._geom_labels
+        data, labels = self.data, self._geom_labels
         return lambda: (np.sort(labels[data.contact.geom]) == pair).all(axis=1).any()
 
 

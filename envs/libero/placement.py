@@ -14,7 +14,7 @@ from manipgym.envs.libero.goal import joint_state, joints_of
 from manipgym.envs.libero.scenes import LiberoScene, root_body
 from manipgym.registry.libero.arenas import Arena
 from manipgym.registry.libero.objects import Turn
-from manipgym.registry.libero.problem import Predicate, Problem, Rectangle
+from manipgym.registry.libero.problem import Problem, Rectangle
 
 _TRIES_PER_OBJECT = 5000
 _MAX_RESTARTS = 20
@@ -90,15 +90,10 @@ class _Attempt:
         mujoco.mj_kinematics(self.model, self.data)  # with the fixtures still at the origin
 
         placers = (self._on_workspace, self._on_site, self._in_site, self._on_object)
-        for predicate in sorted((p for p in self.problem.initial if p.target), key=self._stage):
-            self.poses[predicate.subject] = placers[self._stage(predicate)](*predicate[1:])
+        stage_of = self.problem.stage_of
+        for predicate in sorted((p for p in self.problem.initial if p.target), key=stage_of):
+            self.poses[predicate.subject] = placers[stage_of(predicate)](*predicate[1:])
         return self.poses
-
-    def _stage(self, predicate: Predicate) -> int:
-        region = self.problem.regions.get(predicate.target)
-        if region is None:
-            return 3
-        return 0 if region.rectangles else 1 if predicate.name == "on" else 2
 
     def _on_workspace(self, name: str, region_name: str) -> Pose:
         region, arena = self.problem.regions[region_name], self.arena

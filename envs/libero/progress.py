@@ -17,6 +17,7 @@ class GoalProgress:
     def __init__(self, problem: Problem, sim: Simulation, goal: Goal) -> None:
         self._problem, self._goal, self._data = problem, goal, sim.data
         self._steps = steps_of(problem)
+        self._others = [p for p in problem.goal if p not in self._steps]
         self._grip = sim.data.site(panda.GRIP_SITE).xpos
         self.fingers = shaping.Fingers(sim.model, [panda.FINGER_BODIES])
         self._mechanisms = {
@@ -32,6 +33,7 @@ class GoalProgress:
         for step in set(self._steps) - set(holds):
             holds[step] = is_filled or self._mechanisms[step].remaining_share() < 0.1
         parts = [shaping.HOLDS if holds[step] else self._progress(step) for step in self._steps]
+        parts += [shaping.HOLDS if holds[p] else shaping.Progress(0, 0) for p in self._others]
         by_hand = next((part.by_hand for part in parts if part is not shaping.HOLDS), 0)
         return (sum(part.lasting for part in parts) + by_hand) / len(parts)
 

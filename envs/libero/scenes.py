@@ -59,9 +59,7 @@ def root_body(name: str) -> str:
 
 
 def fixtures_of(task: LiberoTask) -> dict[str, str]:
-    """The problem's fixtures, less the workspace, which is part of the room."""
-    workspace = ARENAS[task.arena].workspace
-    return {name: kind for name, kind in task.problem().fixtures.items() if name != workspace}
+    return ARENAS[task.arena].fixtures_among(task.problem().fixtures)
 
 
 def scene_for(

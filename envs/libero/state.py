@@ -7,13 +7,13 @@ import numpy as np
 from manipgym.envs.jit.kernels import fixed_kernel, kernel
 from manipgym.envs.jit.vectors import copy, store, subtract, vector
 from manipgym.envs.libero import panda
-from manipgym.envs.libero.goal import Goal, owner_of
+from manipgym.envs.libero.goal import Goal
 from manipgym.envs.libero.scenes import LiberoScene, root_body
 from manipgym.envs.sim import state_fields
 from manipgym.envs.sim.simulation import Simulation
-from manipgym.registry.libero.own_task import MAX_GOALS
 from manipgym.registry.libero.problem import PREDICATES, Problem
 
+GOAL_SLOTS = 3
 _ROBOT = (
     ("joints", 9, "rad, and m for the fingers", "joint"),
     ("joint_velocities", 9, "rad/s, and m/s for the fingers", "joint"),
@@ -30,7 +30,7 @@ SPEC = state_fields.spec_of(
         ("grip_", state_fields.MOTION),
         ("robot_", _ROBOT),
         *state_fields.object_blocks(["grip"]),
-        *((f"goal{slot}_", _GOAL) for slot in range(MAX_GOALS)),
+        *((f"goal{slot}_", _GOAL) for slot in range(GOAL_SLOTS)),
     ]
 )
 
@@ -46,37 +46,43 @@ class _Parts(NamedTuple):
 
 
 class StateObserver:
-    """Object slots follow the scene's segmentation labels: objects first, then fixtures."""
+    """Object slots follow the scene's segmentation labels: objects first, then fixtures.
+
+    Where slots are too few, they go to what the goal names, and to the predicates that do not hold.
+    """
 
     def __init__(self, problem: Problem, scene: LiberoScene, sim: Simulation, goal: Goal) -> None:
         model, observed, self._goal = sim.model, sim.observed_data, goal
-        bodies = {name: model.body(root_body(name)).id for name in scene.footprints}
-        subjects, targets = (
-            {bodies.get(owner_of(problem, p[i]), -1) for p in problem.goal} for i in (1, 2)
-        )
+        roles = [
+            {problem.owner_of(name) for p in problem.goal for name in p[i].split()} for i in (1, 2)
+        ]
+        ranked = sorted(scene.footprints, key=lambda name: name not in roles[0] | roles[1])
+        shown = ranked[: state_fields.OBJECT_SLOTS]
+        bodies = {n: model.body(root_body(n)).id for n in scene.footprints if n in shown}
+        subjects, targets = ({bodies.get(name, -1) for name in role} for role in roles)
         buffer = state_fields.StateBuffer(SPEC)
         grips = buffer.next_part(1, state_fields.MOTION_SIZE)
         robot = buffer.next_part(sum(size for _, size, _, _ in _ROBOT))
         slots = state_fields.ObjectSlots.of(
             sim, buffer, 1, list(bodies.values()), subjects, targets
         )
-        goals = buffer.next_part(MAX_GOALS, sum(size for _, size, _, _ in _GOAL))
-        for row, predicate in zip(goals, problem.goal, strict=False):
-            row[: len(PREDICATES)] = [predicate.name == name for name in PREDICATES]
-        self._goal_rows = list(goals[:, len(PREDICATES) :])
-        self._goal_positions = [
-            [goal.position(name, observed) for name in (p.subject, p.target or p.subject)]
-            for p in problem.goal
-        ]
+        self._goal_rows = list(buffer.next_part(GOAL_SLOTS, sum(size for _, size, _, _ in _GOAL)))
+        self._goals = []
+        for p in problem.goal:
+            named = [n for n in p.arguments if n in problem.regions or n in scene.footprints]
+            ends = [goal.position(name, observed) for name in named] or [np.zeros(3)]
+            one_hot = np.array([p.name == name for name in PREDICATES], float)
+            self._goals.append((one_hot, ends[0], ends[:2][-1]))
         site = observed.site(panda.GRIP_SITE)
         hand = int(model.site_bodyid[site.id])
         self._parts = _Parts(buffer.values, hand, site.xpos, site.xmat, grips, robot, slots)
 
     def observe(self, gripper_command: np.ndarray) -> np.ndarray:
-        for row, holds, (subject, target) in zip(
-            self._goal_rows, self._goal.verdicts(), self._goal_positions, strict=False
-        ):
-            _fill_goal(row, holds, self._parts.grip_position, subject, target)
+        judged = list(zip(self._goal.verdicts(), self._goals, strict=True))
+        if judged[GOAL_SLOTS:]:
+            judged.sort(key=lambda pair: pair[0])
+        for row, (holds, about) in zip(self._goal_rows, judged, strict=False):
+            _fill_goal(row, holds, self._parts.grip_position, *about)
         observation = np.empty(len(self._parts.values), np.float32)
         _observe(self._parts, gripper_command, observation)
         return observation
@@ -84,8 +90,15 @@ class StateObserver:
 
 @kernel
 def _fill_goal(
-    row: np.ndarray, holds: bool, grip: np.ndarray, subject: np.ndarray, target: np.ndarray
+    row: np.ndarray,
+    holds: bool,
+    grip: np.ndarray,
+    one_hot: np.ndarray,
+    subject: np.ndarray,
+    target: np.ndarray,
 ) -> None:
+    copy(one_hot, row[: len(one_hot)])
+    row = row[len(one_hot) :]
     row[0] = holds
     store(row[1:], subtract(vector(subject), vector(grip)))
     store(row[4:], subtract(vector(target), vector(subject)))

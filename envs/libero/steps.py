@@ -4,6 +4,7 @@ import mujoco
 import numpy as np
 
 from manipgym.envs.libero.goal import joint_state, joints_of, kind_of, owner_of
+from manipgym.registry.libero.outline import outline_of
 from manipgym.registry.libero.problem import Predicate, Problem
 
 _ORDER = ("open", "turnon", "in", "on", "close", "turnoff")
@@ -13,13 +14,14 @@ _DRAWER_HANDLE_M = (-0.003, -0.102, -0.006)
 
 
 def steps_of(problem: Problem) -> list[Predicate]:
-    """The goal's predicates, and the opening of whatever they put things in."""
-    steps = list(problem.goal)
-    for predicate in problem.goal:
+    """The goal's predicates that a hand can work on, and the opening of what they fill."""
+    goal = [p for p in problem.goal if p.name in _ORDER]
+    steps = [p for p in goal if not p.target or p.subject in problem.objects]
+    for predicate in goal:
         if predicate.name == "in" and (opening := _opening(problem, predicate.target)):
             steps += [opening] * (opening not in problem.initial and opening not in steps)
     # A drawer that is only to be closed could hide the one that is to be filled.
-    filled = {name for p in problem.goal for name in (p.target, owner_of(problem, p.target))}
+    filled = {name for p in goal for name in (p.target, owner_of(problem, p.target))}
     first = {p for p in steps if p.name == "close" and p.subject not in filled}
     return sorted(steps, key=lambda p: -1 if p in first else _ORDER.index(p.name))
 
@@ -31,7 +33,10 @@ def _opening(problem: Problem, region: str) -> Predicate | None:
         return None
     if "open" not in problem.kind(owner).joint_states:
         return None
-    return Predicate("open", owner if kind_of(problem, owner) in _HANDLES_M else region)
+    outline = outline_of(problem.kind(owner))
+    if outline.joints_by_site.get(problem.site_of(region)):  # a drawer
+        return Predicate("open", region)
+    return Predicate("open", owner) if outline.joints == 1 else None
 
 
 class Mechanism:
@@ -51,7 +56,7 @@ class Mechanism:
         if predicate.subject in problem.regions:
             self.handle_m[2] += model.site(predicate.subject).pos[2]
         states = problem.kind(predicate.subject).joint_states.values()
-        self._travel = np.ptp([each.threshold for each in states])
+        self._travel = np.ptp([each.threshold for each in states]) or 1.0
 
     @property
     def value(self) -> float:

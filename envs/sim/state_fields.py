@@ -125,7 +125,7 @@ class ObjectSlots(NamedTuple):
             model.jnt_type == mujoco.mjtJoint.mjJNT_FREE, -1, model.body_rootid[model.jnt_bodyid]
         )
         for slot, body in enumerate(bodies):
-            own = np.flatnonzero(roots == body)
+            own = np.flatnonzero(roots == body)[:JOINTS_PER_OBJECT]
             joints[slot, : len(own)], has_joint[slot, : len(own)] = own, 1
             rows[slot, :_MARKS] = 1, body in subjects, body in targets
         places = model.jnt_qposadr[joints], model.jnt_dofadr[joints]

@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import glob
 import os
 import shutil
 import uuid
@@ -67,3 +68,10 @@ def check_format(what: object, version: int, newest: int) -> None:
     if version > newest:
         known = f"this manipgym reads formats up to {newest}"
         raise ValueError(f"{what} has format {version}, but {known}. Upgrade manipgym.")
+
+
+def files_under(folder: Path, suffix: str) -> list[Path]:
+    """In any letter case, without the hidden ones that editors and macOS leave."""
+    pattern = "".join(f"[{letter.lower()}{letter.upper()}]" for letter in suffix)
+    found = glob.iglob(f"**/*{pattern}", root_dir=folder, recursive=True)  # noqa: PTH207 - this follows links
+    return sorted(path for name in found if (path := folder / name).is_file())

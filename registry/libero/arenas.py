@@ -1,5 +1,6 @@
 """LIBERO's rooms, and the textures that their floors and walls can take."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 Vector = tuple[float, float, float]
@@ -32,6 +33,11 @@ class Arena:
     """The work surface's body, where upstream's heights put knobs and drawers partly inside it."""
     floor_style: str = "light_gray"
     wall_style: str = "light_gray_plaster"
+
+    def fixtures_among(self, declared: Mapping[str, str]) -> dict[str, str]:
+        """A problem's fixtures, less the work surface, which is part of the room."""
+        surface = self.workspace.removeprefix("main_")
+        return {n: kind for n, kind in declared.items() if n != self.workspace and kind != surface}
 
 
 ARENAS = {
@@ -113,6 +119,22 @@ ARENAS = {
         surface_material="floorplane",
         keeps_objects_inside_regions=True,
         fixtures_sink_into="floor",
+    ),
+    "coffee_table": Arena(
+        problem="libero_coffee_table_manipulation",
+        scene_file="scenes/libero_coffee_table_base_style.xml",
+        pack_key="",
+        workspace="coffee_table",
+        workspace_origin=(0, 0, 0.41),
+        robot_base=(-0.51, 0, 0.41),
+        on_pedestal=False,
+        fixture_z_offset=-0.014,
+        region_z=0.02,  # upstream leaves them under the table
+        camera_position=(1.5, 0, 0.9),
+        camera_quaternion=(0.56, 0.43, 0.43, 0.56),
+        surface_material="short_coffee_table",
+        keeps_objects_inside_regions=True,
+        floor_style="wood_plank",
     ),
 }
 

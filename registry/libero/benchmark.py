@@ -32,7 +32,7 @@ LIBERO_PLUS = Benchmark(
     },
     options=(
         *("pack", "init_state", "init_states", "category", "difficulty"),
-        *("image_orientation", "instruction", "protocol"),
+        *("image_orientation", "instruction", "protocol", "bddl_file"),
     ),
     episodes="manipgym.registry.libero.episodes:LiberoEpisodes",
     protocols={

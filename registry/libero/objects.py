@@ -44,6 +44,8 @@ class ObjectKind:
 
 _QUARTER_X, _QUARTER_Z = Turn("x", pi / 2, pi / 2), Turn("z", pi / 2, pi / 2)
 _DRAWERS = {"open": JointState(-0.16, -0.14, "<", -0.14), "close": JointState(0, 0.005, ">", 0)}
+_SHUT = JointState(-0.005, 0, "<", 0)
+_ASKEW = Turn("x", pi / 4, pi / 2)
 _DOOR = {"open": JointState(-2.094, -1.3, "<", -1.3), "close": JointState(-0.005, 0, ">", -0.005)}
 _KNOB = {"turnon": JointState(0.5, 2.1, ">=", 0.5), "turnoff": JointState(-0.005, 0, "<", 0)}
 
@@ -52,8 +54,10 @@ def _kinds(folder: str, names: str, *turns: Turn) -> dict[str, ObjectKind]:
     return {name: ObjectKind(f"{folder}/{name}/{name}.xml", turns) for name in names.split()}
 
 
-def _articulated(name: str, joint_states: Mapping[str, JointState]) -> dict[str, ObjectKind]:
-    return {name: ObjectKind(f"articulated_objects/{name}.xml", joint_states=joint_states)}
+def _articulated(
+    names: str, states: Mapping[str, JointState], turn: Turn = _ASKEW
+) -> dict[str, ObjectKind]:
+    return {n: ObjectKind(f"articulated_objects/{n}.xml", (turn,), states) for n in names.split()}
 
 
 def _distractor(name: str, model: str) -> ObjectKind:
@@ -79,21 +83,27 @@ _DISTRACTOR_MODELS = {
 }
 
 _HOPE, _SCANNED, _SQUID = "stable_hope_objects", "stable_scanned_objects", "turbosquid_objects"
+FOLDER_TURNS = {_HOPE: (_QUARTER_X,), _SCANNED: (_QUARTER_X,), "articulated_objects": (_ASKEW,)}
+"""How upstream turns a folder's kinds, unless they say otherwise."""
 OBJECT_KINDS = {
     **_kinds(_HOPE, "alphabet_soup tomato_sauce", _QUARTER_Z),
     **_kinds(_HOPE, "bbq_sauce cookies", _QUARTER_X),
-    **_kinds(_HOPE, "butter chocolate_pudding cream_cheese", Turn("x", 0, 0)),
-    **_kinds(_HOPE, "ketchup milk orange_juice", _QUARTER_X, _QUARTER_Z),
+    **_kinds(_HOPE, "butter chocolate_pudding cream_cheese popcorn", Turn("x", 0, 0)),
+    **_kinds(_HOPE, "ketchup macaroni_and_cheese milk orange_juice", _QUARTER_X, _QUARTER_Z),
     **_kinds(_HOPE, "salad_dressing new_salad_dressing", _QUARTER_X, _QUARTER_Z),
     **_kinds(_SCANNED, "akita_black_bowl basket chefmate_8_frypan", _QUARTER_X),
     **_kinds(_SCANNED, "glazed_rim_porcelain_ramekin plate white_bowl", _QUARTER_X),
+    "rack": ObjectKind(f"{_SCANNED}/simple_rack/simple_rack.xml"),
+    **_kinds(_SQUID, "bowl_drainer dining_set_group white_storage_box", Turn("x", 0, 0)),
     **_kinds(_SQUID, "desk_caddy moka_pot wine_bottle wine_rack", Turn("x", 0, 0)),
-    **_kinds(_SQUID, "wooden_tray wooden_two_layer_shelf", Turn("x", 0, 0)),
+    **_kinds(_SQUID, "wooden_shelf wooden_tray wooden_two_layer_shelf", Turn("x", 0, 0)),
     **_kinds(_SQUID, "black_book yellow_book", Turn("x", -pi / 2, -pi / 4)),
     **_kinds(_SQUID, "porcelain_mug red_coffee_mug white_yellow_mug", Turn("x", -pi / 2, -pi / 2)),
-    **_articulated("wooden_cabinet", _DRAWERS),
-    **_articulated("white_cabinet", _DRAWERS),
+    **_articulated("wooden_cabinet white_cabinet", _DRAWERS),
+    **_articulated("short_cabinet", {"open": JointState(0.1, 0.16, ">", 0.1), "close": _SHUT}),
+    **_articulated("short_fridge", {"open": JointState(2, 2.7, ">", 2), "close": _SHUT}),
+    **_articulated("basin_faucet faucet slide_cabinet window", {}),
     **_articulated("microwave", _DOOR),
-    **_articulated("flat_stove", _KNOB),
+    **_articulated("flat_stove", _KNOB, Turn("x", 0, 0)),
     **{name: _distractor(name, model) for name, model in _DISTRACTOR_MODELS.items()},
 }

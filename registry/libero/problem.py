@@ -1,16 +1,20 @@
 """BDDL problems: what a scene holds, where things start, and the goal."""
 
 import math
+import re
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from manipgym.registry.libero.extensions import LIBEROS_PREDICATES, Test, predicate_named
 from manipgym.registry.libero.objects import OBJECT_KINDS, ObjectKind
 from manipgym.registry.libero.syntax import Group, fault, quoted, read_groups
 
 PREDICATES = {"on": 2, "in": 2, "open": 1, "close": 1, "turnon": 1, "turnoff": 1}
-"""Each predicate's number of arguments."""
+"""Those that can be brought about, with their numbers of arguments."""
+_COUNTED = PREDICATES | {"up": 1, "printjointstate": 1}
+_NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?"
 _REQUIRED = ("problem", ":language", ":regions", ":fixtures", ":objects", ":init", ":goal")
 _SECTIONS = (*_REQUIRED, ":obj_of_interest", ":domain", ":requirements")
 _ATTRIBUTES = (":target", ":ranges", ":yaw_rotation", ":rgba")
@@ -20,9 +24,18 @@ class Predicate(NamedTuple):
     name: str
     subject: str
     target: str = ""
+    """For a user's predicate, all the further arguments, with spaces between them."""
+
+    @classmethod
+    def of(cls, name: str, arguments: Sequence[str]) -> "Predicate":
+        return cls(name, "".join(arguments[:1]), " ".join(arguments[1:]))
+
+    @property
+    def arguments(self) -> list[str]:
+        return " ".join(self[1:]).split()
 
     def __str__(self) -> str:
-        return f"{self.name}({', '.join(filter(None, self[1:]))})"
+        return f"{self.name}({', '.join(self.arguments)})"
 
 
 class Rectangle(NamedTuple):
@@ -64,6 +77,7 @@ class Problem:
     of_interest: tuple[str, ...] = ()
     extra_kinds: Mapping[str, ObjectKind] = field(default_factory=dict, repr=False)
     """Those that LIBERO lacks, or that take the place of its own."""
+    extra_predicates: Mapping[str, Test] = field(default_factory=dict, repr=False)
 
     def kind(self, name: str) -> ObjectKind:
         """Of an object or fixture, or of the one that holds a region."""
@@ -71,8 +85,21 @@ class Problem:
         return self.extra_kinds.get(kind) or OBJECT_KINDS[kind]
 
     def kind_name(self, name: str) -> str:
-        owner = self.regions[name].owner if name in self.regions else name
-        return self.objects.get(owner) or self.fixtures[owner]
+        return self.objects.get(owner := self.owner_of(name)) or self.fixtures[owner]
+
+    def owner_of(self, name: str) -> str:
+        return self.regions[name].owner if name in self.regions else name
+
+    def site_of(self, region: str) -> str:
+        """Its name in its owner's model."""
+        return region.removeprefix(f"{self.owner_of(region)}_")
+
+    def stage_of(self, placing: Predicate) -> int:
+        """Things are placed on the workspace, on sites, in sites and on objects, in that order."""
+        region = self.regions.get(placing.target)
+        if region is None:
+            return 3
+        return 0 if region.rectangles else 1 if placing.name == "on" else 2
 
 
 Lines = dict[str | Predicate, int]
@@ -88,14 +115,15 @@ def parse_with_lines(text: str, source: str) -> tuple[Problem, Lines]:
     lines: Lines = {}
     try:
         sections = _sections(read_groups(text))
+        used = set(re.findall(r"[^\s()]+", f"{sections[':init']} {sections[':goal']}"))
         problem = Problem(
             name=_only_word(sections["problem"]),
             language=_language(sections[":language"]),
             regions=_regions(sections[":regions"], lines),
-            fixtures=_typed_names(sections[":fixtures"], lines),
-            objects=_typed_names(sections[":objects"], lines),
-            initial=tuple(_predicates(sections[":init"], lines)),
-            goal=tuple(_predicates(sections[":goal"], lines)),
+            fixtures=_typed_names(sections[":fixtures"], lines, used),
+            objects=_typed_names(sections[":objects"], lines, used),
+            initial=tuple(_predicates(sections[":init"], lines, is_goal=False)),
+            goal=tuple(_predicates(sections[":goal"], lines, is_goal=True)),
             of_interest=tuple(sections.get(":obj_of_interest", Group()).words()),
         )
     except ValueError as error:
@@ -208,9 +236,10 @@ def _numbers(row: Group, count: int) -> list[float]:
     return numbers
 
 
-def _typed_names(section: Group, lines: Lines) -> dict[str, str]:
+def _typed_names(section: Group, lines: Lines, used: set[str]) -> dict[str, str]:
     """`a b - bowl c - plate` as {a: bowl, b: bowl, c: plate}."""
-    kinds: dict[str, str] = {}
+    lists: list[tuple[str, list[str]]] = []
+    firsts: dict[str, list[str]] = {}
     names: list[str] = []
     remaining = enumerate(section.words(), start=1)
     for index, word in remaining:
@@ -221,27 +250,37 @@ def _typed_names(section: Group, lines: Lines) -> dict[str, str]:
         _, kind = next(remaining, (0, "-"))
         if not names or kind == "-":
             raise fault(section.lines[index], "a - needs names before it and their kind after it")
-        kinds |= dict.fromkeys(names, kind)
+        earlier = firsts.setdefault(kind, names)
+        if earlier is not names and used.isdisjoint(earlier):  # if they are used, upstream fails
+            message = f"{', '.join(earlier)} on line {lines[earlier[0]]} is left out, as in LIBERO"
+            warnings.warn(f"{message}, since {kind} is listed again.", stacklevel=1)
+            earlier[:] = names
+        else:
+            lists.append((kind, names))
         names = []
     if names:
         raise fault(lines[names[0]], f"{quoted(names[0])} has no kind. Write NAME - KIND")
-    return kinds
+    return {name: kind for kind, listed in lists for name in listed}
 
 
-def _predicates(conjunction: Group, lines: Lines) -> Iterator[Predicate]:
+def _predicates(conjunction: Group, lines: Lines, *, is_goal: bool) -> Iterator[Predicate]:
     """Those side by side all have to hold, with or without an `And` around them."""
     for group in conjunction.groups("a predicate in parentheses"):
-        if group.head == "and":
-            yield from _predicates(group, lines)
+        if (head := group.head) == "and":
+            yield from _predicates(group, lines, is_goal=is_goal)
             continue
-        if PREDICATES.get(group.head) != len(group) - 1:
-            known = ", ".join(f"{name} ({count})" for name, count in PREDICATES.items())
+        is_users = is_goal and head not in LIBEROS_PREDICATES
+        is_miscounted = _COUNTED.get(head, len(group) - 1) != len(group) - 1
+        if not head or is_miscounted or (is_users and not predicate_named(head)):
+            known = ", ".join(f"{name} ({count})" for name, count in _COUNTED.items())
             message = f"{quoted(group)} is none of the predicates, with their arguments: {known}"
-            raise fault(group.line, message)
-        predicate = Predicate(group.head, *group.words())
-        for name in group[1:]:
-            if name not in lines:
+            cure = "Add others with --predicates, register_predicate or MANIPGYM_PREDICATES"
+            raise fault(group.line, f"{message}, true and false. {cure}")
+        words = group.words() if is_goal or head in _COUNTED else list(map(str, group[1:]))
+        for name in words if is_goal else ():
+            if name not in lines and not (is_users and re.fullmatch(_NUMBER, name)):
                 message = f"{quoted(group)} names {quoted(name)}, which is not declared"
                 raise fault(group.line, message)
+        predicate = Predicate.of(head, words)
         lines.setdefault(predicate, group.line)
         yield predicate

@@ -107,14 +107,10 @@ class LiberoTask:
 
     def problem(self) -> Problem:
         """Its parsed BDDL: the objects, where they start, and the goal."""
-        if self.own_text:
-            return _own_problem(self.own_text)
         return _problem(self.suite, self.problem_name)
 
     def start_states(self) -> np.ndarray:
         """Upstream's stored starts, as read-only rows of time, positions and velocities."""
-        if self.own_text:
-            return np.zeros((0, 0))
         return _start_states(self.suite, self.layout_of or self.name)
 
 
@@ -165,11 +161,6 @@ def _base_tasks(suite: str) -> tuple[LiberoTask, ...]:
 @functools.lru_cache(maxsize=256)
 def _problem(suite: str, name: str) -> Problem:
     return parse_problem(task_data().problem_text(suite, name), f"{suite}/{name}")
-
-
-@functools.lru_cache(maxsize=16)
-def _own_problem(text: str) -> Problem:
-    return parse_problem(text, "that was given")
 
 
 @functools.lru_cache(maxsize=256)

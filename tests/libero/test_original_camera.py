@@ -16,14 +16,13 @@ from manipgym.commands import main
 from manipgym.envs import mujoco
 from manipgym.envs.render import choice
 from manipgym.integrations.libero import OffScreenRenderEnv
-from manipgym.registry.libero.arenas import ARENAS
 from support.envs import DATA, find_task, make, psnr_db, recordings
 
 RECORDED = recordings("original_libero.npz")
 ORIGINAL = RECORDED["tabletop"]["cameras"][0, :3]
 
 
-@pytest.mark.parametrize("arena", ARENAS)
+@pytest.mark.parametrize("arena", RECORDED)
 @pytest.mark.parametrize(("renderer", "least_db"), [("cpu", 42), ("gl", 70)])
 def test_cameras_and_frames(arena, renderer, least_db, request, record_property):
     if renderer == "gl":

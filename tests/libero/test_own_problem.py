@@ -75,11 +75,13 @@ def test_the_expert_solves_it_and_the_recording_needs_no_file(tmp_path):
     ("old", "new", "message"),
     [
         ("LIBERO_Tabletop", "LIBERO_Garden", "line 1: .*libero_floor_manipulation"),
-        ("- plate", "- saucer", "line 8: plate is a saucer. The kinds are alphabet_soup"),
-        ("(On bowl main_table_left)", "", "line 8: bowl needs exactly one On"),
+        ("- plate", "- saucer", "line 8: plate is a saucer. The kinds are akita_black_bowl"),
+        ("(:init", "(:init (On bowl main_table_back)", "line 9: bowl is placed twice"),
+        ("(On bowl plate)", "(On bowl stove_top)", "line 10: .*not declared"),
+        ("(On bowl plate)", "(Near bowl plate)", "line 10: .*Add others with --predicates"),
         ("(On bowl plate)", "(Open plate)", "line 10: .*needs a cabinet"),
         ("(On bowl plate)", "(On bowl main_table)", "a region or another object"),
-        ("(On bowl plate)", "(On bowl plate) " * 4, "Give 1 to 3"),
+        pytest.param("(On bowl plate)", "(Up bowl)" * 1001, "at most 1,000", id="long"),
         ("(:ranges ((0.04 0.09 0.06 0.11)))", "", "line 4: .*needs :ranges"),
         ("(On bowl main_table_left)", "(On bowl bowl)", "before what it stands on"),
         ("café", "caf\udce9", "Save it as UTF-8"),
@@ -89,6 +91,12 @@ def test_the_expert_solves_it_and_the_recording_needs_no_file(tmp_path):
 def test_a_fault_is_named_with_its_file(tmp_path, old, new, message):
     with pytest.raises(ValueError, match=f"mine.bddl.*{message}"):
         env_of(tmp_path / "mine.bddl", TEXT.replace(old, new).encode(errors="surrogateescape"))
+
+
+def test_a_region_that_a_model_lacks_is_named_beside_those_it_has():
+    text = TEXT.replace("cook_region", "top").replace("(On bowl plate)", "(On bowl stove_top)")
+    with pytest.raises(ValueError, match=r"line 6: .*stove_top is no part.*cook_region"):
+        own_task(text, "mine.bddl")
 
 
 def test_every_predicate_of_a_goal_counts():
@@ -177,6 +185,7 @@ TOKENS = re.findall(r"[()]|[^\s()]+", re.sub(";.*", "", TEXT))
 WORDS = st.sampled_from([*sorted(set(TOKENS)), "()", "(a)", "", "1e400", "in", "stove_cook_region"])
 
 
+@pytest.mark.filterwarnings("ignore:.*as in LIBERO")
 @settings(max_examples=400)
 @given(st.dictionaries(st.integers(0, len(TOKENS) - 1), WORDS, min_size=1, max_size=2))
 def test_a_mangled_problem_is_read_or_gets_a_clear_error(changes):

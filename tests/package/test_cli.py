@@ -87,7 +87,7 @@ def test_assets_and_doctor(run):
 
 def test_doctor_fetches_nothing_and_says_what_is_missing(tmp_path):
     code = "from manipgym.commands import main; main(['doctor'])"
-    assert "186 of 186 files missing" in run_python(code, MANIPGYM_CACHE=tmp_path, MANIPGYM_DATA="")
+    assert "246 of 246 files missing" in run_python(code, MANIPGYM_CACHE=tmp_path, MANIPGYM_DATA="")
     assert not list(tmp_path.rglob("*.zip"))
 
 

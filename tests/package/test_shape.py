@@ -53,6 +53,8 @@ def test_the_public_names():
             "merge",
             "read_episodes",
             "record",
+            "register_objects",
+            "register_predicate",
             "replay",
         ),
         *("report", "rollout", "serve", "show", "split_tasks", "tasks"),

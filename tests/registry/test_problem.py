@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from manipgym.registry.libero.problem import Predicate, Problem, Rectangle, Region, parse_problem
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*as in LIBERO")
 TEXT = """(define (problem Shelving)
   (:domain robosuite)
   (:language Put the Bowl away)  ; a comment

@@ -28,7 +28,11 @@ _CAMERAS = (
     *("agentview", "robot0_eye_in_hand"),
     *("frontview", "birdview", "sideview", "robot0_robotview"),
 )
-_FRONT_POSITIONS_M = {"floor": (1, 0, 0.65), "living_room": (1.5, 0, 0.9)}
+_FRONT_POSITIONS_M = {
+    "floor": (1, 0, 0.65),
+    "living_room": (1.5, 0, 0.9),
+    "coffee_table": (1, 0, 1.45),
+}
 _FRONT_POSITION_M, _FRONT_QUATERNION = (1, 0, 1.48), np.array([0.56, 0.43, 0.43, 0.56])
 # Upstream's keywords that would change the benchmark, and the one value that each may have.
 _FIXED = {

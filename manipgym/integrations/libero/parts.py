@@ -94,8 +94,8 @@ def parsed_problem(problem: Problem, language: str) -> dict[str, Any]:
             for name, region in problem.regions.items()
         },
         "objects": by_kind(problem.objects),
-        "initial_state": [list(filter(None, predicate)) for predicate in problem.initial],
-        "goal_state": [list(filter(None, predicate)) for predicate in problem.goal],
+        "initial_state": [[p.name, *p.arguments] for p in problem.initial],
+        "goal_state": [[p.name, *p.arguments] for p in problem.goal],
         "language_instruction": language.split(),
         "obj_of_interest": list(problem.of_interest),
     }

@@ -17,7 +17,8 @@ from manipgym.integrations.libero import model_xml, parts, sensors
 from manipgym.integrations.libero.sensors import Readings
 from manipgym.integrations.libero.sim import Sim
 from manipgym.integrations.libero.unoffered import Partial
-from manipgym.registry.libero.problem import PREDICATES, Predicate
+from manipgym.registry.libero.extensions import LIBEROS_PREDICATES
+from manipgym.registry.libero.problem import Predicate
 
 
 class RobosuiteEnv(Partial):
@@ -114,9 +115,10 @@ class RobosuiteEnv(Partial):
         return all(self.episode.goal.verdicts())
 
     def _eval_predicate(self, state: Sequence[str]) -> bool:
-        name = choices.choose("predicate", state[0], PREDICATES)
+        known = (*LIBEROS_PREDICATES, *self.episode.problem.extra_predicates)
+        name = choices.choose("predicate", state[0], known)
         try:
-            return self.episode.goal.holds(Predicate(name, *state[1:]))
+            return self.episode.goal.holds(Predicate.of(name, state[1:]))
         except (KeyError, TypeError, ValueError) as error:
             example = self.parsed_problem["goal_state"][0]
             raise ValueError(f"{state} does not fit this task, as {example} does.") from error
