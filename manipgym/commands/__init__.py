@@ -11,6 +11,7 @@ from typing import Any
 import manipgym
 from manipgym.assets.settings import DataError
 from manipgym.evaluation import EvaluationError
+from manipgym.registry.libero.extensions import register_named
 
 COMMANDS = {
     "list": "List the ids, or the tasks of one.",
@@ -36,6 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments = parsed(sys.argv[1:] if argv is None else argv)
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _complain("warning", message)
+            register_named(arguments.pop("objects", []), arguments.pop("predicates", []))
             arguments.pop("run")(**arguments)
     except (DataError, EvaluationError, OSError, ValueError) as error:
         _complain("error", error)

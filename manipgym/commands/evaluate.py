@@ -10,7 +10,8 @@ from manipgym.evaluation.run import evaluate
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("env_ids", metavar="ID", nargs="+", help="Or names such as libero_plus.")
+    about = f"Or names such as libero_plus. {terminal.ID_OR_FILES}"
+    parser.add_argument("env_ids", metavar="ID", nargs="+", help=about)
     terminal.add_options(parser, evaluate, "policy policy_args out name videos")
     for title, names in {
         "which episodes": f"{terminal.FILTERS} split episodes sample sample_seed shard",
@@ -22,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--timeout", dest="timeout_s", type=float, help="In seconds. By default 600."
     )
+    terminal.add_extensions(parser)
 
 
 def run(**arguments: Any) -> None:

@@ -6,19 +6,24 @@ from typing import Any
 
 from manipgym.commands import terminal
 from manipgym.registry.ids import OWNERS, find_id
+from manipgym.registry.libero.own_ids import id_for, is_of_files
 from manipgym.registry.selection import tasks
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("env_id", metavar="ID", nargs="?", default=None)
     terminal.add_options(parser, tasks, terminal.FILTERS)
+    terminal.add_extensions(parser)
     parser.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
 
 
 def run(env_id: str | None, as_json: bool = False, **filters: Any) -> None:
     if env_id is not None:
-        benchmark = find_id(env_id).benchmark
-        columns = [*benchmark.listed, *(benchmark.listed_in_json if as_json else ())]
+        benchmark = find_id(env_id := id_for(env_id)).benchmark
+        listed = (
+            ("task_id", "base_name", "instruction") if is_of_files(env_id) else benchmark.listed
+        )
+        columns = [*listed, *(benchmark.listed_in_json if as_json else ())]
         rows = [{c: getattr(task, c) for c in columns} for task in tasks(env_id, **filters)]
     elif filters:
         raise ValueError(

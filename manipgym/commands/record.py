@@ -26,6 +26,8 @@ from manipgym.policies.actors import actor_of
 from manipgym.policies.arguments import PolicyArgs
 from manipgym.policies.loading import Policy, configured, load_policy, needs_of
 from manipgym.registry.ids import find_id
+from manipgym.registry.libero.own_files import Paths
+from manipgym.registry.libero.own_ids import id_for
 from manipgym.runner.loop import Rules, play
 from manipgym.runner.pool import results_of
 from manipgym.wrappers import RecordEpisodes
@@ -48,7 +50,7 @@ class Recording:
 @named_options()
 @refusing_quiet_exit("policy")
 def record(
-    env_id: str,
+    env_id: Paths,
     out: Folder,
     *,
     episodes: int = 10,
@@ -65,6 +67,7 @@ def record(
     """Play a policy's episodes, and add them to a LeRobot dataset, as in docs/datasets.md.
 
     Args:
+        env_id: An id, or your own BDDL files or folders of them, as in docs/own_problems.md.
         out: The dataset's folder, which may be new.
         episodes: How many to add.
         policy: "expert", "random", "module:attr", "lerobot:PATH", "vla-eval://host:port" or
@@ -79,7 +82,8 @@ def record(
         workers: How many processes play. The dataset does not depend on it.
         **keywords: For `gym.make`.
     """
-    registered, root = find_id(env_id), Path(out).expanduser()
+    registered = find_id(id_for(env_id, keywords.pop("bddl_file", None)))
+    root = Path(out).expanduser()
     episodes, policy = choices.at_least(1, "episodes", episodes), configured(policy, policy_args)
     wanted = needs_of(policy, registered.benchmark.family).keywords_with(keywords)
     with registered.make(**wanted) as env:
@@ -168,12 +172,13 @@ class _RecordingWork:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("env_id", metavar="ID")
+    parser.add_argument("env_id", metavar="ID", nargs="+", help=terminal.ID_OR_FILES)
     terminal.add_options(parser, record, "out episodes policy policy_args action_noise")
     terminal.add_options(parser, record, "successes_only seed camera_keys")
     parser.add_argument("--steps", dest="max_episode_steps", type=int, help="A limit on steps.")
     terminal.add_options(parser, record, f"{terminal.FILTERS} init_states split control_mode")
     terminal.add_options(parser, record, f"reward_type pack {terminal.PICTURES} lossless workers")
+    terminal.add_extensions(parser)
 
 
 def run(episodes: int = 10, **arguments: Any) -> None:

@@ -196,6 +196,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--no-frames", dest="frames", action="store_false", help="Skip pictures.")
     terminal.add_options(parser, replay, f"episodes out format seed {terminal.PICTURES}")
     terminal.add_options(parser, replay, "lossless camera_keys workers")
+    terminal.add_extensions(parser)
 
 
 def run(**arguments: Any) -> None:

@@ -22,6 +22,8 @@ from manipgym.policies.actors import actor_of
 from manipgym.policies.arguments import PolicyArgs
 from manipgym.policies.loading import Policy, configured, load_policy, needs_of
 from manipgym.registry.ids import find_id
+from manipgym.registry.libero.own_files import Paths
+from manipgym.registry.libero.own_ids import id_for, is_of_files
 from manipgym.registry.selection import task_with_id
 from manipgym.runner.loop import First, Played, Rules, play
 
@@ -39,7 +41,7 @@ class Rollout:
 @named_options()
 @refusing_quiet_exit("policy")
 def rollout(
-    env_id: str,
+    env_id: Paths,
     out: str | PathLike[str] | None = None,
     *,
     policy: str | Policy | None = None,
@@ -54,6 +56,7 @@ def rollout(
     """Film one episode as an MP4, with the cameras upright and side by side.
 
     Args:
+        env_id: An id, or your own BDDL files or folders of them, as in docs/own_problems.md.
         out: The file. By default it is named after the task and the seed.
         policy: "expert", "random", "module:attr", "lerobot:PATH", "vla-eval://host:port" or
             "ws://host:port"; in Python, also the policy.
@@ -66,7 +69,8 @@ def rollout(
         steps: In place of the id's step limit.
         **keywords: For `gym.make`.
     """
-    found, start = find_id(env_id), {"init_state": init_state, "episode": episode}
+    found = find_id(id_for(env_id, keywords.pop("bddl_file", None)))
+    start = {"init_state": init_state, "episode": episode}
     found.check_options(start)
     policy = configured(policy, policy_args)
     preview = load(found.benchmark.preview)()
@@ -79,9 +83,10 @@ def rollout(
         if task_id is None:
             candidates = preview.plain_tasks(base.tasks)
             task_id = candidates[generator.integers(len(candidates))].task_id
-        options = preview.start(task_with_id(found.name, base.tasks, task_id))
+        options = preview.start(task := task_with_id(found.name, base.tasks, task_id))
         options |= {name: value for name, value in start.items() if value is not None}
-        video = Path(out or f"{Path(found.name).name}-task{task_id}-seed{seed}.mp4").expanduser()
+        name = task.base_name if is_of_files(found.name) else f"{found.name}-task{task_id}"
+        video = Path(out or f"{Path(name).name}-seed{seed}.mp4").expanduser()
         with replacing(video, ".mp4") as partial:
             first = env.reset(seed=seed, options={"task_id": task_id, **options})
             played = _film(
@@ -118,9 +123,10 @@ def _video_frame(env: gym.Env, observation: Any) -> np.ndarray:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("env_id", metavar="ID")
+    parser.add_argument("env_id", metavar="ID", nargs="+", help=terminal.ID_OR_FILES)
     terminal.add_options(parser, rollout, "task_id init_state split policy policy_args episode")
     terminal.add_options(parser, rollout, f"steps out seed pack {terminal.CAMERAS}")
+    terminal.add_extensions(parser)
 
 
 def run(**arguments: Any) -> None:

@@ -1,6 +1,7 @@
 """The options that several commands share, and how they print."""
 
 import argparse
+import functools
 import inspect
 import os
 import re
@@ -12,6 +13,7 @@ from manipgym._util.choices import Numbers
 from manipgym._util.cores import core_count
 
 FILTERS = "task_ids category difficulty"
+ID_OR_FILES = "Or your own BDDL files, or folders of them."
 CAMERAS = "image_size cameras renderer"
 PICTURES = f"{CAMERAS} obs_type depth segmentation perturb"
 # The env's keywords as they are typed, and what else differs from the functions' docstrings.
@@ -76,6 +78,14 @@ def add_options(
             help=text.replace("`", "").replace("%", "%%"),
             **form,
         )
+
+
+def add_extensions(parser: argparse.ArgumentParser) -> None:
+    """`main` registers them, and the command's `run` is not given them."""
+    group = parser.add_argument_group("for your own problems")
+    add = functools.partial(group.add_argument, action="append")
+    add("--objects", metavar="FOLDER", help="Further kinds of object, as MJCF files.")
+    add("--predicates", metavar="MODULE:FUNCTION", help="Further predicates, with commas.")
 
 
 def _size(text: str) -> int | list[int]:

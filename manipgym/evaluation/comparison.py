@@ -3,13 +3,15 @@
 from typing import Any
 
 from manipgym._util.statistics import paired_difference
-from manipgym.evaluation.folder import Record, Run, differences
+from manipgym.evaluation.folder import Record, Run, differences, edited_problems
 from manipgym.evaluation.plan import Job
 from manipgym.evaluation.results import Table, grouped, percent
 from manipgym.evaluation.settings import SELECTION
 
 
 def comparison(run: Run, other: Run) -> dict[str, Any]:
+    if edited := edited_problems(run.settings, other.settings):
+        raise ValueError(f"The two runs are of different versions of {edited}. Report each alone.")
     pairs = [
         record | {"other_success": theirs["is_success"], "other_score": theirs["score"]}
         for record in run.ordered_records()

@@ -134,7 +134,15 @@ def differences(
     first: Settings, second: Settings, ignored: tuple[str, ...] = ()
 ) -> list[tuple[str, Any, Any]]:
     a, b = first.as_of_today().stored(), second.as_of_today().stored()
-    return [(n, a.get(n), b.get(n)) for n in a | b if n not in ignored and a.get(n) != b.get(n)]
+    names = (name for name in a | b if name not in (*ignored, "problems"))
+    return [(name, a.get(name), b.get(name)) for name in names if a.get(name) != b.get(name)]
+
+
+def edited_problems(first: Settings, second: Settings) -> str:
+    """Which of the users' problems differ in their text, models, predicates or start states."""
+    ours, theirs = first.problems or {}, second.problems or {}
+    edited = [name for name in ours if theirs.get(name, ours[name]) != ours[name]]
+    return ", ".join(edited[:5]) + (f" and {len(edited) - 5:,} more" if edited[5:] else "")
 
 
 def differences_text(found: list[tuple[str, Any, Any]], first: str, second: str) -> str:

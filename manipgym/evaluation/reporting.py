@@ -1,5 +1,6 @@
 """Merging runs, comparing them, and writing their summary and page."""
 
+import dataclasses
 import json
 import os
 import shutil
@@ -76,7 +77,12 @@ def _merged(runs: dict[Path, Run]) -> Run:
     (first_path, first), *others = runs.items()
     if not others:
         return first
+    known = first.settings
     for path, run in others:
+        if edited := folder.edited_problems(known, run.settings):
+            raise ValueError(f"{path} is of another version of {edited}. Report it by itself.")
+        problems = (known.problems or {}) | (run.settings.problems or {})
+        known = dataclasses.replace(known, problems=problems or None)
         if found := folder.differences(first.settings, run.settings, SELECTION):
             text = folder.differences_text(found, f"in {first_path}", f"in {path}")
             raise ValueError(f"These are not parts of one run: {text}. To compare, use --against.")
@@ -85,7 +91,7 @@ def _merged(runs: dict[Path, Run]) -> Run:
     }
     ids = sorted({i for run in runs.values() for i in run.settings.ids})
     shared = {n: v for n, v in first.settings.stored().items() if n not in (*differing, "shard")}
-    settings = Settings.read({"ids": ids} | shared)
+    settings = Settings.read({"ids": ids} | shared | {"problems": known.problems})
     planned = {job.key: job for run in runs.values() for job in run.planned}
     merged = Run(settings, list(planned.values()), seconds=sum(r.seconds for r in runs.values()))
     for path, run in runs.items():

@@ -10,6 +10,7 @@ from manipgym._util.statistics import Estimate, bounded_mean
 from manipgym.evaluation.folder import Record
 from manipgym.evaluation.plan import Job, plan_of
 from manipgym.registry.ids import BENCHMARKS
+from manipgym.registry.libero.own_ids import is_of_files
 
 Cell = dict[str, Any]
 Figures = dict[str, Any]
@@ -66,6 +67,8 @@ class Results:
 
 def results_named(name: str) -> Results:
     """`name` is a key of a summary's `benchmarks`."""
+    if is_of_files(name):
+        return load("manipgym.evaluation.own_results:OwnResults")(name)
     return (load(BENCHMARKS[name].results) if name in BENCHMARKS else Results)(name)
 
 

@@ -33,6 +33,8 @@ from manipgym.policies.loading import (
     usual_chunk_steps,
 )
 from manipgym.registry.ids import find_id
+from manipgym.registry.libero.own_files import Paths
+from manipgym.registry.libero.own_ids import ids_for
 from manipgym.runner.backends import backend_at
 from manipgym.runner.batching import SharedPolicy
 from manipgym.runner.pool import Attempt, WorkerPool
@@ -44,11 +46,12 @@ _ERRORS_IN_A_ROW = 3
 
 @named_options()
 def evaluate(
-    env_ids: str | Iterable[str],
+    env_ids: Paths,
     policy: str | Policy,
     out: str | os.PathLike[str],
     *,
     policy_args: PolicyArgs | None = None,
+    bddl_file: Paths | None = None,
     task_ids: Numbers | None = None,
     category: str | Iterable[str] | None = None,
     difficulty: Numbers | None = None,
@@ -75,11 +78,13 @@ def evaluate(
     docs/evaluation.md has the protocols, the handling of faults and the files that are written.
 
     Args:
-        env_ids: Ids, or names such as "libero_spatial" and "libero_plus".
+        env_ids: Ids, or names such as "libero_spatial" and "libero_plus". Or your own BDDL files
+            or folders of them, as in docs/own_problems.md.
         policy: "expert", "random", "module:attr", "lerobot:PATH", "vla-eval://host:port" or
             "ws://host:port"; in Python, also the policy.
         out: The run's folder.
         policy_args: Keyword arguments for the policy's class or function, such as seed=3.
+        bddl_file: Such files in place of one id's tasks, with its camera and step limit.
         task_ids, category, difficulty: Filters on each id, as for `tasks`.
         split: EBench's splits ("test_mini" by default), or LIBERO's "train" or "held_out".
         episodes: How many of each task. By default 1 for LIBERO, and the whole split for EBench.
@@ -108,7 +113,7 @@ def evaluate(
     """
     _check_resources(workers, gpus, batch_size, timeout_s, videos)
     policy = configured(policy, policy_args)
-    env_ids = ids_named(env_ids)
+    env_ids = ids_named(ids_for(env_ids, bddl_file, ids_named))
     needs = needs_of(policy, find_id(env_ids[0]).benchmark.family)
     wanted = needs.keywords_with(keywords, sized=protocol is None)
     if protocol in (None, needs.protocol):
@@ -178,6 +183,11 @@ def _binding_run(root: Path) -> Run | None:
 def _resumed(root: Path, new: Run) -> Run:
     if not (earlier := _binding_run(root)):
         run = new
+    elif edited := folder.edited_problems(earlier.settings, new.settings):
+        raise ValueError(
+            f"{root} holds a run from before a change to {edited}. Undo the change to resume "
+            "it, or use another folder."
+        )
     elif found := folder.differences(earlier.settings, new.settings):
         raise ValueError(
             f"{root} holds a run with other settings: "

@@ -20,6 +20,8 @@ from manipgym.evaluation.plan import Job, Plan, ids_named, plan_of, sampled, spl
 from manipgym.registry.benchmark import EvaluationProtocol
 from manipgym.registry.ids import find_id
 from manipgym.registry.libero.filters import category_named
+from manipgym.registry.libero.own_ids import is_of_files
+from manipgym.registry.libero.own_task import OwnTask
 
 ENV_KEYWORDS = tuple(EvaluationOptions.__annotations__)
 SELECTION = (
@@ -51,6 +53,8 @@ class Settings:
     """For the env."""
     users_ids: dict[str, Any] | None = None
     """How those of `ids` that are no benchmark's own were registered."""
+    problems: dict[str, str] | None = None
+    """The fingerprint of each of the users' own."""
     manipgym_version: str = versions()["manipgym"]
     mujoco_version: str = versions()["mujoco"]
 
@@ -126,7 +130,7 @@ class Settings:
         if "image_size" in keywords:
             keywords["image_size"] = _plain_size(keywords["image_size"])
         keywords |= env.asset_keywords(plan.values())
-        return dataclasses.replace(self, keywords=_plain(keywords))
+        return dataclasses.replace(self, keywords=_plain(keywords), problems=_problems_in(plan))
 
     def env_for(self, job: Job, **overrides: Any) -> ManipulationEnv:
         keywords = {name: self.keywords[name] for name in ENV_KEYWORDS if name in self.keywords}
@@ -148,6 +152,15 @@ def renderer_of_run(named: str | None, earlier: Settings | None) -> str:
     if earlier and named in (None, "auto"):
         named = earlier.keywords.get("renderer", named)
     return resolve_renderer(named or "cpu").name
+
+
+def _problems_in(plan: Plan) -> dict[str, str] | None:
+    named = {
+        task.base_name if is_of_files(job.env_id) else f"task {job.task_id} of {job.env_id}": task
+        for job, task in plan.items()
+        if isinstance(task, OwnTask)
+    }
+    return {name: task.fingerprint() for name, task in named.items()} or None
 
 
 def _present(values: Mapping[str, Any]) -> dict[str, Any]:
