@@ -90,7 +90,8 @@ class OpenpiPolicy(Client):
     def _connected(self) -> ClientConnection:
         key = os.environ.get("OPENPI_API_KEY", "").strip()
         headers = {"Authorization": f"Api-Key {key}"} if key else None
-        connection = self._open.enter_context(connected(self._address, headers))
+        connection = connected(self._address, headers)
+        self._open.enter_context(connection)
         connection.recv()  # its metadata
         return connection
 
