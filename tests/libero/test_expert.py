@@ -20,6 +20,24 @@ def test_each_base_task(env_id, task_id):
     assert_nearly_always(lambda row: succeeds(env, init_state=row), first=4, least=8, of=10)
 
 
+@pytest.mark.parametrize(
+    ("suite", "task_id"),
+    every_third(
+        [
+            ("Goal-Task", 9),
+            ("Goal-Task", 0),
+            ("Goal-Task", 4),
+            ("Goal-Position", 5),
+            ("Long-Task", 3),
+            ("Long-Object", 9),
+        ]
+    ),
+)
+def test_what_only_libero_pro_asks_for(suite, task_id):
+    env = make(f"LiberoPro-{suite}-v0", task_ids=task_id, obs_type="state")
+    assert any(succeeds(env, init_state=row) for row in range(3))
+
+
 @pytest.mark.parametrize("category", ["robot", "layout"])
 def test_variants_that_change_the_physics(category):
     tasks = manipgym.tasks("LiberoPlus-Object-v0", category=category)[::80]

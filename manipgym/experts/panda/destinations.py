@@ -16,6 +16,8 @@ from manipgym.registry.libero.problem import Predicate
 
 _YAWS_DEG = (0, 30, -30, 60, -60, 90, -90, 135, -135, 180)
 _ENTERED_FROM_THE_FRONT = ("microwave", "wooden_two_layer_shelf")
+_FLAT_M, _TOO_TALL_M = 0.04, 0.12
+"""Heights: of what lies on the rack as it does on the table, and of what a drawer cannot hold."""
 
 
 class Destination(NamedTuple):
@@ -32,10 +34,12 @@ def destination_for(episode: LiberoEpisode, step: Predicate) -> Destination:
     pose = pose_of_body(data.body(root_body(step.subject)))
     centre = episode.goal.position(step.target, data)
     owner, kind = owner_of(problem, step.target), kind_of(problem, step.target)
-    if kind == "wine_rack":
-        return _on_rack(pose, pose_of_body(data.site(step.target)))
     corners = corners_of(model, data, step.subject)
     origin_height_m = pose[2, 3] - corners[:, 2].min()
+    if kind == "wine_rack":
+        site = pose_of_body(data.site(step.target))
+        is_flat = np.ptp(corners, axis=0).argmin() == 2 and np.ptp(corners[:, 2]) < _FLAT_M
+        return _flat_on_rack(pose, site, origin_height_m) if is_flat else _on_rack(pose, site)
     region = problem.regions.get(step.target)
     if region is None or region.rectangles:
         floor_m = centre[2] if region else corners_of(model, data, owner)[:, 2].min()
@@ -51,6 +55,8 @@ def destination_for(episode: LiberoEpisode, step: Predicate) -> Destination:
     floor = centre + (origin_height_m - half_size[2]) * UP
     front = -data.body(root_body(owner)).xmat[1::3]
     sideways = np.cross(front, UP)
+    if step.name == "in" and "cabinet" in kind and np.ptp(corners[:, 2]) > _TOO_TALL_M:
+        return _leaning(pose, origin_height_m, centre + 0.03 * front - half_size[2] * UP, sideways)
     if step.name == "in" and "cabinet" in kind:  # clear of the handles above
         spots = [
             floor + f * front + s * sideways
@@ -64,7 +70,10 @@ def destination_for(episode: LiberoEpisode, step: Predicate) -> Destination:
             for z in (0.02, 0.03)
             for s in (0.035, 0.02)
         ]
-        return Destination(_turned(pose, spots, _YAWS_DEG[:5]), 0.15 * front, 0.03)
+        # A short handle keeps the hand from going as far in.
+        shallow = [floor + 0.04 * front + 0.012 * UP + s * sideways for s in (0.03, 0.015, 0)]
+        poses = _turned(pose, spots, _YAWS_DEG[:5]) + _turned(pose, shallow, (0, 15, -15))
+        return Destination(poses, 0.15 * front, 0.03)
     is_shared = sum(p.target == step.target for p in problem.goal) > 1
     yaws_deg = [*_aligning_yaws_deg(corners), *_YAWS_DEG] if "caddy" in kind else _YAWS_DEG
     spots = [floor + offset for offset in _offsets(half_size, is_shared, step.name)]
@@ -91,6 +100,27 @@ def _aligning_yaws_deg(corners: np.ndarray) -> list[float]:
     long_side = np.linalg.svd(corners[:, :2] - corners[:, :2].mean(axis=0))[2][0]
     yaw_deg = (np.degrees(np.arctan2(*long_side)) + 90) % 180 - 90
     return [yaw_deg, yaw_deg - 180 * np.sign(yaw_deg)]
+
+
+def _leaning(pose: np.ndarray, foot_m: float, floor: np.ndarray, along: np.ndarray) -> Destination:
+    """With its foot at one end of the floor, so that it falls towards the other."""
+    poses = []
+    for yaw_deg, side in itertools.product(_YAWS_DEG, (1, -1)):
+        turn = turn_about(np.cross(UP, along), 65 * side) @ turn_about(UP, yaw_deg)
+        spot = floor - 0.078 * side * along + 0.025 * UP + foot_m * turn @ UP
+        poses.append(rotations.pose_of(spot, turn @ pose[:3, :3]))
+    return Destination(poses, 0.09 * UP, 0.015)
+
+
+def _flat_on_rack(pose: np.ndarray, site: np.ndarray, origin_height_m: float) -> Destination:
+    slope, outwards = site[:3, 2], -site[:3, 1]
+    tipping = turn_about(site[:3, 0], -np.degrees(np.arcsin(np.cross(outwards, UP) @ site[:3, 0])))
+    spot = site[:3, 3] + 0.025 * slope + origin_height_m * outwards
+    poses = [
+        rotations.pose_of(spot, tipping @ turn_about(UP, yaw_deg) @ pose[:3, :3])
+        for yaw_deg in _YAWS_DEG
+    ]
+    return Destination(poses, 0.08 * outwards, 0.03)
 
 
 def _on_rack(pose: np.ndarray, site: np.ndarray) -> Destination:

@@ -3,6 +3,7 @@
 from itertools import repeat
 
 from manipgym.envs.libero.env import LiberoEnv
+from manipgym.envs.libero.goal import kind_of
 from manipgym.envs.libero.steps import Mechanism, steps_of
 from manipgym.experts.panda.hand import OPEN_M, Actions
 from manipgym.experts.panda.mechanisms import work
@@ -27,13 +28,14 @@ class PandaExpert(Expert):
 
     def _achieve(self, step: Predicate) -> Actions:
         hand = self._skills.hand
-        for _ in range(_ATTEMPTS):
+        for attempt in range(_ATTEMPTS):
             if self._holds(step):
                 return
             try:
-                yield from self._skill_for(step)
+                yield from self._skill_for(step, attempt)
             except NoWayError:
                 yield from self._skills.let_go(OPEN_M, 0.06 * UP)
+                yield from self._skills.straighten()
             pose = hand.pose
             for _ in range(_SETTLING_STEPS):
                 if not self._holds(step):
@@ -41,11 +43,13 @@ class PandaExpert(Expert):
         if not self._holds(step):
             raise NoWayError(f"{step} keeps failing")
 
-    def _skill_for(self, step: Predicate) -> Actions:
+    def _skill_for(self, step: Predicate, attempt: int) -> Actions:
         if not step.target:
             return work(self._skills, step)
-        is_flat = self._libero.problem.objects[step.subject] == "plate"
-        return self._skills.drag(step) if is_flat else self._skills.move(step)
+        problem = self._libero.problem
+        stays_on_table = step.target in problem.regions and problem.regions[step.target].rectangles
+        is_dragged = stays_on_table and kind_of(problem, step.subject) == "plate" and attempt != 1
+        return self._skills.drag(step) if is_dragged else self._skills.move(step)
 
     def _holds(self, step: Predicate) -> bool:
         problem, sim = self._libero.problem, self._libero.sim

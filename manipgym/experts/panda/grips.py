@@ -26,6 +26,8 @@ class Grip(NamedTuple):
     pose: np.ndarray
     width_m: float
     penalty_rad: float = 0.0
+    press_m: float = 0.0
+    """How much further down the hand goes than `pose`, which has to touch nothing."""
 
     @property
     def openings_m(self) -> tuple[float, ...]:
@@ -33,6 +35,8 @@ class Grip(NamedTuple):
         if not self.width_m:  # a push
             return (0.0,)
         narrow_m = 0.01 * math.ceil(100 * self.width_m + 2)
+        if self.press_m:  # a finger that is further out would meet the table first
+            return (narrow_m,)
         return (OPEN_M, narrow_m) if narrow_m < OPEN_M else (OPEN_M,)
 
 
@@ -45,10 +49,14 @@ def corners_of(model: mujoco.MjModel, data: mujoco.MjData, name: str) -> np.ndar
 
 
 def grips_of(kind: str, corners: np.ndarray) -> Iterator[Grip]:
+    if kind == "plate":
+        yield from _brim_grips(corners)
+        return
     if any(word in kind for word in _HOLLOW):
-        upright = [*_rim_grips(corners), *(_handle_grips(corners) if "mug" in kind else ())]
+        upright = list(_rim_grips(corners))
+        upright += _handle_grips(corners, _rim(corners)[0]) if "mug" in kind else ()
     elif "frypan" in kind:
-        upright = list(_handle_grips(corners))
+        upright = list(_handle_grips(corners, np.median(corners, axis=0)))
     else:
         upright = list(_solid_grips(corners, _SHALLOW_DEPTHS_M.get(kind, _DEPTH_M)))
     for grip, tilt_deg, side in itertools.product(upright, _TILTS_DEG, (1, -1)):
@@ -81,9 +89,17 @@ def _rim_grips(corners: np.ndarray) -> Iterator[Grip]:
         yield Grip(hand_at(centre + (radius_m - 0.009) * outwards - 0.018 * UP, outwards), 0.012)
 
 
-def _handle_grips(corners: np.ndarray) -> Iterator[Grip]:
+def _brim_grips(corners: np.ndarray) -> Iterator[Grip]:
+    """Slanted, with one fingertip under the brim."""
+    centre, radius_m = _rim(corners)
+    for outwards, side in itertools.product(_directions(24, 360), (1, -1)):
+        tilt = turn_about(np.cross(UP, outwards), 12)
+        point = centre + (radius_m - 0.014) * outwards + 0.009 * UP
+        yield Grip(hand_at(point, side * tilt @ outwards, tilt @ -UP), 0.018, press_m=0.012)
+
+
+def _handle_grips(corners: np.ndarray, middle: np.ndarray) -> Iterator[Grip]:
     """The handle is what lies furthest from the middle."""
-    middle = np.median(corners, axis=0)
     distances_m = np.linalg.norm((corners - middle)[:, :2], axis=1)
     handle = corners[distances_m > 0.85 * distances_m.max()]
     point = (handle.min(axis=0) + handle.max(axis=0)) / 2

@@ -38,7 +38,7 @@ def work(skills: Skills, step: Predicate) -> Actions:
         return shifted(at, (moved - at)[:3, 3]) if is_pushed else moved
 
     def stays_clear(grasp: search.Grasp) -> bool:
-        opening_m = 0 if is_pushed else grasp.width_m + 0.01
+        opening_m = grasp.width_m and grasp.width_m + 0.01
         is_clear = all(
             checker.try_pose(hand_for(grasp.at, value), opening_m)
             and (checker.gap_m() > -0.003 or checker.only_nudges(""))
@@ -49,23 +49,28 @@ def work(skills: Skills, step: Predicate) -> Actions:
 
     checker.sync()
     grips = _pushes(real) if is_pushed else _holds(real)
-    grasps = filter(stays_clear, search.grasps(checker, skills.hand.pose, grips))
+    grasps: Iterator[search.Grasp] = filter(
+        stays_clear, search.grasps(checker, skills.hand.pose, grips)
+    )
+    if not is_pushed and real.kind not in _LEADS:
+        hooks = search.grasps(checker, skills.hand.pose, _hooks(real))
+        grasps = itertools.chain(grasps, filter(stays_clear, hooks))
     grasp = required(next(grasps, None), f"way to {step}")
-    if is_pushed:
+    if not grasp.width_m:
         skills.hand.wanted_opening_m = 0
         yield from skills.reach(grasp.before)
+        grasp = grasp._replace(at=shifted(grasp.at, -grasp.press_m * UP))
         yield from skills.hand.go(grasp.at, 0.008)
     else:
         yield from skills.take(grasp)
-    lead = real.direction * _LEADS.get(real.kind, _DRAWER_LEAD_M)
+    lead = real.direction * _LEADS.get(real.kind, _DRAWER_LEAD_M + grasp.press_m / 2)
     for _ in range(_MAX_STEPS):
         if real.direction * (real.value - (real.threshold + goal) / 2) > 0 or (
             is_pushed and real.remaining_share() < 0
         ):
             break
         yield skills.hand.action_towards(hand_for(grasp.at, real.value + lead))
-    opening_m = 0 if is_pushed else grasp.opening_m
-    yield from skills.let_go(opening_m, -0.05 * skills.hand.pose[:3, 2])
+    yield from skills.let_go(grasp.opening_m, -0.05 * skills.hand.pose[:3, 2])
 
 
 def _holds(mechanism: Mechanism) -> Iterator[Grip]:
@@ -83,6 +88,17 @@ def _holds(mechanism: Mechanism) -> Iterator[Grip]:
                 closing = side * np.cross(across, pointing)
                 point = handle + along_m * across + 0.003 * inwards
                 yield Grip(hand_at(point, closing, pointing), 0.016, abs(along_m))
+
+
+def _hooks(mechanism: Mechanism) -> Iterator[Grip]:
+    """With closed fingertips behind the handle of a drawer that is too low to take hold of."""
+    handle, (across, inwards, _) = mechanism.handle_position(), mechanism.axes
+    for tilt_deg, side, behind_m, above_m in itertools.product(
+        range(15, 61, 5), (1, -1), (0.018, 0.014, 0.01), (0.012, 0.016, 0.02)
+    ):
+        point = handle + behind_m * inwards + above_m * UP
+        pose = hand_at(point, side * across, turn_about(across, tilt_deg) @ -UP)
+        yield Grip(pose, 0, 100 * (above_m - behind_m), press_m=0.045)
 
 
 def _pushes(mechanism: Mechanism) -> Iterator[Grip]:

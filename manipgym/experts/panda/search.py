@@ -24,6 +24,7 @@ class Grasp(NamedTuple):
     before: np.ndarray
     opening_m: float
     width_m: float
+    press_m: float
 
 
 class Landing(NamedTuple):
@@ -45,7 +46,9 @@ def grasps(
         for opening_m in grip.openings_m:
             if not checker.try_pose(grip.pose, opening_m, restart=True):
                 break
-            grasp = Grasp(grip.pose, shifted(grip.pose, way_in), opening_m, grip.width_m)
+            grasp = Grasp(
+                grip.pose, shifted(grip.pose, way_in), opening_m, grip.width_m, grip.press_m
+            )
             gaps_m = []
             for share in (0, 0.3, 0.6, 1):
                 gaps_m.append(checker.gap_m(share * way_in))

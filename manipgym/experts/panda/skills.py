@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from manipgym.envs.jit import rotations
 from manipgym.envs.libero.episode import LiberoEpisode
+from manipgym.envs.libero.goal import kind_of
 from manipgym.envs.libero.scenes import root_body
 from manipgym.experts.panda import search
 from manipgym.experts.panda.collisions import CollisionChecker, Load
@@ -18,7 +20,7 @@ from manipgym.experts.scripted import NoWayError, first_or_best, required
 from manipgym.registry.libero.problem import Predicate
 
 _GRASPS_TRIED, _GRASPS_COMPARED = 40, 12
-_SLIPPED_M = 0.03
+_SLIPPED_M, _STUCK_STEPS = 0.03, 20
 
 
 class Skills:
@@ -26,6 +28,7 @@ class Skills:
         self.episode = episode
         self.hand = Hand(episode, control_mode)
         self.checker = CollisionChecker(episode)
+        self._upright = self.hand.pose[:3, :3].copy()
 
     def reach(self, goal: np.ndarray, load: Load | None = None) -> Actions:
         """Over whatever is in the way."""
@@ -40,13 +43,17 @@ class Skills:
     def take(self, grasp: search.Grasp) -> Actions:
         self.hand.wanted_opening_m = grasp.opening_m
         yield from self.reach(grasp.before)
-        yield from self.hand.go(grasp.at)
-        yield from self.hand.set_fingers(0, grasp.at)
+        yield from self.hand.go(pressed := shifted(grasp.at, -grasp.press_m * UP))
+        yield from self.hand.set_fingers(0, pressed)
 
     def let_go(self, opening_m: float, way_out: np.ndarray) -> Actions:
         pose = self.hand.pose
         yield from self.hand.set_fingers(opening_m, pose)
         yield from self.hand.go(shifted(pose, way_out), 0.015)
+
+    def straighten(self) -> Actions:
+        """Searches start from the arm as it is, and find little from a twisted one."""
+        yield from self.reach(rotations.pose_of(self.hand.pose[:3, 3] + 0.04 * UP, self._upright))
 
     def move(self, step: Predicate) -> Actions:
         destination = destination_for(self.episode, step)
@@ -67,6 +74,7 @@ class Skills:
     def drag(self, step: Predicate) -> Actions:
         """With the closed fingers pressing on it."""
         position = self._body(step.subject).xpos
+        first_position = position.copy()
         target = self.episode.goal.position(step.target, self.episode.sim.data)
         self.checker.sync()
         hovering = (
@@ -79,12 +87,14 @@ class Skills:
         self.hand.wanted_opening_m = 0
         yield from self.reach(shifted(pressing, 0.06 * UP))
         yield from self.hand.go(pressing, 0.008)
-        for _ in range(80):
+        for count in range(80):
             remaining = (target - position) * (1, 1, 0)
             if (
                 np.linalg.norm(remaining) < 0.01
                 or math.dist(self.hand.pose[:3, 3], position) > 0.07
             ):
+                break
+            if count == _STUCK_STEPS and math.dist(position, first_position) < 0.01:
                 break
             pressing[:2, 3] = self.hand.pose[:2, 3]
             lead = remaining * min(1, 0.04 / np.linalg.norm(remaining))
@@ -95,7 +105,7 @@ class Skills:
         """One that suits the destination too."""
         self.checker.sync()
         sim = self.episode.sim
-        kind = self.episode.problem.objects[step.subject]
+        kind = kind_of(self.episode.problem, step.subject)
         grips = grips_of(kind, corners_of(sim.model, sim.data, step.subject))
         if not destination.entry[2]:  # the hand has to point the way in
             inwards = -destination.entry / np.linalg.norm(destination.entry)
