@@ -18,7 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--as",
         dest="flavour",
         metavar="BENCHMARK",
-        help="libero-plus (default), or libero for the original and LeRobot's --env.type=libero.",
+        help="libero-plus (default), libero-pro, or libero for the original and LeRobot's "
+        "--env.type=libero.",
     )
     parser.add_argument("--pack", help="auto (default), official or stand-in.")
     parser.add_argument("--renderer", help="cpu (default), gl or auto.")
@@ -49,15 +50,17 @@ def _flavour_for(command: list[str]) -> str:
 
 def _announcement(variables: dict[str, str]) -> str:
     flavour, pack = variables[startup.FLAVOUR], variables[startup.PACK]
-    assets = "No stand-in assets are used."
-    if flavour == "libero-plus" and pack == "stand-in":
-        assets = "Stand-ins are used for the asset pack, and their scores are not the benchmark's."
+    note = "No stand-in assets are used."
+    if flavour == "libero-pro":
+        note += " In its own suites, task.language is the problem's :language, not its file name."
+    elif flavour == "libero-plus" and pack == "stand-in":
+        note = "Stand-ins are used for the asset pack, and their scores are not the benchmark's."
     elif flavour == "libero-plus" and pack == "auto":
         try:
             open_pack(fetch=False)
         except DataError:
-            assets = "The asset pack is not here yet. If stand-ins have to be used, it is said."
+            note = "The asset pack is not here yet. If stand-ins have to be used, it is said."
     return (
         f"`import libero` gives {startup.FLAVOURS[flavour]} on manipgym {manipgym.__version__}, "
-        f"with renderer {variables[startup.RENDERER]}. {assets}"
+        f"with renderer {variables[startup.RENDERER]}. {note}"
     )

@@ -34,10 +34,6 @@ class ProTask(LiberoTask):
         """The file's name still says what the base task asks for."""
         return self.language.text if self.language else self.problem().language
 
-    def problem_text(self) -> str:
-        """Its BDDL file."""
-        return _data(self.suite).problem_text(self.suite, self.name)
-
     def problem(self) -> Problem:
         """Its parsed BDDL: the objects, where they start, and the goal."""
         return _problem(self.suite, self.name)
@@ -60,18 +56,18 @@ def fetch_pro_files(tasks: Iterable[LiberoTask]) -> None:
     PRO_ASSETS.prefetch({kind for p in problems for kind in {**p.objects, **p.fixtures}.values()})
 
 
-def _data(suite: str) -> TaskData:
+def pro_data_of(suite: str) -> TaskData:
     return (PRO_TASKS if SUITE_IDS[suite] in PRO_IDS else OFFSET_TASKS).load()
 
 
 @functools.cache
 def _problem(suite: str, name: str) -> Problem:
-    problem = parse_problem(_data(suite).problem_text(suite, name), f"{suite}/{name}")
+    problem = parse_problem(pro_data_of(suite).problem_text(suite, name), f"{suite}/{name}")
     return dataclasses.replace(problem, extra_kinds=PRO_KINDS)
 
 
 @functools.cache
 def _start_states(suite: str, name: str) -> np.ndarray:
-    rows = _data(suite).start_states(suite, name)
+    rows = pro_data_of(suite).start_states(suite, name)
     rows.flags.writeable = False
     return rows

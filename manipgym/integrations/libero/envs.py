@@ -98,6 +98,7 @@ class OffScreenRenderEnv(Partial):
             cameras,
             pictures if use_camera_obs else [],
             bool(hard_reset),
+            self._first_seed(task),
         )
         self.sim, self.robots = self.env.sim, self.env.robots
         self.problem_name, self.domain_name = task.problem().name, "robosuite"
@@ -159,6 +160,9 @@ class OffScreenRenderEnv(Partial):
 
     def _pack_policy(self, pack: str) -> PackPolicy:
         return PackPolicy(pack)
+
+    def _first_seed(self, task: LiberoTask) -> int:
+        return 0
 
     def _rounds_camera(self, task: LiberoTask) -> bool:
         """As in the id that has the task."""

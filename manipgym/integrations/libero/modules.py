@@ -4,6 +4,7 @@ import functools
 import os
 import sys
 import warnings
+from collections import Counter
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any, ClassVar
@@ -11,10 +12,11 @@ from typing import Any, ClassVar
 from manipgym._util import choices
 from manipgym.envs.libero.pack_policy import PackPolicy
 from manipgym.integrations import startup
-from manipgym.integrations.libero import benchmark, envs, utils
-from manipgym.integrations.libero.files import benchmark_root
+from manipgym.integrations.libero import benchmark, envs, generated, utils
+from manipgym.integrations.libero.files import benchmark_root, suite_ids
 from manipgym.integrations.libero.unoffered import refusal
-from manipgym.integrations.startup.sitecustomize import PACKAGES, LiberoFinder
+from manipgym.integrations.startup.sitecustomize import LiberoFinder
+from manipgym.registry.libero.pro_ids import SUITE_IDS
 from manipgym.registry.libero.tasks import LiberoTask
 
 Names = dict[str, Any]
@@ -27,7 +29,7 @@ def install(flavour: str = "libero-plus", *, pack: str = "auto", renderer: str =
     This is `manipgym run` for a notebook. Call it before anything imports `libero`.
 
     Args:
-        flavour: "libero-plus", or "libero" for the original.
+        flavour: "libero-plus", "libero-pro", or "libero" for the original.
         pack, renderer: As for `gym.make`.
     """
     variables = startup.variables(flavour, pack, renderer)
@@ -40,7 +42,7 @@ def install(flavour: str = "libero-plus", *, pack: str = "auto", renderer: str =
 
 
 def spec_of(name: str) -> ModuleSpec:
-    """RLinf imports LIBERO-plus as `liberoplus.liberoplus`."""
+    """RLinf imports LIBERO-plus as `liberoplus.liberoplus`, and LIBERO-PRO likewise."""
     package, (parent, _, last) = name.partition(".")[0], name.rpartition(".")
     modules = _modules(package)
     if name not in modules:
@@ -61,21 +63,22 @@ class _Loader:
             raise AttributeError(refusal(module.__name__, name, list(names)))
 
         # Scripts look for data beside these files, which need not be there themselves.
-        root = benchmark_root(perturbed=_is_perturbed(package))
+        root = benchmark_root(_flavour_of(package))
         folder = root.joinpath(*inner[1:]) if inner else root.parent
         vars(module).update(names, __file__=str(folder / "__init__.py"), __getattr__=refuse)
 
 
-def _is_perturbed(package: str) -> bool:
-    return package == PACKAGES[1] or os.environ.get(startup.FLAVOUR) != "libero"
+def _flavour_of(package: str) -> str:
+    forks = {"liberoplus": "libero-plus", "liberopro": "libero-pro"}
+    return forks.get(package) or os.environ.get(startup.FLAVOUR, "libero-plus")
 
 
 @functools.cache
 def _modules(package: str) -> dict[str, Names]:
-    core, perturbed = f"{package}.{package}", _is_perturbed(package)
-    get_path = functools.partial(benchmark.get_libero_path, perturbed=perturbed)
+    core, flavour = f"{package}.{package}", _flavour_of(package)
+    get_path = functools.partial(benchmark.path_in, flavour)
     wrappers = {
-        name: type(name, (_UnderRun, base), {"__module__": f"{core}.envs", "_is_fork": perturbed})
+        name: type(name, (_UnderRun, base), {"__module__": f"{core}.envs", "_flavour": flavour})
         for name, base in {
             "ControlEnv": envs.OffScreenRenderEnv,
             "OffScreenRenderEnv": envs.OffScreenRenderEnv,
@@ -85,8 +88,12 @@ def _modules(package: str) -> dict[str, Names]:
     vectors = {"DummyVectorEnv": envs.DummyVectorEnv, "SubprocVectorEnv": envs.SubprocVectorEnv}
     return {
         package: {},
-        core: {"get_libero_path": get_path, "set_libero_default_path": _keep_our_path},
-        f"{core}.benchmark": _suites(f"{core}.benchmark", perturbed),
+        core: {
+            "get_libero_path": get_path,
+            "get_default_path_dict": functools.partial(benchmark.paths_in, flavour),
+            "set_libero_default_path": _keep_our_path,
+        },
+        f"{core}.benchmark": _suites(f"{core}.benchmark", flavour),
         f"{core}.envs": wrappers | vectors,
         f"{core}.envs.env_wrapper": wrappers,
         f"{core}.envs.venv": vectors,
@@ -100,28 +107,37 @@ def _keep_our_path(custom_location: object = None) -> None:
     warnings.warn("set_libero_default_path has no effect under `manipgym run`.", stacklevel=2)
 
 
-def _suites(module: str, perturbed: bool) -> Names:
-    def start(self: Any, task_order_index: int = 0) -> None:
-        benchmark.Benchmark.__init__(self, self.name, task_order_index, perturbed=perturbed)
+class _Suites(dict[str, type]):
+    def __missing__(self, name: str) -> type:
+        if name in SUITE_IDS or name in generated.BASES:
+            raise KeyError(f"{name} is LIBERO-PRO's. Use `manipgym run --as libero-pro`.")
+        raise KeyError(name)
 
-    here = {"__module__": module}
+
+def _suites(module: str, flavour: str) -> Names:
+    def start(self: Any, task_order_index: int = 0) -> None:
+        self._open(self.name, task_order_index, flavour)
+
+    released, here = list(dict.fromkeys([*_SUITES, *suite_ids(flavour)])), {"__module__": module}
+    names = [*released, *(generated.BASES if flavour == "libero-pro" else ())]
     base = type("Benchmark", (benchmark.Benchmark,), here | {"name": "", "__init__": start})
-    mapping = {name: type(name.upper(), (base,), here | {"name": name}) for name in _SUITES}
-    ids = benchmark.suite_ids(perturbed=perturbed)
+    mapping = _Suites({name: type(name.upper(), (base,), here | {"name": name}) for name in names})
     return {suite.__name__: suite for suite in (base, *mapping.values())} | {
         "BENCHMARK_MAPPING": mapping,
         "Task": benchmark.Task,
-        "get_benchmark": lambda name: mapping[choices.choose("suite", name, mapping)],
+        "get_benchmark": lambda name: mapping[
+            name if name in SUITE_IDS else choices.choose("suite", name, mapping)
+        ],
         "get_benchmark_dict": lambda help=False: mapping,
-        "libero_suites": list(_SUITES),
-        "task_maps": {s: {task.name: task for task in benchmark.listed(ids[s])} for s in _SUITES},
+        "libero_suites": names,
+        "task_maps": {s: {t.name: t for t in benchmark.listed(flavour, s)} for s in released},
     }
 
 
 class _UnderRun(envs.OffScreenRenderEnv):
     """An unchanged script cannot give our keywords, so `manipgym run` does."""
 
-    _is_fork: ClassVar[bool]
+    _flavour: ClassVar[str]
 
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         if keywords.get("renderer", "mujoco") == "mujoco":
@@ -135,8 +151,15 @@ class _UnderRun(envs.OffScreenRenderEnv):
         return _shared_pack_policy(pack)
 
     def _rounds_camera(self, task: LiberoTask) -> bool:
-        return self._is_fork
+        return self._flavour == "libero-plus"
 
+    def _first_seed(self, task: LiberoTask) -> int:
+        """LIBERO-PRO draws each start state by making a new env, so those have to differ."""
+        _times_made[task.name] += self._flavour == "libero-pro"
+        return max(_times_made[task.name] - 1, 0)
+
+
+_times_made = Counter[str]()
 
 # Scripts make an env for each task. The hub is asked once, and not by each of them.
 _shared_pack_policy = functools.cache(PackPolicy)

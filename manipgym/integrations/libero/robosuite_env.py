@@ -22,7 +22,10 @@ from manipgym.registry.libero.problem import Predicate
 
 
 class RobosuiteEnv(Partial):
-    """`pictures` are the keys of `cameras` that observations hold."""
+    """`pictures` are the keys of `cameras` that observations hold.
+
+    `first_seed` places things until the first reset.
+    """
 
     _upstream_name = "env.env"
     action_dim, control_freq = 7, 20
@@ -33,12 +36,13 @@ class RobosuiteEnv(Partial):
         cameras: Cameras,
         pictures: Sequence[str],
         hard_reset: bool,
+        first_seed: int,
     ) -> None:
         self._new_episode, self._cameras, self._pictures = new_episode, cameras, pictures
         self.hard_reset, self.robots = hard_reset, [parts.Robot()]
         self.sim = Sim(lambda: self.episode, cameras)
         self._seed, self._resets, self._stream = 0, 0, PlacementStream(0)
-        self._begin(new_episode(), PlacementStream(0))
+        self._begin(new_episode(), PlacementStream(first_seed))
         self._observation: Readings = {}
         problem, rewording = self.episode.problem, self.episode.task.language
         self.language_instruction = rewording.text if rewording else problem.language

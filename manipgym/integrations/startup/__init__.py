@@ -5,7 +5,11 @@ from pathlib import Path
 
 from manipgym._util import choices
 
-FLAVOURS = {"libero-plus": "LIBERO-plus", "libero": "the original LIBERO"}
+FLAVOURS = {
+    "libero-plus": "LIBERO-plus",
+    "libero": "the original LIBERO",
+    "libero-pro": "LIBERO-PRO",
+}
 FLAVOUR, PACK, RENDERER = (f"MANIPGYM_RUN_{name}" for name in ("AS", "PACK", "RENDERER"))
 
 

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-PACKAGES = ("libero", "liberoplus")
+PACKAGES = ("libero", "liberoplus", "liberopro")
 
 
 class LiberoFinder:
