@@ -47,7 +47,7 @@ manipgym.fetch_assets([task for env_id in sys.argv[2:] for task in manipgym.task
 def made_up_pack() -> bytes:
     """Textures and objects lie too far apart to be read together, as large ones would."""
     scenes, apart = {}, {}
-    for arena in ARENAS.values():
+    for arena in (arena for arena in ARENAS.values() if arena.pack_key):
         for k in range(1024):
             path = f"scenes/lights/{arena.pack_key}_light_sync_modified_{k}.xml"
             scenes[path] = scenes[f"{path}.bak"] = scene(arena.scene_file, path, [])

@@ -1,6 +1,7 @@
 """Record the original LIBERO on `own_problems`: `python record_own_problems.py OUT.npz [PREFIX…]`.
 
-The problems whose names start with a PREFIX get their first frame too.
+The problems whose names start with a PREFIX also get their first frame, and the poses and contacts
+that a predicate is told of.
 """
 
 import sys
@@ -26,6 +27,12 @@ def record(path: Path, draws: bool) -> dict[str, np.ndarray]:
     arrays["verdicts"] = np.array([env.env._eval_predicate(p) for p in goal] or [True], bool)
     if draws:
         arrays["frame"] = env.sim.render(IMAGE_SIZE, IMAGE_SIZE, camera_name="agentview").copy()
+        states = dict(sorted(env.env.object_states_dict.items()))
+        poses = [state.get_geom_state() for state in states.values()]
+        things = [state for state in states.values() if state.object_state_type == "object"]
+        arrays["names"] = np.array(list(states))
+        arrays["poses"] = np.array([[*pose["pos"], *pose["quat"]] for pose in poses])
+        arrays["contacts"] = np.array([[a.check_contact(b) for a in things] for b in things])
     env.close()
     return arrays
 

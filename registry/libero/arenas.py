@@ -17,6 +17,7 @@ class Arena:
     problem: str
     scene_file: str
     pack_key: str
+    """Empty for a room of which the pack has no variants."""
     workspace: str
     workspace_origin: Vector
     robot_base: Vector

@@ -95,11 +95,14 @@ def _kind_in(folder: Path, name: str) -> ObjectKind | None:
 
 
 def _model_of(folder: Path, name: str) -> str | None:
+    """Of several, the one that lies where LIBERO would keep it."""
+    homes = (name, "articulated_objects")
     if name in SHIPPED_KINDS and (folder / SHIPPED_KINDS[name].model_file).is_file():
         return SHIPPED_KINDS[name].model_file
     if not (found := _models_in(folder).get(name)):
         _models_in.cache_clear()  # it may have been added since
         found = _models_in(folder).get(name, [])
+    found = [path for path in found if PurePosixPath(path).parent.name in homes] or found
     if found[1:]:
         cure = f'Name one in {SETTINGS_FILE}, as in {{"{name}": {{"model": "{found[0]}"}}}}.'
         raise ValueError(f"it is both {found[0]} and {found[1]}. {cure}")

@@ -10,6 +10,7 @@ import pytest
 from own_problems import FORKS_KINDS, FORKS_SETTINGS, PROBLEMS
 
 import manipgym
+from manipgym.envs.libero.object_states import ObjectState
 from manipgym.integrations.libero import OffScreenRenderEnv
 from manipgym.registry.libero import extensions
 from manipgym.registry.libero.own_kinds import SHIPPED_KINDS
@@ -17,6 +18,7 @@ from manipgym.registry.libero.pro_kinds import PRO_KINDS
 from support.envs import make, psnr_db, recordings
 
 RECORDED = recordings("own_problems.npz")
+DRAWN = [name for name in RECORDED if "frame" in RECORDED[name]]
 ORDINARY = ("arena-coffee", "fixture-short_fridge-0", "odd-un", "odd-constants", "odd-kind")
 UNWARNED = ("odd-ranges-on-a-site", "odd-many")
 SUNK = ("arena-study_tabletop", "arena-floor")
@@ -68,7 +70,17 @@ def test_settled_state_and_verdicts(name, tmp_path, monkeypatch, record_property
         np.testing.assert_allclose(bare.sim.data.qpos, recorded["placed"], rtol=0, atol=1e-6)
 
 
-@each([name for name in RECORDED if "frame" in RECORDED[name]])
+@each(DRAWN)
+def test_what_a_predicate_is_told(name):
+    (env, _), recorded = begin(name, obs_type="state"), RECORDED[name]
+    states = [ObjectState(env.episode.goal, str(each)) for each in recorded["names"]]
+    poses = [np.concatenate([*state.get_geom_state().values()]) for state in states]
+    np.testing.assert_allclose(poses, recorded["poses"], rtol=0, atol=1e-5)
+    things = [state for state in states if state.object_state_type == "object"]
+    assert [[a.check_contact(b) for a in things] for b in things] == recorded["contacts"].tolist()
+
+
+@each(DRAWN)
 def test_frames(name, record_property):
     _, observation = begin(name, cameras="agentview", image_size=96, image_orientation="raw")
     record_property(

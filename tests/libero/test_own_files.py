@@ -249,6 +249,12 @@ def test_a_fault_in_a_folder_of_models_is_named(chest, tmp_path, name, content, 
         state_env(bddl_file=chest)
 
 
+def test_a_model_in_its_own_folder_comes_before_a_part_of_the_same_name(chest, tmp_path):
+    write(tmp_path / "models/chest/chest.xml", CHEST)
+    extensions.register_named(["models"], ["lids:lid_at"])
+    assert manipgym.tasks(chest)[0].problem().kind("f").model_file == "chest/chest.xml"
+
+
 def test_a_predicate_has_to_fit():
     with pytest.raises(ValueError, match="one of LIBERO's"):
         manipgym.register_predicate("Turn_On", bool)
