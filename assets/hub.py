@@ -6,6 +6,7 @@ are not used: before 1.2 they ignore how long the hub asks to wait, and cannot s
 """
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -26,7 +27,7 @@ class HubFile:
         # The library reads this variable only when it is imported.
         endpoint = os.environ.get("HF_ENDPOINT") or "https://huggingface.co"
         self.url = f"{endpoint.rstrip('/')}/{path}"
-        self._has_answered = False
+        self.size_bytes, self._has_answered = 0, False
 
     def read_whole(self) -> bytes:
         """One try, for a small file."""
@@ -34,7 +35,7 @@ class HubFile:
             raise DataError(f"{self.url} is over the limit of {_MAX_WHOLE_BYTES >> 20} MiB")
         return content
 
-    def _get(self, headers: dict[str, str], most_bytes: int, span: str | None = None) -> bytes:
+    def _get(self, headers: dict[str, str], most_bytes: int) -> bytes:
         """It stops once it has more than `most_bytes`."""
         content = bytearray()
         with self._answer(headers) as (response, chunks):
@@ -42,13 +43,19 @@ class HubFile:
             if response.status_code == 401:
                 raise DataError("the hub refuses access (HTTP 401): renew or unset HF_TOKEN")
             retries.check_status(response.status_code, response.headers)
-            if span and response.headers.get("Content-Range") != span:
-                raise DataError(f"{self.url} ignores ranges or is not the expected archive")
+            if span := headers.get("Range"):
+                self._take_size(span, response.headers.get("Content-Range", ""))
             for chunk in chunks(_CHUNK_BYTES):
                 content += chunk
                 if len(content) > most_bytes:
                     break
         return bytes(content)
+
+    def _take_size(self, asked: str, given: str) -> None:
+        size = re.fullmatch(asked.replace("=", " ") + r"/(\d{1,18})", given)
+        if not size or self.size_bytes not in (0, int(size[1])):
+            raise DataError(f"{self.url} ignores ranges or is not the expected archive")
+        self.size_bytes = int(size[1])
 
     @contextmanager
     def _answer(self, headers: dict[str, str]) -> Iterator[tuple[Any, Any]]:
@@ -77,9 +84,12 @@ class HubFile:
 
 
 class HubRanges(HubFile):
-    def __init__(self, path: str, size_bytes: int) -> None:
+    def __init__(self, path: str, size_bytes: int = 0) -> None:
+        """Without a size, it asks the hub for that at once."""
         super().__init__(path)
         self.size_bytes = size_bytes
+        if not size_bytes:
+            retries.retried(lambda: self._read_once(0, 0))
 
     def read(self, start: int, count: int) -> bytes:
         """Each range is asked of the hub, since the link that it gives serves no other."""
@@ -87,8 +97,8 @@ class HubRanges(HubFile):
         return retries.retried(lambda: self._read_once(start, last))
 
     def _read_once(self, start: int, last: int) -> bytes:
-        span, count = f"{start}-{last}", last + 1 - start
-        content = self._get({"Range": f"bytes={span}"}, count, f"bytes {span}/{self.size_bytes}")
+        count = last + 1 - start
+        content = self._get({"Range": f"bytes={start}-{last}"}, count)
         if len(content) != count:
             raise BusyError(f"{self.url} sent {len(content)} bytes for {count}")
         return content

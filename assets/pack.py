@@ -15,7 +15,7 @@ from manipgym.assets.blob import Blob, sha256
 from manipgym.assets.hub import HubRanges
 from manipgym.assets.remote_zip import FileRanges, Member, Ranges, extract, extract_all, read_index
 from manipgym.assets.retries import BusyError
-from manipgym.assets.settings import DataError, allowed_sources, cache_folder, data_folders
+from manipgym.assets.settings import DataError, cache_folder, data_folders, require_official_source
 
 NAME = "libero-plus-pack"
 ARCHIVE_BYTES = 6_395_849_578
@@ -122,7 +122,7 @@ class _RemotePack(_ArchivePack):
 
     def _fetch(self, relatives: list[str]) -> None:
         try:
-            _require_official_source()
+            require_official_source()
             with cache.exclusive_staging(NAME):  # whoever held it may have fetched them
                 members = {r: m for r in relatives if _cached(r, m := self._index[r]) is None}
                 if not members:
@@ -170,7 +170,7 @@ def open_pack(*, fetch: bool = True) -> Pack:
     def fetch_index() -> dict[str, Member]:
         if not fetch:
             raise DataError("it has not been fetched")
-        _require_official_source()
+        require_official_source()
         try:
             with cache.exclusive_staging(NAME):
                 return _index("hub", remote)
@@ -187,11 +187,6 @@ def _local_archive(path: Path) -> Pack:
     ranges, stat = FileRanges(path), path.stat()
     key = sha256(f"{path.resolve()} {stat.st_size} {stat.st_mtime_ns}".encode())[:16]
     return _ArchivePack(str(path), ranges, _index(key, ranges))
-
-
-def _require_official_source() -> None:
-    if "official" not in allowed_sources():
-        raise DataError("MANIPGYM_SOURCES does not allow 'official', its only source")
 
 
 def _index_path(key: str) -> Path:

@@ -1,14 +1,15 @@
-"""Reading single members of a large zip archive, over HTTP or from disk."""
+"""Reading parts of a large file, such as a zip archive's members, over HTTP or from disk."""
 
 import io
 import struct
 import zipfile
 import zlib
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from manipgym.assets.blob import MAX_FILE_BYTES
 from manipgym.assets.origins import THREADS, UNREADABLE_ARCHIVE, progress_bar
@@ -17,6 +18,7 @@ from manipgym.assets.settings import DataError
 _LOCAL_HEADER = struct.Struct("<26xHH")
 _HEADER_ALLOWANCE_BYTES = 1024
 _RANGE_BYTES = 8 << 20
+_READ_AHEAD_BYTES, _RECENT_READS = 32 << 10, 16
 _GAP_BYTES = 256 << 10
 """Reading this much between two members takes less time than asking for the second."""
 
@@ -67,10 +69,29 @@ class _ReadAhead:
     def size_bytes(self) -> int:
         return self.ranges.size_bytes
 
+    def holds(self, start: int, count: int) -> bool:
+        end = min(start + count, self.size_bytes)
+        return self.start <= start and end <= self.start + len(self.content)
+
     def read(self, start: int, count: int) -> bytes:
-        if min(start + count, self.size_bytes) > self.start + len(self.content):
+        if not self.holds(start, count):
             return self.ranges.read(start, count)
         return self.content[start - self.start : start - self.start + count]
+
+
+class RecentRanges:
+    """For a reader that asks for many small pieces which lie close together, as HDF5 does."""
+
+    def __init__(self, ranges: Ranges) -> None:
+        self._ranges, self.size_bytes = ranges, ranges.size_bytes
+        self._recent: deque[_ReadAhead] = deque(maxlen=_RECENT_READS)
+
+    def read(self, start: int, count: int) -> bytes:
+        part = next((part for part in list(self._recent) if part.holds(start, count)), None)
+        if not part:
+            content = self._ranges.read(start, count + _READ_AHEAD_BYTES)
+            self._recent.append(part := _ReadAhead(self._ranges, start, content))
+        return part.read(start, count)
 
 
 def _side_by_side(ranges: Ranges, spans: Sequence[range]) -> Iterator[_ReadAhead]:
@@ -86,10 +107,10 @@ def _side_by_side(ranges: Ranges, spans: Sequence[range]) -> Iterator[_ReadAhead
         yield from pool.imap_unordered(read, spans)
 
 
-class _RangeFile(io.RawIOBase):
-    """Just enough of a file for `zipfile` to read an archive's index."""
+class RangeFile(io.RawIOBase):
+    """Just enough of a file for `zipfile` and `h5py`."""
 
-    def __init__(self, ranges: Ranges, on_read: Callable[[int], object]) -> None:
+    def __init__(self, ranges: Ranges, on_read: Callable[[int], object] = lambda _: None) -> None:
         self._ranges, self._on_read, self._position = ranges, on_read, 0
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
@@ -106,11 +127,17 @@ class _RangeFile(io.RawIOBase):
             self._on_read(len(part.content))
         return b"".join(parts[span.start] for span in spans)
 
+    def readinto(self, buffer: Any) -> int:
+        target = memoryview(buffer).cast("B")
+        content = self.read(len(target))
+        target[: len(content)] = content
+        return len(content)
+
 
 def read_index(ranges: Ranges, label: str) -> dict[str, Member]:
     with progress_bar(label, None) as bar:
         try:
-            infos = zipfile.ZipFile(_RangeFile(ranges, bar.update)).infolist()
+            infos = zipfile.ZipFile(RangeFile(ranges, bar.update)).infolist()
         except DataError:
             raise
         except UNREADABLE_ARCHIVE as error:

@@ -46,3 +46,8 @@ def allowed_sources() -> tuple[str, ...]:
             "or 'none' to stay offline."
         )
     return names
+
+
+def require_official_source() -> None:
+    if "official" not in allowed_sources():
+        raise DataError("MANIPGYM_SOURCES does not allow 'official', its only source")

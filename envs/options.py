@@ -53,6 +53,7 @@ class MakeOptions(EvaluationOptions, _EpisodeOptions, total=False):
     """Those of any of our ids."""
 
     task_ids: Numbers | None
+    original_camera: bool
     category: str | Iterable[str] | None
     difficulty: Numbers | None
     init_states: Numbers | bool | None

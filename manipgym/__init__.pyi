@@ -1,6 +1,7 @@
 from .assets.settings import DataError as DataError
 from .commands.assets import fetch_assets as fetch_assets
 from .commands.doctor import doctor as doctor
+from .commands.import_ import import_demos as import_demos
 from .commands.record import record as record
 from .commands.replay import replay as replay
 from .commands.rollout import rollout as rollout

@@ -96,7 +96,9 @@ def record(out: Path, task: str, demos: int, every: int) -> None:
                 if array.ndim == 4:  # those that are kept show the states that are drawn
                     array[np.arange(1, len(array) + 1) % every != 0] = 0
                 demo[key] = array
-            model = re.sub(r'file="[^"]*/site-packages', 'file="/somewhere', env.sim.model.get_xml())
+            model = re.sub(
+                r'file="[^"]*/site-packages', 'file="/somewhere', env.sim.model.get_xml()
+            )
             demo.attrs.update(num_samples=len(states), model_file=model, init_state=states[0])
             seen = [env.set_init_state(state) for state in states[::every]]
             drawn[f"{number}/frames"] = [[o[key] for key in CAMERAS.values()] for o in seen]

@@ -2,11 +2,12 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 
 from manipgym._util import choices
 from manipgym.datasets.columns import checked_camera_keys
@@ -89,6 +90,7 @@ class _Recorder(StepHook):
         self._env, self._root, self._camera_keys = env, root, camera_keys
         self._successes_only, self._lossless = successes_only, lossless
         self._buffer: EpisodeBuffer | None = None
+        self._moment: Mapping[str, np.ndarray] | None = None
 
     def after_reset(self, observation: Observation) -> None:
         self.end()
@@ -97,15 +99,19 @@ class _Recorder(StepHook):
         )
 
     def before_step(self) -> None:
+        self._moment = None
         if self._buffer and not self._buffer.is_continued():
             self.after_reset(self._env.observe())
         if self._buffer:
             self._buffer.note_edits()
 
+    def after_jump(self, moment: Mapping[str, np.ndarray]) -> None:
+        self._moment = moment
+
     def after_step(self, action: Any, outcome: Outcome) -> None:
         if self._buffer:
             with self._dropping_buffer_on_error():
-                self._buffer.add(action, outcome)
+                self._buffer.add(action, outcome, self._moment)
 
     def end(self, terminated: bool = False, truncated: bool = True) -> None:
         if buffer := self._buffer:

@@ -39,6 +39,7 @@ class LiberoEnv(ManipulationEnv):
         pack: "official" insists on LIBERO-plus's asset pack, and "stand-in" never uses it.
             "auto" warns and uses stand-ins if the pack cannot be had.
         init_states: The stored start states to draw from, or False to sample placements.
+        original_camera: Do not round the main camera's pose, even on LIBERO-plus's ids.
         instruction: "clean", or "upstream" for prompts that end in the variant's file name.
         image_orientation: "dataset" (as in the public datasets), "upright" or "raw".
         bddl_file, bddl_text: Your own problems, in place of the id's tasks: files and folders, or
@@ -58,12 +59,14 @@ class LiberoEnv(ManipulationEnv):
         difficulty: Numbers | None = None,
         pack: str = "auto",
         init_states: Numbers | bool | None = None,
+        original_camera: bool = False,
         instruction: str = "clean",
         image_orientation: str = "dataset",
         bddl_file: Paths | None = None,
         bddl_text: str | None = None,
         **shared_keywords: Unpack[CommonOptions],
     ) -> None:
+        self._original_camera = choices.flag("original_camera", original_camera)
         super().__init__(env_id, panda.SPEC, state.SPEC, image_orientation, **shared_keywords)
         self._pack = PackPolicy(pack)
         self._instruction = choices.choose("instruction", instruction, ("clean", "upstream"))
@@ -159,6 +162,7 @@ class LiberoEnv(ManipulationEnv):
     def keywords(self) -> dict[str, Any]:
         """Plain data for `gym.make(env_id)`, with which a snapshot has the same future."""
         own: dict[str, Any] = {
+            **({"original_camera": True} if self._original_camera else {}),
             "instruction": self._instruction,
             "image_orientation": self.rig.orientation,
         }
@@ -175,7 +179,7 @@ class LiberoEnv(ManipulationEnv):
             perturbations,
             self._pack,
             upstream_instruction=self._instruction == "upstream",
-            rounded_camera="liberoplus" in self.env_id.lower(),
+            rounded_camera="liberoplus" in self.env_id.lower() and not self._original_camera,
             rebuild=self._hard_reset,
             had_stand_ins=had_stand_ins,
         )

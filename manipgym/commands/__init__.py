@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import keyword
 import re
 import sys
 import warnings
@@ -18,6 +19,7 @@ COMMANDS = {
     "show": "Say what a variant changes, and picture it beside its base task.",
     "rollout": "Run one episode, by its expert or at random, and film it.",
     "record": "Record a policy's episodes as a LeRobot dataset.",
+    "import": "Draw LIBERO's HDF5 demonstrations anew, as a recording.",
     "replay": "Check a recording, or draw or export it anew.",
     "merge": "Copy the episodes of several recordings into one.",
     "run": "Run your own command, with our stand-in as its `libero`.",
@@ -56,7 +58,7 @@ def parsed(words: Sequence[str]) -> dict[str, Any]:
     for name, summary in COMMANDS.items():
         subparser = subparsers.add_parser(name, help=summary, description=summary, **style)
         if name in words[:1]:  # the others may be slow to import
-            module = importlib.import_module(f"{__name__}.{name}")
+            module = importlib.import_module(f"{__name__}.{name}{'_' * keyword.iskeyword(name)}")
             module.add_arguments(subparser)
             subparser.set_defaults(run=module.run)
     return vars(parser.parse_args(words if "run" in words[:1] else _with_lists_joined(words)))

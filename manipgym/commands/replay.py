@@ -26,6 +26,7 @@ from manipgym.datasets.episodes import (
     read_episodes,
     recorded_in,
 )
+from manipgym.datasets.libero_export import libero_files
 from manipgym.datasets.staging import staging_folder
 from manipgym.datasets.verify import Verdict, verify
 from manipgym.envs.options import RedrawOptions, named_options
@@ -38,7 +39,7 @@ from manipgym.envs.perturb.perturbations import (
 from manipgym.runner.pool import results_of
 from manipgym.wrappers import RecordEpisodes
 
-_EXPORTS = {"minari": hdf5.minari_dataset, "robomimic": hdf5.robomimic_file}
+_EXPORTS = {"minari": hdf5.minari_dataset, "robomimic": hdf5.robomimic_file, "libero": libero_files}
 _PICTURE_KEYWORDS = ("image_size", "cameras", "depth", "segmentation", "renderer")
 
 
@@ -73,7 +74,7 @@ def replay(
     Args:
         root: A folder that `record` or `RecordEpisodes` wrote.
         out: Where to write the episodes whose states agree, drawn again.
-        format: That of `out`: "lerobot", "minari" or "robomimic".
+        format: That of `out`: "lerobot", "minari", "robomimic" or "libero".
         episodes: Which to take, such as `"0-99"`. By default all.
         frames: Whether to compare the pictures too, which takes ten times as long.
         perturb: The camera, light, background or noise to draw them under.
@@ -92,6 +93,8 @@ def replay(
         raise ValueError("Those options are for writing the episodes anew. Say where, with out.")
     if unknown := set(keywords) - set(RedrawOptions.__annotations__):
         raise ValueError(f"A replay can change what is observed, but not {sorted(unknown)}.")
+    if format == "libero":  # its readers need pictures, even of a recording from state
+        keywords.setdefault("obs_type", "pixels")
     redrawing = _Redrawing(
         dict(keywords), request, choices.at_least(0, "seed", seed), checked_camera_keys(camera_keys)
     )

@@ -3,6 +3,7 @@
 import contextlib
 import platform
 from collections import deque
+from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from manipgym.datasets.columns import Columns, Row, columns_of
 from manipgym.datasets.edits import EditLog
 from manipgym.datasets.layout import EpisodeFiles, Layout, video_info, write_json
 from manipgym.datasets.staging import staging_folder
+from manipgym.datasets.states import stored_step
 from manipgym.datasets.statistics import histogram_of
 from manipgym.datasets.store import append, claim
 from manipgym.datasets.tables import TableWriter
@@ -37,13 +39,13 @@ class EpisodeBuffer:
         camera_keys: str | None,
     ) -> None:
         self._env, self._columns, self._keywords = env, columns_of(env, camera_keys), env.keywords()
-        self._layout, self._lossless = _layout_of(env, self._columns, lossless), lossless
+        self._layout, self._lossless = layout_of(env, self._columns, lossless), lossless
         self._root = claim(root, self._layout, by_rate=has_several_rates(env.tasks))
         self._start = env.snapshot()
         self._row, self._bookmark = self._columns.before(observation), Bookmark(env)
         self._edits = EditLog(env)
         self.length, self.has_succeeded = 0, False
-        self._info = self._start.info
+        self._info, self._has_states = self._start.info, False
         # Opened at the first step, so that a reset leaves nothing to clear away.
         self._folder, self._writers = contextlib.ExitStack(), contextlib.ExitStack()
         self._queued: deque[Future[None]] = deque()
@@ -57,9 +59,13 @@ class EpisodeBuffer:
             self._env.episode.sim.judge_again()
             self._row = self._columns.before(self._env.observe())
 
-    def add(self, action: Any, outcome: Outcome) -> None:
+    def add(self, action: Any, outcome: Outcome, moment: Mapping[str, np.ndarray] | None) -> None:
+        """`moment` is what was set, if the step was not simulated."""
         if not self.length:
             self._open()
+        if moment:
+            number, self._has_states = self._env.episode.step - 1, True
+            self._states.add_row(stored_step(number, self._bookmark.state_digest, action, moment))
         row = self._row | self._columns.after(action, outcome)
         self._row, self._bookmark = self._columns.before(outcome[0]), Bookmark(self._env)
         self._edits.after_step()
@@ -73,6 +79,19 @@ class EpisodeBuffer:
             self._queued.popleft().result()
 
     def keep(self, terminated: bool, truncated: bool) -> None:
+        self._finish(terminated, truncated)
+        append(self._root, self._layout, self._files)
+
+    def hand_over(self, folder: Path, **notes: Any) -> tuple[Layout, EpisodeFiles]:
+        """In place of `keep`: its files, in a new folder, with more in their summary."""
+        self._finish(False, True, **notes)
+        folder.mkdir()
+        rows, videos, own = self._files
+        videos = {key: path.rename(folder / path.name) for key, path in videos.items()}
+        rows, own = (path.rename(folder / path.name) for path in (rows, own))
+        return self._layout, EpisodeFiles(rows, videos, own)
+
+    def _finish(self, terminated: bool, truncated: bool, **notes: Any) -> None:
         while self._queued:
             self._queued.popleft().result()
         self._writers.close()
@@ -80,8 +99,7 @@ class EpisodeBuffer:
         np.savez_compressed(self._files.final_observation, **self._row)  # type: ignore[arg-type]
         if self._edits.by_step:
             self._edits.write(self._files.edits)
-        write_json(self._files.summary, self._summary(terminated, truncated))
-        append(self._root, self._layout, self._files)
+        write_json(self._files.summary, self._summary(terminated, truncated) | notes)
 
     def close(self) -> None:
         with self._folder, contextlib.suppress(OSError):  # a full disk has been reported once
@@ -94,6 +112,7 @@ class EpisodeBuffer:
         self._files = files = EpisodeFiles(folder / "rows.parquet", videos, folder / "own")
         files.own.mkdir()
         self._rows, self._steps = enter(TableWriter(files.rows)), enter(TableWriter(files.steps))
+        self._states = enter(TableWriter(files.states))
         self._videos = {
             key: enter(
                 VideoWriter(path, self._layout.fps, for_training=True, lossless=self._lossless)
@@ -126,6 +145,7 @@ class EpisodeBuffer:
             "length": self.length,
             "is_success": self.has_succeeded,
             "is_edited": bool(self._edits.by_step),
+            **({"has_states": True} if self._has_states else {}),
             "terminated": bool(terminated),
             "truncated": bool(truncated),
             "final_info": self._info,
@@ -137,7 +157,7 @@ def has_several_rates(tasks: tuple[Any, ...]) -> bool:
     return len({getattr(task, "control_hz", None) for task in tasks}) > 1
 
 
-def _layout_of(env: ManipulationEnv, columns: Columns, lossless: bool) -> Layout:
+def layout_of(env: ManipulationEnv, columns: Columns, lossless: bool) -> Layout:
     features, fps = columns.features(), env.metadata["render_fps"]
     for feature in features.values():
         if feature["dtype"] == "video":

@@ -14,6 +14,7 @@ from manipgym._util.video import frames_of
 from manipgym.datasets import actions
 from manipgym.datasets.edits import EditAgain
 from manipgym.datasets.layout import EpisodeFiles, Layout, episode_count, read_json
+from manipgym.datasets.states import FollowStates
 from manipgym.datasets.store import append, claim
 from manipgym.datasets.tables import batches_of, rows_of
 from manipgym.envs.base import base_of
@@ -35,7 +36,7 @@ class RecordedEpisode:
     @functools.cached_property
     def summary(self) -> dict[str, Any]:
         """With `env_id`, `keywords`, `versions`, `length`, `is_success`, `is_edited` and more."""
-        summary = {"is_edited": False} | read_json(self.files.summary)
+        summary = {"is_edited": False, "has_states": False} | read_json(self.files.summary)
         del summary["histograms"]
         return summary
 
@@ -72,7 +73,8 @@ class RecordedEpisode:
     def make_env(self, **changes: Any) -> gym.Env:
         """An env like the one that recorded it, with no step limit unless one is given.
 
-        If the episode was edited, the env makes the same edits at the same steps.
+        If the episode was edited, the env makes the same edits at the same steps. If it was
+        imported, its actions lead to its stored states, and any others are simulated.
         """
         found, info = find_id(self.summary["env_id"]), self.summary["start"]["info"]
         keywords = self.summary["keywords"] | {"max_episode_steps": -1, "task_ids": info["task_id"]}
@@ -83,10 +85,12 @@ class RecordedEpisode:
         if "exact_assets" in info:
             keywords["pack"] = "official" if info["exact_assets"] else "stand-in"
         env = gym.make(found.name, **keywords | changes)
+        if self.summary["has_states"]:
+            env = FollowStates(env, str(self.files.states))
         return EditAgain(env, str(self.files.edits)) if self.summary["is_edited"] else env
 
     def snapshots(self, every: int = 10) -> list[Snapshot]:
-        """The moments before steps 0, `every` and so on, simulated anew, as for `SoftReset`."""
+        """The moments before steps 0, `every` and so on, played anew, as for `SoftReset`."""
         every, snapshots = choices.at_least(1, "every", every), []
         with self.make_env(obs_type="state") as env:
             env.reset(options={"snapshot": self.start()})

@@ -43,7 +43,7 @@ def minari_dataset(out: Path) -> Iterator[Export]:
         group = file.create_group(f"episode_{metadata['total_episodes']}")
         observation, info = env.reset(options=options)
         group.attrs.update(
-            _attributes(info), id=metadata["total_episodes"], total_steps=len(episode)
+            attributes_of(info), id=metadata["total_episodes"], total_steps=len(episode)
         )
         group.attrs["seed"] = info["episode_seed"]
         append(group, {"observations": observation, "infos": _scores(info)})
@@ -56,7 +56,7 @@ def minari_dataset(out: Path) -> Iterator[Export]:
 
     with replacing(out / "data") as folder:
         folder.mkdir()
-        with _new_file(folder / "main_data.hdf5", track_order=True) as (file, append):
+        with open_to_write(folder / "main_data.hdf5", track_order=True) as (file, append):
             yield export
         metadata |= {
             "minari_version": _MINARI_VERSION,
@@ -77,11 +77,11 @@ def robomimic_file(out: Path) -> Iterator[Export]:
         demos.attrs.setdefault("env_args", json.dumps(arguments))
         group = demos.create_group(name)
         observation, info = env.reset(options=options)
-        group.attrs.update(_attributes(info), num_samples=len(episode))
+        group.attrs.update(attributes_of(info), num_samples=len(episode))
         for step, (action, column) in enumerate(
             zip(episode.actions(), episode["action"], strict=True), start=1
         ):
-            state = np.concatenate([[base.data.time], base.data.qpos, base.data.qvel])
+            state = base.get_sim_state()
             append(group, {"obs": _keyed(observation), "states": state, "actions": column})
             observation, reward, *_ = env.step(action)
             is_last = np.uint8(step == len(episode))
@@ -89,7 +89,7 @@ def robomimic_file(out: Path) -> Iterator[Export]:
         demos.attrs["total"] += len(episode)
         masks["success" if episode.summary["is_success"] else "failure"].append(name.encode())
 
-    with replacing(out, ".hdf5", ".h5") as partial, _new_file(partial) as (file, append):
+    with replacing(out, ".hdf5", ".h5") as partial, open_to_write(partial) as (file, append):
         demos = file.create_group("data")
         demos.attrs["total"] = 0
         yield export
@@ -123,7 +123,7 @@ class _Disk(io.FileIO):
 
 
 @contextlib.contextmanager
-def _new_file(path: Path, **options: Any) -> Iterator[tuple[h5py.File, Callable[..., None]]]:
+def open_to_write(path: Path, **options: Any) -> Iterator[tuple[h5py.File, Callable[..., None]]]:
     """With a function that appends a row, and raises once the disk has refused something."""
 
     def append(group: h5py.Group, row: Mapping[str, Any]) -> None:
@@ -131,9 +131,10 @@ def _new_file(path: Path, **options: Any) -> Iterator[tuple[h5py.File, Callable[
         if disk.error:
             raise disk.error
 
-    with _Disk(path, "w+") as disk:
+    is_there = path.exists()
+    with _Disk(path, "r+" if is_there else "w+") as disk:
         try:
-            with h5py.File(disk, "w", **options) as file:
+            with h5py.File(disk, "r+" if is_there else "w", **options) as file:
                 yield file, append
         finally:
             if disk.error:  # and not what HDF5 has made of the missing bytes
@@ -165,7 +166,7 @@ def _keyed(observation: Any) -> Mapping[str, Any]:
     return observation if isinstance(observation, dict) else {"state": observation}
 
 
-def _attributes(info: dict[str, Any]) -> dict[str, Any]:
+def attributes_of(info: dict[str, Any]) -> dict[str, Any]:
     return {key: info[key] for key in ("task", "task_id", "instruction", "perturb")} | {
         "exact_assets": info.get("exact_assets", True)
     }

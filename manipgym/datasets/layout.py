@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from manipgym._util.files import check_format, write_atomically
 from manipgym._util.video import pixel_format
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""A dataset has it once an episode stores states. Until then it has 1, for earlier releases."""
 CHUNK_SIZE = 1000
 CHUNK_AND_FILE = "chunk-{chunk_index:03d}/file-{file_index:03d}"
 OWN_FOLDER = "manipgym"
@@ -51,10 +52,8 @@ class Layout:
         }
         return {"the robot": self.robot_type, "fps": self.fps, **self.conventions, **shapes}
 
-    def write(self, root: Path) -> None:
-        write_json(
-            root / _LAYOUT_FILE, {"format_version": FORMAT_VERSION, **dataclasses.asdict(self)}
-        )
+    def write(self, root: Path, version: int = 1) -> None:
+        write_json(root / _LAYOUT_FILE, {"format_version": version, **dataclasses.asdict(self)})
 
     @classmethod
     def read(cls, root: Path) -> "Layout | None":
@@ -113,6 +112,10 @@ class EpisodeFiles(NamedTuple):
     @property
     def edits(self) -> Path:
         return self.own / "edits.npz"
+
+    @property
+    def states(self) -> Path:
+        return self.own / "states.parquet"
 
     @property
     def steps(self) -> Path:

@@ -17,6 +17,7 @@ from manipgym.datasets.columns import feature
 from manipgym.datasets.layout import (
     CHUNK_AND_FILE,
     CHUNK_SIZE,
+    FORMAT_VERSION,
     INFO_FILE,
     OWN_FOLDER,
     EpisodeFiles,
@@ -78,6 +79,8 @@ def append(root: Path, layout: Layout, source: EpisodeFiles) -> None:
     summary = read_json(source.summary)
     instruction, length = summary["start"]["info"]["instruction"], summary["length"]
     with locked(root):
+        if summary.get("has_states"):
+            layout.write(root, FORMAT_VERSION)
         index = episode_count(root)
         first_frame = read_json(root / INFO_FILE)["total_frames"] if index else 0
         whole = Statistics.load(_statistics_file(root, index)) if index else Statistics()

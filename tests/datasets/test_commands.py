@@ -226,3 +226,27 @@ def test_runs_that_share_a_folder_take_different_seeds(tmp_path):
     assert seeds == [3, 4, 0, 1, 2, 5]
     with pytest.warns(UserWarning, match="will be duplicates"):
         record(episodes=1, seed=5, **STOVE)
+
+
+def test_lift2_is_recorded_and_redrawn_under_either_names(tmp_path):
+    def video(name):
+        (episode,) = manipgym.read_episodes(tmp_path / name)
+        (key,) = episode.layout.video_keys
+        return key, episode[key].tobytes()
+
+    def redraw(root, out, **keywords):
+        manipgym.replay(tmp_path / root, tmp_path / out, lossless=True, **keywords)
+        return video(out)
+
+    line = f"record {TASKS['ebench'][0]} --task-ids {TASKS['ebench'][1]} --episodes 1 --steps 2"
+    line += " --policy random --cameras top --image-size 16 --lossless --workers 1 --out"
+    assert main([*line.split(), str(tmp_path / "a"), "--camera-keys", "LeRobot"]) == 0
+    key, frames = video("a")
+    assert key == "observation.images.top"
+    assert manipgym.replay(tmp_path / "a").mismatches == {}
+    assert redraw("a", "b") == (key, frames)
+    assert redraw("a", "c", camera_keys="ebench") == ("video.top_camera_view", frames)
+    assert redraw("c", "d", camera_keys="lerobot") == (key, frames)
+    assert main([*line.split(), str(tmp_path / "a")]) == 1  # the default names do not fit
+    assert main([*line.split(), str(tmp_path / "e"), "--camera-keys", "openpi"]) == 1
+    assert len(manipgym.read_episodes(tmp_path / "a")) == 1

@@ -180,6 +180,6 @@ def test_a_recording_of_format_1_opens_and_takes_more(tmp_path):
         np.testing.assert_allclose(observation["agent_pos"], final, atol=1e-5)
     assert [episode.index for episode in manipgym.read_episodes(tmp_path)] == [0, 1, 0, 1]
     layout = tmp_path / "manipgym/dataset.json"
-    layout.write_text(json.dumps(json.loads(layout.read_text()) | {"format_version": 2}))
+    layout.write_text(json.dumps(json.loads(layout.read_text()) | {"format_version": 3}))
     with pytest.raises(ValueError, match="Upgrade manipgym"):
         manipgym.read_episodes(tmp_path)

@@ -49,6 +49,7 @@ def test_the_public_names():
             "evaluate",
             "expert",
             "fetch_assets",
+            "import_demos",
             "make_vec",
             "merge",
             "read_episodes",

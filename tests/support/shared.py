@@ -20,3 +20,5 @@ EBENCH_TASKS = _path("MANIPGYM_TEST_EBENCH_TASKS")
 needs_ebench_tasks = pytest.mark.skipif(
     not EBENCH_TASKS, reason="MANIPGYM_TEST_EBENCH_TASKS is not set"
 )
+HUMAN_DEMO = _path("MANIPGYM_TEST_HUMAN_DEMO")
+needs_human_demo = pytest.mark.skipif(not HUMAN_DEMO, reason="MANIPGYM_TEST_HUMAN_DEMO is not set")
