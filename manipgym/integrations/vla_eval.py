@@ -70,14 +70,14 @@ class Benchmark(StepBenchmark):  # type: ignore[misc]
             episodes=1,
         )
         self._plan, self._place = wanted.plan(), ("", "")
-        self._jobs, self._settings = list(self._plan), wanted.resolved(self._plan)
+        self._jobs, self._settings = sorted(self._plan), wanted.resolved(self._plan)
 
     def get_tasks(self) -> list[dict[str, Any]]:
         """vla-eval groups results by `name`, which is therefore the task's and not its prompt."""
         return [
-            {"name": f"{task.name} {job.split}".strip(), "suite": job.env_id}
+            {"name": f"{self._plan[job].name} {job.split}".strip(), "suite": job.env_id}
             | {"task_id": job.task_id, "number": number}
-            for number, (job, task) in enumerate(self._plan.items())
+            for number, job in enumerate(self._jobs)
         ]
 
     def reset(self, task: dict[str, Any]) -> Any:

@@ -1,5 +1,6 @@
 """The manual's links lead somewhere, and its code runs."""
 
+import os
 import re
 import shlex
 import subprocess
@@ -27,7 +28,7 @@ def test_links(page):
 
 @pytest.mark.sweep
 @each_page
-def test_code(page, tmp_path):
+def test_code(page, tmp_path, monkeypatch):
     """Its commands in order, and then its Python as one script, less the blocks that name files."""
     blocks, script = re.findall(r"(?s)```(sh|python)\n(.*?)```", page.read_text("utf-8")), []
     for text in (text for kind, text in blocks if kind == "python"):
@@ -42,6 +43,7 @@ def test_code(page, tmp_path):
         elif re.fullmatch(r"python \w+\.py", line):
             runs.append(line.split()[1:])
     runs.append(["-c", "\n".join(script)])
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     for arguments in runs:
         result = subprocess.run(
             [sys.executable, *arguments], cwd=tmp_path, capture_output=True, text=True
