@@ -1,7 +1,9 @@
 """The env behind every LIBERO and LIBERO-plus id."""
 
 import dataclasses
+import os
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from typing_extensions import Unpack
@@ -79,7 +81,8 @@ class LiberoEnv(ManipulationEnv):
         elif sum(given is not None for given in (bddl_file, bddl_text, category, difficulty)) > 1:
             raise ValueError("Give one of bddl_file and bddl_text, and no filter but task_ids.")
         else:
-            self.tasks = _own_tasks(bddl_file, bddl_text, task_ids, init_states is not False)
+            with_states = _reads_start_states(bddl_file, init_states)
+            self.tasks = _own_tasks(bddl_file, bddl_text, task_ids, with_states)
             stored = max(stored, *(len(task.start_states()) for task in self.tasks))
             if not self.tasks[1:]:  # some faults show only in the built scene
                 self._start(Start(self.tasks[0], SAMPLED, 0, Perturbations())).progress()
@@ -214,6 +217,13 @@ class LiberoEnv(ManipulationEnv):
 
 def _identity(task: LiberoTask) -> tuple[str, str, int]:
     return task.name, task.category, task.task_id
+
+
+def _reads_start_states(files: Paths | None, init_states: Numbers | bool | None) -> bool:
+    """One file by itself samples its starts, whatever lies beside it, unless it is told not to."""
+    if init_states is None and isinstance(files, str | os.PathLike):
+        return Path(files).expanduser().is_dir()
+    return init_states is not False
 
 
 def _own_tasks(

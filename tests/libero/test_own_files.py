@@ -110,11 +110,12 @@ def test_start_states_are_used_and_checked(tmp_path, rows):
     assert (env.reset(seed=0)[1]["init_state"], round(env.data.time, 3)) == (55, 55.5)
     np.savez(tmp_path / "pack.npz", rows[:, 1:])
     with pytest.raises(ValueError, match=r"pack.npz have 44 numbers.*pack.bddl have 45"):
-        state_env(bddl_file=path)
+        state_env(bddl_file=path, init_states=True)
     write(tmp_path / "pack.init", b"PK")
     with pytest.raises(ValueError, match=r"pack.init is not a file of start states"):
-        state_env(bddl_file=path)
-    assert state_env(bddl_file=path, init_states=False).reset(seed=0)[1]["init_state"] == -1
+        state_env(bddl_file=tmp_path)
+    for keywords in ({"bddl_file": tmp_path, "init_states": False}, {"bddl_file": path}):
+        assert state_env(**keywords).reset(seed=0)[1]["init_state"] == -1
 
 
 def test_an_evaluation_resumes_elsewhere_but_not_after_an_edit(folder, tmp_path, rows):

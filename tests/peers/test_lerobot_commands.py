@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -17,7 +18,7 @@ IS_OLD = bool(PYTHON and list(Path(PYTHON).parents[1].glob("lib/*/*/lerobot-0.4.
 pytestmark = [pytest.mark.peers, pytest.mark.skipif(not PYTHON, reason="needs LeRobot's Python")]
 needs_0_7 = pytest.mark.skipif(IS_OLD, reason="needs LeRobot 0.7")
 
-EVAL, OURS = "lerobot.scripts.lerobot_eval", "manipgym.commands"
+EVAL, OURS = "lerobot.scripts.lerobot_eval", "manipgym"
 SMALL = ["--env.observation_height=64", "--env.observation_width=64"]
 PLUGIN = ["--env.discover_packages_path=manipgym.integrations.lerobot", "--env.type=manipgym"]
 ACT = {"type": "act", "device": "cpu", "push_to_hub": "false", "use_vae": "false"}
@@ -25,11 +26,11 @@ ACT |= {"dim_model": 64, "dim_feedforward": 128, "pretrained_backbone_weights": 
 ACT |= {"n_encoder_layers": 1, "chunk_size": 10, "n_action_steps": 10, "optimizer_lr": 1e-3}
 
 
-def run(folder, *words, flavour="libero-plus"):
+def run(folder, *words, flavour="libero-plus", **variables):
     line = [PYTHON, "-m", "manipgym", "run", "--as", flavour, "--pack", "stand-in", "--", PYTHON]
-    offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(folder / "hub")}
+    variables |= {"HF_HUB_OFFLINE": "1", "HF_HOME": str(folder / "hub")}
     result = subprocess.run(
-        [*line, *words], cwd=folder, env=os.environ | offline, capture_output=True, text=True
+        [*line, *words], cwd=folder, env=os.environ | variables, capture_output=True, text=True
     )
     assert result.returncode == 0, result.stderr[-3000:]
     return result.stdout
@@ -37,9 +38,12 @@ def run(folder, *words, flavour="libero-plus"):
 
 def shown(folder, module, *words, flavour="libero-plus"):
     """A row for each observation that the policy got."""
-    script = Path(__file__).with_name("watch_lerobot.py")
-    run(folder, script, "shown.npz", module, *words, flavour=flavour)
-    return dict(np.load(folder / "shown.npz"))
+    watch = str(Path(__file__).with_name("watch"))
+    (folder / "shown").mkdir()
+    run(folder, "-m", module, *words, flavour=flavour, PYTHONPATH=watch)
+    batches = [dict(np.load(path)) for path in sorted(folder.glob("shown/*"))]
+    shutil.rmtree(folder / "shown")
+    return {key: np.concatenate([batch[key] for batch in batches]) for key in batches[0]}
 
 
 def evaluated(folder, policy, *words, episodes=1, batch=1, flavour="libero-plus"):

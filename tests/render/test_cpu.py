@@ -143,3 +143,16 @@ def test_it_draws_where_no_opengl_library_loads(named):
         print(env.reset(seed=0)[0]["image_wrist"].std() > 10)
     """
     assert run_python(code, MUJOCO_GL=named) == "True"
+
+
+def test_osmesa_is_loaded_only_when_it_is_used(opengl):
+    code = """if True:
+        import psutil
+        from manipgym.envs import mujoco
+        def is_loaded():
+            return any("OSMesa" in each.path for each in psutil.Process().memory_maps())
+        before = is_loaded()
+        with mujoco.Renderer(mujoco.MjModel.from_xml_string("<mujoco/>"), 4, 4) as renderer:
+            print(before, renderer.render().shape, is_loaded())
+    """
+    assert run_python(code, MUJOCO_GL="osmesa") == "False (4, 4, 3) True"
