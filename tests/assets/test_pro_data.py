@@ -99,6 +99,7 @@ def test_only_files_that_libero_lacks_are_fetched(bowl, site, tmp_path):
     assert {path.rpartition(".")[2] for path in site.asked} == {"xml", "png"}
 
 
+@pytest.mark.sweep
 def test_other_ids_need_none_of_it(full_cache, tmp_path):
     for path in cache_folder().iterdir():
         if not path.name.startswith(("libero-pro", "staging")):

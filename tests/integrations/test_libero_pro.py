@@ -79,6 +79,7 @@ def test_a_suite_that_is_copied_in_a_checkout(tmp_path, monkeypatch):
         suites[0].get_task_init_states(4)
 
 
+@pytest.mark.sweep
 def test_another_benchmark_says_whose_suite_it_is():
     suites = spec_of("liberoplus.liberoplus.benchmark").loader_state["get_benchmark_dict"]()
     with pytest.raises(KeyError, match="--as libero-pro"):

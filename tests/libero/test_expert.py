@@ -21,7 +21,7 @@ def test_each_base_task(env_id, task_id):
 
 
 @pytest.mark.parametrize(
-    ("suite", "task_id"),
+    "task",
     every_third(
         [
             ("Goal-Task", 9),
@@ -33,7 +33,8 @@ def test_each_base_task(env_id, task_id):
         ]
     ),
 )
-def test_what_only_libero_pro_asks_for(suite, task_id):
+def test_what_only_libero_pro_asks_for(task):
+    suite, task_id = task
     env = make(f"LiberoPro-{suite}-v0", task_ids=task_id, obs_type="state")
     assert any(succeeds(env, init_state=row) for row in range(3))
 

@@ -51,6 +51,7 @@ def test_perturbations_keep_the_changed_goal():
     assert [predicate.name for predicate in env.unwrapped.episode.problem.goal] == ["turnoff"]
 
 
+@pytest.mark.sweep
 def test_list_show_and_refusals(run):
     rows = json.loads(run("list liberopro-goal-task --task-ids 7 --json"))
     assert [(row["name"], row["instruction"]) for row in rows] == [
