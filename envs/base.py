@@ -1,6 +1,8 @@
 """The Gymnasium env that every task family shares."""
 
 import contextlib
+import functools
+import importlib.util
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -12,6 +14,7 @@ from gymnasium import spaces
 
 from manipgym._util import choices
 from manipgym._util.arrays import finite_array
+from manipgym._util.imports import load
 from manipgym.envs.episode import Episode
 from manipgym.envs.hooks import Observation, Outcome, StepHook
 from manipgym.envs.perturb.perturbations import (
@@ -30,7 +33,9 @@ from manipgym.registry.benchmark import Benchmark
 from manipgym.registry.ids import benchmark_of
 from manipgym.registry.selection import task_with_id
 
+RENDER_MODES = ["rgb_array", "human"]
 OBS_TYPES = ("pixels_agent_pos", "pixels", "state")
+_VIEWER = "manipgym.viewer.human:HumanView"
 
 
 class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
@@ -44,7 +49,8 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         cameras: The names of those to observe. By default all.
         depth, segmentation: Add these pictures for each camera.
         renderer: "cpu" is ours and "gl" is MuJoCo's. "auto" takes "gl" where it runs on a GPU.
-        render_mode: With "rgb_array", `render` gives the main camera's picture.
+        render_mode: With "rgb_array", `render` gives the main camera's picture. "human" shows
+            every step in the browser.
         control_mode: "relative", "absolute", or lift2's "joint". `action_spec` names the numbers.
         reward_type: "sparse" gives 1 on success. "dense" adds the step's change in progress.
         terminate_on_success: Whether success ends the episode.
@@ -52,10 +58,11 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         perturb: Perturbations to lay over every task, such as "camera,noise=fog:3" or "all".
     """
 
-    metadata: dict[str, Any] = {"render_modes": ["rgb_array"]}  # noqa: RUF012 - Gymnasium's convention
+    metadata: dict[str, Any] = {"render_modes": RENDER_MODES}  # noqa: RUF012 - Gymnasium's convention
     dimensions: tuple[str, ...] = VISUAL
     """Those that `perturb` can name."""
     tasks: tuple[Any, ...]
+    _viewer: Any = None
 
     def __init__(
         self,
@@ -83,7 +90,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         self.control_mode = choices.choose("control_mode", control_mode, robot_spec.actions)
         self.reward_type = choices.choose("reward_type", reward_type, ("sparse", "dense"))
         if render_mode is not None:
-            self.render_mode = choices.choose("render_mode", render_mode, ("rgb_array",))
+            self.render_mode = choices.choose("render_mode", render_mode, RENDER_MODES)
         self._terminate_on_success = choices.flag("terminate_on_success", terminate_on_success)
         self._hard_reset = choices.flag("hard_reset", hard_reset)
         extras = choices.flag("depth", depth), choices.flag("segmentation", segmentation)
@@ -94,9 +101,12 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         )
         self._running: Episode | None = None
         self._is_observed = True
-        self._hooks: tuple[StepHook, ...] = ()
+        self._viewer = load(_VIEWER)(self) if self.render_mode == "human" else None
+        self._hooks: tuple[StepHook, ...] = (self._viewer,) if self._viewer else ()
 
         self.metadata = dict(self.metadata)  # vector envs write into it
+        if not _has_viser():  # Gymnasium's checker tries every mode that an env lists
+            self.metadata["render_modes"] = ["rgb_array"]
         self.agent_pos_spec = robot_spec.agent_pos
         self.state_spec = state_spec
         self.action_spec = robot_spec.actions[self.control_mode]
@@ -321,7 +331,11 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         return dict(sorted(observation.items()))
 
     def render(self) -> np.ndarray | None:  # type: ignore[override]
-        """The main camera's picture, upright."""
+        """The main camera's picture, upright. In "human" mode the browser shows the env instead."""
+        if self.render_mode == "human":
+            if self._viewer:
+                self._viewer.show(self.observe())
+            return None
         if self.render_mode is None:
             gym.logger.warn("render() needs gym.make(..., render_mode='rgb_array').")
             return None
@@ -343,6 +357,8 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
     def close(self) -> None:
         """Free the renderer's memory. The env can still be used, and then makes a new one."""
         self.rig.release()
+        if self._viewer:
+            self._viewer.close()
 
     def snapshot(self) -> Snapshot:
         """Save the present moment, for `restore` or for the option `snapshot` of `reset`."""
@@ -413,7 +429,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         """Compiled loops hold raw addresses, so a copy takes the episode as a snapshot."""
         running = self.snapshot() if self._running else None
         edits = self._running.sim.edits() if self._running else {}
-        fresh = {"_hooks": (), "_is_observed": True}
+        fresh = {"_hooks": (), "_viewer": None, "_is_observed": True}
         return self.__dict__ | fresh | {"_running": running, "_edits": edits}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -448,6 +464,11 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
 
 class NoEpisodeError(gym.error.ResetNeeded, AttributeError):
     """Also an AttributeError, since libraries probe envs with `hasattr` before any reset."""
+
+
+@functools.cache
+def _has_viser() -> bool:
+    return importlib.util.find_spec("viser") is not None
 
 
 def base_of(env: gym.Env, user: str) -> ManipulationEnv:

@@ -68,6 +68,10 @@ class Episode(ABC):
     def info(self) -> dict[str, Any]:
         """A new dictionary, with `is_success`, `score` and those of `identity` among its keys."""
 
+    def goals(self) -> list[tuple[str, bool]]:
+        """Each part of the goal in words, and whether it is met."""
+        return [("success", self.info()["is_success"])]
+
     def progress(self) -> float:
         """Towards the goal, from 0 to 1. It depends on the present state alone."""
         return float(self.info()["score"])

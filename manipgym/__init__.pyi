@@ -6,6 +6,7 @@ from .commands.record import record as record
 from .commands.replay import replay as replay
 from .commands.rollout import rollout as rollout
 from .commands.show import show as show
+from .commands.view import view as view
 from .datasets.episodes import RecordedEpisode as RecordedEpisode
 from .datasets.episodes import merge as merge
 from .datasets.episodes import read_episodes as read_episodes

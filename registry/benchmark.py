@@ -79,6 +79,8 @@ class Benchmark:
     """Gives an id's tasks, in order of `task_id`."""
     expert: Lazy | None = None
     """An `Expert`, which is made with the env."""
+    driver: Lazy | None = None
+    """A `Driver`, with which a person moves the robot in the viewer."""
     aliases: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Other names that `evaluate` takes, each for some ids."""
     filters: Mapping[str, Lazy] = field(default_factory=dict)

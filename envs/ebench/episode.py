@@ -138,6 +138,9 @@ class EBenchEpisode(Episode):
         # Training episodes have no number, and RL libraries keep their statistics under this key.
         return info if self.split == "train" else info | {"episode": self.number}
 
+    def goals(self) -> list[tuple[str, bool]]:
+        return self.score.described()
+
     def progress(self) -> float:
         return 0.0 if self.has_failed else self._progress.measure(self.score)
 

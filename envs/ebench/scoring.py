@@ -38,6 +38,23 @@ class Score:
         """For each sub-goal of the current stage, whether its count has begun."""
         return [held > 0 for held in self._held_steps[: len(self._sub_goals[self.stage])]]
 
+    def described(self) -> list[tuple[str, bool]]:
+        """Each sub-goal in words, and its flag. Which way a past stage took is not kept."""
+        rows, flags, holding = [], iter(self.flags()), iter(self.holding())
+        for number, stage in enumerate(self._stages):
+            title = f"stage {number + 1}: " if len(self._stages) > 1 else ""
+            if number < self.stage and len(stage) > 1:
+                rows.append((f"{title}one of {len(stage)} ways", True))
+                continue
+            for index, way in enumerate(stage):
+                for goal in way:
+                    text = title + f"way {index + 1}: " * (len(stage) > 1) + goal.describe()
+                    is_met, is_held = number < self.stage, False
+                    if number == self.stage:
+                        is_met, is_held = next(flags), next(holding)
+                    rows.append((text + ", being held" * (is_held and not is_met), is_met))
+        return rows
+
     def advance(self, holds: Callable[[Condition | Not], bool]) -> None:
         """Call after each control step."""
         steps, earlier_counts = self._steps_in_stage, self._held_steps.copy()

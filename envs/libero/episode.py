@@ -192,6 +192,9 @@ class LiberoEpisode(Episode):
             "perturb": self.perturb_text,
         }
 
+    def goals(self) -> list[tuple[str, bool]]:
+        return list(zip(map(str, self.problem.goal), self.goal.verdicts(), strict=True))
+
     def progress(self) -> float:
         return self._progress.measure()
 

@@ -18,6 +18,7 @@ COMMANDS = {
     "list": "List the ids, or the tasks of one.",
     "show": "Say what a variant changes, and picture it beside its base task.",
     "rollout": "Run one episode, by its expert or at random, and film it.",
+    "view": "Watch and drive an env, or go through a folder's episodes, in the browser.",
     "record": "Record a policy's episodes as a LeRobot dataset.",
     "import": "Draw LIBERO's HDF5 demonstrations anew, as a recording.",
     "replay": "Check a recording, or draw or export it anew.",

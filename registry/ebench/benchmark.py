@@ -12,6 +12,7 @@ EBENCH = Benchmark(
     env="manipgym.envs.ebench.env:EBenchEnv",
     tasks="manipgym.registry.ebench.catalogue:tasks_of",
     expert="manipgym.experts.lift2.expert:Lift2Expert",
+    driver="manipgym.viewer.drivers:Lift2Driver",
     aliases={track: [env_id] for track, env_id in TRACK_IDS.items()},
     options=("split", "episode"),
     episodes="manipgym.registry.ebench.splits:EBenchEpisodes",

@@ -12,6 +12,9 @@ class Condition:
     subject: str
     target: str = ""
 
+    def describe(self) -> str:
+        return f"{type(self).__name__}({', '.join(filter(None, (self.subject, self.target)))})"
+
 
 class In(Condition):
     """At least half of the subject's surface is inside the target's convex hull."""
@@ -86,6 +89,9 @@ class Between(Condition):
 class Not:
     condition: Condition
 
+    def describe(self) -> str:
+        return f"not {self.condition.describe()}"
+
 
 @dataclass(frozen=True)
 class SubGoal:
@@ -97,6 +103,9 @@ class SubGoal:
     hold_steps: int = 50
     latched: bool = False
     """Then a false sample does not clear the count."""
+
+    def describe(self) -> str:
+        return " and ".join(condition.describe() for condition in self.conditions)
 
 
 Alternative = tuple[SubGoal, ...]

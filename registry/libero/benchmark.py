@@ -25,6 +25,7 @@ LIBERO_PLUS = Benchmark(
     env="manipgym.envs.libero.env:LiberoEnv",
     tasks="manipgym.registry.libero.tasks:tasks_of",
     expert="manipgym.experts.panda.expert:PandaExpert",
+    driver="manipgym.viewer.drivers:PandaDriver",
     aliases={s: [i] for s, i in VARIANT_IDS.items()} | {"libero_plus": [*VARIANT_IDS.values()]},
     filters={
         "category": "manipgym.registry.libero.filters:in_categories",

@@ -58,7 +58,7 @@ def test_the_public_names():
             "register_predicate",
             "replay",
         ),
-        *("report", "rollout", "serve", "show", "split_tasks", "tasks"),
+        *("report", "rollout", "serve", "show", "split_tasks", "tasks", "view"),
     ]
     assert wrappers.__all__ == [
         *(

@@ -53,7 +53,7 @@ class Items:
         self._geometries: list[Arrays] = []
         self._reusable = earlier._assets if earlier else {}
 
-        shapes = _visible_shapes(scene, model)
+        self.shapes = shapes = _visible_shapes(scene, model)
         if len(shapes) > MAX_ITEMS:
             raise ValueError(f"renderer='cpu' draws at most {MAX_ITEMS} geoms, not {len(shapes)}.")
         self.records = np.zeros(len(shapes), ITEM)
