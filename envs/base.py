@@ -25,6 +25,9 @@ from manipgym.envs.perturb.perturbations import (
 )
 from manipgym.envs.render.camera_matrices import CameraMatrices
 from manipgym.envs.render.cameras import Cameras, Size
+from manipgym.envs.render.interface import Mount
+from manipgym.envs.render.own_cameras import CameraRequest
+from manipgym.envs.render.point_cloud import PointCloud
 from manipgym.envs.sim.model_edits import Edits, edits_between
 from manipgym.envs.snapshot import Snapshot, checked
 from manipgym.envs.spec import RobotSpec, VectorSpec
@@ -34,8 +37,10 @@ from manipgym.registry.ids import benchmark_of
 from manipgym.registry.selection import task_with_id
 
 RENDER_MODES = ["rgb_array", "human"]
-OBS_TYPES = ("pixels_agent_pos", "pixels", "state")
 _VIEWER = "manipgym.viewer.human:HumanView"
+OBS_TYPES = ("pixels_agent_pos", "pixels", "state", "pixels_state")
+VECTOR_KEYS = ("agent_pos", "state")
+"""An observation's other keys are a kind of picture and a camera's name."""
 
 
 class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
@@ -44,14 +49,17 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
     A benchmark's env sets `tasks`, and supplies its episodes through `_start` and `_resume`.
 
     Args:
-        obs_type: "pixels_agent_pos", "pixels", or "state", which draws nothing.
+        obs_type: "pixels_agent_pos", "pixels", "state", which draws nothing, or "pixels_state",
+            which has the pictures, `agent_pos` and `state`.
         image_size: One number, (height, width), or a dictionary of those by camera.
-        cameras: The names of those to observe. By default all.
+        cameras: Those to observe, by default the robot's. Each is a name, such as "birdview", or
+            describes your own: a dictionary of `name`, `position`, `look_at` or `quaternion`, and
+            maybe `up`, `fovy_deg` and the `body` that it rides on.
         depth, segmentation: Add these pictures for each camera.
         renderer: "cpu" is ours and "gl" is MuJoCo's. "auto" takes "gl" where it runs on a GPU.
         render_mode: With "rgb_array", `render` gives the main camera's picture. "human" shows
             every step in the browser.
-        control_mode: "relative", "absolute", or lift2's "joint". `action_spec` names the numbers.
+        control_mode: "relative", "absolute", or "joint". `action_spec` names the numbers.
         reward_type: "sparse" gives 1 on success. "dense" adds the step's change in progress.
         terminate_on_success: Whether success ends the episode.
         hard_reset: Rebuild the scene and the renderer at each reset. Slower, with the same bits.
@@ -61,6 +69,8 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
     metadata: dict[str, Any] = {"render_modes": RENDER_MODES}  # noqa: RUF012 - Gymnasium's convention
     dimensions: tuple[str, ...] = VISUAL
     """Those that `perturb` can name."""
+    arena_cameras: Mapping[str, str | Mount] = {}
+    """Those that `cameras` can name beside the robot's: each is in the model, or is placed."""
     tasks: tuple[Any, ...]
     _viewer: Any = None
 
@@ -73,7 +83,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         *,
         obs_type: str = "pixels_agent_pos",
         image_size: Size | Mapping[str, Size] | None = None,
-        cameras: str | Iterable[str] | None = None,
+        cameras: CameraRequest | None = None,
         depth: bool = False,
         segmentation: bool = False,
         renderer: str = "cpu",
@@ -97,7 +107,13 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         if self.obs_type == "state" and any(extras):
             raise ValueError("depth and segmentation need obs_type 'pixels' or 'pixels_agent_pos'.")
         self.rig = Cameras(
-            robot_spec.cameras, cameras, image_size, *extras, image_orientation, renderer
+            robot_spec.cameras,
+            cameras,
+            image_size,
+            *extras,
+            image_orientation,
+            renderer,
+            self.arena_cameras,
         )
         self._running: Episode | None = None
         self._is_observed = True
@@ -189,6 +205,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         return observation
 
     def _enter(self, episode: Episode, observation: Observation | None = None) -> Observation:
+        self.rig.check_bodies(episode)
         self._running = episode
         if self._hard_reset:
             self.rig.release()
@@ -326,8 +343,10 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         if self.obs_type == "state":
             return episode.state_vector()
         observation = self.rig.observe(episode)
-        if self.obs_type == "pixels_agent_pos":
+        if self.obs_type != "pixels":
             observation["agent_pos"] = episode.agent_pos()
+        if self.obs_type == "pixels_state":
+            observation["state"] = episode.state_vector()
         return dict(sorted(observation.items()))
 
     def render(self) -> np.ndarray | None:  # type: ignore[override]
@@ -353,6 +372,16 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
     def camera_matrices(self, camera: str | None = None) -> CameraMatrices:
         """For the present observation, in its size and orientation."""
         return self.rig.matrices(self._present(), self.rig.named(camera))
+
+    def point_cloud(self, cameras: str | Iterable[str] | None = None) -> PointCloud:
+        """The `points` in the world's frame that cameras see now, with `colors` and `labels`.
+
+        It draws what it needs, at the cameras' `image_size`, whatever the env observes.
+
+        Args:
+            cameras: Their names. By default those of the keyword `cameras`.
+        """
+        return self.rig.point_cloud(self._present(), cameras)
 
     def close(self) -> None:
         """Free the renderer's memory. The env can still be used, and then makes a new one."""
@@ -449,8 +478,10 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         if self.obs_type == "state":
             return self.state_spec.space()
         boxes = self.rig.spaces()
-        if self.obs_type == "pixels_agent_pos":
+        if self.obs_type != "pixels":
             boxes["agent_pos"] = self.agent_pos_spec.space()
+        if self.obs_type == "pixels_state":
+            boxes["state"] = self.state_spec.space()
         return spaces.Dict(boxes)
 
     def _checked_action(self, action: object) -> Any:

@@ -7,6 +7,7 @@ from typing import Any, TypedDict, TypeVar, get_args
 from manipgym._util.choices import Numbers
 from manipgym.envs.perturb.perturbations import PerturbationRequest
 from manipgym.envs.render.cameras import Size
+from manipgym.envs.render.own_cameras import CameraRequest
 from manipgym.registry.libero.own_files import Paths
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -15,7 +16,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 class ObservationOptions(TypedDict, total=False):
     obs_type: str
     image_size: Size | Mapping[str, Size] | None
-    cameras: str | Iterable[str] | None
+    cameras: CameraRequest | None
     depth: bool
     segmentation: bool
     renderer: str

@@ -9,6 +9,7 @@ import numpy as np
 from gymnasium import spaces
 
 from manipgym._util.arrays import as_array
+from manipgym.envs.base import VECTOR_KEYS
 from manipgym.envs.ebench import spec as lift2
 from manipgym.envs.ebench import state as ebench_state
 from manipgym.envs.libero import state as libero_state
@@ -32,7 +33,7 @@ class UnifiedSpec(Translator):
     """The Panda takes the place of lift2's left arm. What a robot lacks is 0, and masked.
 
     It sets all the env's cameras to `image_size`: by default the size that the env was given for
-    its first camera, or 256.
+    its first camera, or 256. The arena's cameras and the user's keep their names.
     """
 
     def __init__(self, env: gym.Env, image_size: Size | None = None) -> None:
@@ -58,6 +59,8 @@ class UnifiedSpec(Translator):
             slot: next((name for name in names if f"image_{name}" in keys), None)
             for slot, names in CAMERA_SLOTS.items()
         }
+        names = [key.removeprefix("image_") for key in keys if key.startswith("image_")]
+        self._other_cameras = [name for name in names if name not in self._cameras.values()]
         self.observation_space = self._observation_space_for(env.observation_space)
 
     def action(self, action: Any) -> np.ndarray:
@@ -70,9 +73,7 @@ class UnifiedSpec(Translator):
     def observation(self, observation: Any) -> Any:
         """The env's observation in the shared space, with its masks."""
         if not isinstance(observation, dict):
-            state = self._state.padded(observation)
-            state[self.state_spec.slices["action_mask"]] = self._actions.mask
-            return state
+            return self._shared_state(observation)
         unified = {
             "action_mask": self._actions.mask.copy(),
             "camera_mask": np.array([bool(c) for c in self._cameras.values()], np.float32),
@@ -80,19 +81,31 @@ class UnifiedSpec(Translator):
         if "agent_pos" in observation:
             unified["agent_pos"] = self._agent_pos.padded(observation["agent_pos"])
             unified["agent_pos_mask"] = self._agent_pos.mask.copy()
+        if "state" in observation:
+            unified["state"] = self._shared_state(observation["state"])
         for kind, blank in _by_kind(observation).items():
+            unified |= {f"{kind}_{c}": observation[f"{kind}_{c}"] for c in self._other_cameras}
             for slot, camera in self._cameras.items():
                 picture = observation[f"{kind}_{camera}"] if camera else np.zeros_like(blank)
                 unified[f"{kind}_{slot}"] = picture
         return dict(sorted(unified.items()))
+
+    def _shared_state(self, own: np.ndarray) -> np.ndarray:
+        state = self._state.padded(own)
+        state[self.state_spec.slices["action_mask"]] = self._actions.mask
+        return state
 
     def _observation_space_for(self, own: spaces.Space) -> spaces.Space:
         if not isinstance(own, spaces.Dict):
             return self.state_spec.space()
         mask_sizes = {"action_mask": len(self._actions.mask), "camera_mask": len(CAMERA_SLOTS)}
         boxes = {
-            f"{kind}_{slot}": box for kind, box in _by_kind(own).items() for slot in CAMERA_SLOTS
+            f"{kind}_{slot}": box
+            for kind, box in _by_kind(own).items()
+            for slot in (*CAMERA_SLOTS, *self._other_cameras)
         }
+        if "state" in own.spaces:
+            boxes["state"] = self.state_spec.space()
         if "agent_pos" in own.spaces:
             boxes["agent_pos"] = self.agent_pos_spec.space()
             mask_sizes["agent_pos_mask"] = len(self._agent_pos.mask)
@@ -140,4 +153,4 @@ def _state_spec(action_spec: VectorSpec) -> VectorSpec:
 
 def _by_kind(pictures: Any) -> dict[str, Any]:
     """One of the images, one of the depths and one of the segmentations, if there are any."""
-    return {key.partition("_")[0]: each for key, each in pictures.items() if key != "agent_pos"}
+    return {key.partition("_")[0]: each for key, each in pictures.items() if key not in VECTOR_KEYS}

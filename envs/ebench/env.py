@@ -12,6 +12,7 @@ from manipgym.envs.base import ManipulationEnv
 from manipgym.envs.ebench import spec, state
 from manipgym.envs.ebench.control import Command
 from manipgym.envs.ebench.episode import EBenchEpisode
+from manipgym.envs.ebench.viewpoints import ROOM_CAMERAS
 from manipgym.envs.episode import Episode
 from manipgym.envs.options import CommonOptions, named_options
 from manipgym.envs.perturb.perturbations import Perturbations
@@ -34,6 +35,7 @@ class EBenchEnv(ManipulationEnv):
     """
 
     metadata = ManipulationEnv.metadata | {"render_fps": spec.SPEC.control_hz}
+    arena_cameras = ROOM_CAMERAS
 
     @named_options(ManipulationEnv.__init__)
     def __init__(

@@ -1,4 +1,4 @@
-"""Moving lift2's chassis cameras as LIBERO-plus moves its main one."""
+"""The room's cameras, and moving lift2's chassis cameras as LIBERO-plus moves its main one."""
 
 import dataclasses
 
@@ -7,8 +7,14 @@ import numpy as np
 
 from manipgym.envs.jit import rotations
 from manipgym.envs.perturb.camera import shifted_pose
+from manipgym.envs.render.own_cameras import mount_looking_at
 from manipgym.registry.libero.variants import CameraShift
 
+ROOM_CAMERAS = {
+    "birdview": mount_looking_at((0.5, 0, 3.5), (0.5, 0, 0)),
+    "sideview": mount_looking_at((0.2, 2, 1.8), (0.5, 0, 0.7)),
+}
+"""Ours, since EBench has none. A view from the front would be behind the wall in some rooms."""
 # LIBERO's camera faces backwards along x, and these forwards, so we work half a turn round.
 _HALF_TURN = np.diag([-1.0, -1.0, 1.0])
 _PIVOT_DISTANCES_M = {"top": 0.4, "overlook": 0.9}

@@ -49,6 +49,7 @@ class LiberoEnv(ManipulationEnv):
     """
 
     metadata = ManipulationEnv.metadata | {"render_fps": panda.SPEC.control_hz}
+    arena_cameras = panda.ARENA_CAMERAS
     dimensions = DIMENSIONS
 
     @named_options(ManipulationEnv.__init__)

@@ -1,6 +1,7 @@
 """One episode of a LIBERO task, by upstream's protocol."""
 
 import functools
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -37,6 +38,7 @@ GIVEN = -2
 """That of one that started from a state of the caller's."""
 
 _CAMERA_PIVOT_M = (0.0, 0.0, 0.8)  # in every arena, even where the camera does not look at it
+_FRONTVIEW_QUATERNION = np.array([0.56, 0.43, 0.43, 0.56]) / math.hypot(0.56, 0.43, 0.43, 0.56)
 _SETTLING = np.tile([0.0, 0.0, 0.0, 0.0, 0.0, 0.0, -1.0], (10, 1))
 _BURNER_LIT_FROM_RAD = OBJECT_KINDS["flat_stove"].joint_states["turnon"].threshold
 _FAR_BEYOND_REACH = 1e6
@@ -98,6 +100,8 @@ class LiberoEpisode(Episode):
 
         camera = model.camera("agentview")
         camera.pos, camera.quat = main_camera_pose(task, rounded=rounded_camera)
+        front = model.camera("frontview")
+        front.pos, front.quat = self._arena.frontview_position, _FRONTVIEW_QUATERNION
         if task.light and not self.exact_assets:
             stand_ins.relight(model, stand_ins.generator_for(task.name))
         restyle(model, scene, perturbations)
@@ -110,7 +114,7 @@ class LiberoEpisode(Episode):
         if init_state != SAMPLED:
             self.load_row(self._composed.start_states()[init_state])
         self.loop.run(_SETTLING[:-1])
-        self._act(_SETTLING[-1], absolute=False)
+        self._act(_SETTLING[-1], "relative")
 
     def arrange(self, seed: int, stream: PlacementStream | None) -> None:
         """Upstream's bare reset, in which nothing settles. Without a stream, nothing is placed."""
@@ -155,7 +159,7 @@ class LiberoEpisode(Episode):
         action = clipped(action, -_FAR_BEYOND_REACH, _FAR_BEYOND_REACH)
         if self.has_failed:
             self.sim.update_observed()
-        elif self._act(action, control_mode == "absolute"):
+        elif self._act(action, control_mode):
             self._is_unstable = True
             self.loop.put_back()
         self.step += 1
@@ -164,10 +168,10 @@ class LiberoEpisode(Episode):
     def has_failed(self) -> bool:
         return self._is_unstable
 
-    def _act(self, action: np.ndarray, absolute: bool) -> bool:
+    def _act(self, action: np.ndarray, control_mode: str) -> bool:
         """Returns whether MuJoCo has found the state unstable."""
         self.light_burners()  # upstream does so after the frame, so it shows one step late
-        return self.loop.run(action[None], absolute=absolute)
+        return self.loop.run(action[None], control_mode)
 
     def light_burners(self) -> None:
         if self._burners:

@@ -5,20 +5,31 @@ import functools
 import numpy as np
 
 from manipgym.assets.file_set import ROBOT_MODELS
+from manipgym.envs.render.interface import Mount
 from manipgym.envs.scene import mjcf
-from manipgym.envs.spec import ARM_ACTIONS, ARM_STATE, CameraSpec, RobotSpec
+from manipgym.envs.spec import ARM_ACTIONS, ARM_STATE, CameraSpec, Field, RobotSpec, VectorSpec
 from manipgym.registry.libero.arenas import Arena
 from manipgym.registry.libero.variants import RobotStart
 
+_JOINT_TARGETS = Field("joints", 7, "rad", "joint", 3.7525)  # the sixth's range ends there
+_JOINT_ACTION = VectorSpec((_JOINT_TARGETS, ARM_ACTIONS["absolute"].fields[-1]))
 SPEC = RobotSpec(
     agent_pos=ARM_STATE,
-    actions=ARM_ACTIONS,
+    actions=ARM_ACTIONS | {"joint": _JOINT_ACTION},
     cameras={
         "agentview": CameraSpec("agentview", (256, 256)),
         "wrist": CameraSpec("robot0_eye_in_hand", (256, 256)),
     },
     control_hz=20,
 )
+ARENA_CAMERAS: dict[str, str | Mount] = {
+    **{name: name for name in ("frontview", "birdview", "sideview")},
+    "robotview": "robot0_robotview",
+    "galleryview": Mount(  # upstream's code adds it to every arena
+        (2.844547668904445, 2.1279684793440667, 3.128616846013882),
+        (0.42261379957199097, 0.23374411463737488, 0.41646939516067505, 0.7702690958976746),
+    ),
+}
 ROOT_BODY = "robot0_base"
 HAND_BODY = "robot0_right_hand"
 GRIP_SITE = "gripper0_grip_site"

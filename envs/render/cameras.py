@@ -13,8 +13,16 @@ from manipgym.envs.jit.kernels import kernel
 from manipgym.envs.perturb.noise import add_noise, noise_generator
 from manipgym.envs.render.camera_matrices import CameraMatrices
 from manipgym.envs.render.choice import RENDERERS, open_renderer, resolve_renderer
-from manipgym.envs.render.interface import MAX_DEPTH_M, Frame, Renderer, View
+from manipgym.envs.render.interface import MAX_DEPTH_M, Frame, Mount, Renderer, View
 from manipgym.envs.render.looks import check_looks
+from manipgym.envs.render.own_cameras import (
+    EXAMPLE,
+    CameraRequest,
+    OwnCamera,
+    on_its_body,
+    read_cameras,
+)
+from manipgym.envs.render.point_cloud import PointCloud
 from manipgym.envs.scene.scene import Scene
 from manipgym.envs.spec import CameraSpec
 
@@ -22,6 +30,8 @@ Size = int | Sequence[int]
 MAX_IMAGE_SIDE = 4096
 # Row and column steps from OpenGL's order, in which the first row is the bottom one.
 ORIENTATIONS = {"dataset": (-1, -1), "upright": (-1, 1), "raw": (1, 1)}
+# Datasets and UnifiedSpec give these names to the robots' cameras.
+_TAKEN_NAMES = ("image", "image2", "eye_in_hand", "main", "wrist", "second_wrist", "overlook")
 
 
 class Shot(NamedTuple):
@@ -33,26 +43,42 @@ class Shot(NamedTuple):
 
 
 class Cameras:
+    """The robot's are observed by default, and the arena's, of the same size, if they are named."""
+
+    _own: Mapping[str, OwnCamera] = {}
+
     def __init__(
         self,
         specs: Mapping[str, CameraSpec],
-        names: str | Iterable[str] | None,
+        names: CameraRequest | None,
         image_size: Size | Mapping[str, Size] | None,
         depth: bool,
         segmentation: bool,
         orientation: str,
         renderer: str,
+        of_arena: Mapping[str, str | Mount] | None = None,
     ) -> None:
         self._views = {
             name: View(spec.model_name, *spec.default_size, depth, segmentation)
             for name, spec in specs.items()
         }
+        entries = list(specs) if names is None else read_cameras(names)
+        main = next(iter(self._views.values()))
+        self._views |= {name: main._replace(camera=at) for name, at in (of_arena or {}).items()}
+        for own in dict.fromkeys(each for each in entries if isinstance(each, OwnCamera)):
+            if choices.plain(own.name) in map(choices.plain, (*self._views, *_TAKEN_NAMES)):
+                raise ValueError(f"The name {own.name!r} is taken. Give your camera another.")
+            self._views[own.name] = main._replace(camera=own.mount)
+            self._own = {**self._own, own.name: own}
         self.given_size: tuple[int, int] | None = None
         """Of the first camera that was given one."""
         if image_size is not None:
             self.resize(image_size)
-        given = specs if names is None else choices.names(names)
-        self._observed = list(dict.fromkeys(choices.choose("camera", n, specs) for n in given))
+        given = (each.name if isinstance(each, OwnCamera) else each for each in entries)
+        try:
+            self._observed = self._chosen(given)
+        except ValueError as error:
+            raise ValueError(f"{error} Or describe your own, as in {EXAMPLE}.") from None
         if not self._observed:
             raise ValueError(
                 f"cameras is empty. Choose from {list(specs)}, or use obs_type='state'."
@@ -73,7 +99,7 @@ class Cameras:
         views = {name: self._views[name] for name in self._observed}
         first = views[self._observed[0]]
         return {
-            "cameras": self._observed.copy(),
+            "cameras": [self._own[name].text if name in self._own else name for name in views],
             "image_size": {name: [view.height, view.width] for name, view in views.items()},
             "depth": first.depth,
             "segmentation": first.segmentation,
@@ -117,6 +143,13 @@ class Cameras:
         """By default the first that is observed."""
         return self._observed[0] if name is None else choices.choose("camera", name, self._views)
 
+    def _chosen(self, names: Iterable[str]) -> list[str]:
+        return list(dict.fromkeys(choices.choose("camera", name, self._views) for name in names))
+
+    def check_bodies(self, episode: Episode) -> None:
+        for own in self._own.values():
+            on_its_body(own.mount, episode)
+
     def size_of(self, name: str) -> tuple[int, int]:
         return self._views[name].height, self._views[name].width
 
@@ -128,10 +161,15 @@ class Cameras:
 
     def matrices(self, episode: Episode, name: str) -> CameraMatrices:
         episode.sim.update_observed()
-        steps = ORIENTATIONS[self.orientation]
-        return CameraMatrices.of(
-            episode.sim.model, episode.sim.observed_data, self._views[name], steps
-        )
+        return _matrices(episode, self._views[name], self.orientation)
+
+    def point_cloud(self, episode: Episode, names: str | Iterable[str] | None) -> PointCloud:
+        chosen = self._observed if names is None else self._chosen(choices.names(names))
+        if not chosen:
+            raise ValueError(f"cameras is empty. Choose from {list(self._views)}.")
+        views = [self._views[name]._replace(depth=True, segmentation=True) for name in chosen]
+        matrices = (_matrices(episode, view, "raw") for view in views)
+        return PointCloud.of(zip(self.draw_clean(episode, views), matrices, strict=True))
 
     def upright(self, picture: np.ndarray) -> np.ndarray:
         raw = _oriented(picture, self.orientation)  # each orientation undoes itself
@@ -163,8 +201,19 @@ class Cameras:
             check_looks(episode.sim.model, episode.sim.unedited_model)
         if self._renderer is None:
             self._renderer = open_renderer(self.renderer_name)
-        data = data or episode.sim.observed_data
+        data, views = data or episode.sim.observed_data, [_placed(view, episode) for view in views]
         return self._renderer.draw(scene or episode.scene, episode.sim.model, data, views)
+
+
+def _placed(view: View, episode: Episode) -> View:
+    if isinstance(view.camera, str):
+        return view
+    return view._replace(camera=on_its_body(view.camera, episode))
+
+
+def _matrices(episode: Episode, view: View, orientation: str) -> CameraMatrices:
+    sim, steps = episode.sim, ORIENTATIONS[orientation]
+    return CameraMatrices.of(sim.model, sim.observed_data, _placed(view, episode), steps)
 
 
 def _with_noise(image: np.ndarray, episode: Episode, camera: str) -> np.ndarray:

@@ -8,14 +8,21 @@ import mujoco
 import numpy as np
 
 from manipgym.envs.render.gl_context import gl_thread
-from manipgym.envs.render.interface import MAX_DEPTH_M, OPAQUE_FROM_ALPHA, Frame, View
+from manipgym.envs.render.interface import (
+    MAX_DEPTH_M,
+    OPAQUE_FROM_ALPHA,
+    Frame,
+    Mount,
+    View,
+    camera_pose,
+)
 from manipgym.envs.render.looks import LIGHT_FIELDS, SETTINGS, SHAPE_FIELDS
 from manipgym.envs.scene.scene import VISIBLE_GEOM_GROUPS, Scene
 from manipgym.envs.sim import model_edits
 
-_POSES = ("geom_xpos", "geom_xmat", "site_xpos", "site_xmat", "cam_xpos", "cam_xmat")
+_POSES = ("geom_xpos", "geom_xmat", "site_xpos", "site_xmat")
 _LIGHT_POSES = ("light_xpos", "light_xdir")
-_LOOKS = (*SHAPE_FIELDS, *LIGHT_FIELDS, *SETTINGS, "cam_fovy", "cam_sensorsize")
+_LOOKS = (*SHAPE_FIELDS, *LIGHT_FIELDS, *SETTINGS)
 _stages: "weakref.WeakSet[_Stage]" = weakref.WeakSet()
 _stages_in_use: "weakref.WeakKeyDictionary[GlRenderer, _Stage]" = weakref.WeakKeyDictionary()
 _recent_stages: "deque[_Stage]" = deque(maxlen=2)  # each takes hundreds of megabytes
@@ -104,7 +111,23 @@ class _Stage:
         self._take_looks(scene, model)
         for name in _POSES + _LIGHT_POSES:
             getattr(self._data, name)[:] = getattr(data, name)
-        return [self._draw_view(scene, view) for view in views]
+        frames = []
+        for view in views:
+            self._take_camera(model, data, view)
+            frames.append(self._draw_view(scene, view))
+        return frames
+
+    def _take_camera(self, model: mujoco.MjModel, data: mujoco.MjData, view: View) -> None:
+        """One that is not in the model borrows the place of the first."""
+        if isinstance(view.camera, Mount):
+            index, lens = 0, (view.camera.fovy_deg, 0)
+        else:
+            index = model.camera(view.camera).id
+            lens = model.cam_fovy[index], model.cam_sensorsize[index]
+        self._model.cam_fovy[index], self._model.cam_sensorsize[index] = lens
+        position, rotation = camera_pose(data, view)
+        self._data.cam_xpos[index], self._data.cam_xmat[index] = position, rotation.ravel()
+        self._camera.fixedcamid = index
 
     def _take_looks(self, scene: Scene, model: mujoco.MjModel) -> None:
         """All of them for every picture, so that no env's edits reach another's."""
@@ -134,7 +157,6 @@ class _Stage:
             size = max(view.width, context.offWidth), max(view.height, context.offHeight)
             mujoco.mjr_resizeOffscreen(*size, context)
         mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, context)
-        self._camera.fixedcamid = self._model.camera(view.camera).id
         everything = mujoco.mjtCatBit.mjCAT_ALL
         mujoco.mjv_updateScene(
             self._model, self._data, self._options, None, self._camera, everything, self._drawing

@@ -8,7 +8,7 @@ import numpy as np
 
 from manipgym.envs.jit.kernels import call_c, inner_kernel, kernel
 from manipgym.envs.jit.vectors import copy
-from manipgym.envs.sim import osc, stability
+from manipgym.envs.sim import joint_pd, osc, stability
 from manipgym.envs.sim.library import function_address
 from manipgym.envs.sim.osc import JOINTS
 from manipgym.envs.sim.simulation import Simulation, update_observed
@@ -20,6 +20,8 @@ _OBSERVED_SUBSTEP = 23
 _GRIPPER_SPEED = 0.01
 GRIPPER_TRAVEL_PER_STEP = _GRIPPER_SPEED * SUBSTEPS
 _READING = ("position", "rotation", "jacobian", "mass", "joints", "joint_speeds")
+_MODES = ("relative", "absolute", "joint")
+_RELATIVE, _ABSOLUTE, _JOINT = range(len(_MODES))
 
 
 class _Engine(NamedTuple):
@@ -35,7 +37,9 @@ class _Engine(NamedTuple):
     qvel: np.ndarray
     ctrl: np.ndarray
     ctrl_range: np.ndarray
+    joint_range: np.ndarray
     bias_forces: np.ndarray
+    passive_forces: np.ndarray
     sparse_mass: np.ndarray
     site_position: np.ndarray
     site_rotation: np.ndarray
@@ -73,7 +77,9 @@ class ArmLoop(Stateful):
             qvel=data.qvel,
             ctrl=data.ctrl,
             ctrl_range=model.actuator_ctrlrange,
+            joint_range=model.jnt_range,
             bias_forces=data.qfrc_bias,
+            passive_forces=data.qfrc_passive,
             sparse_mass=data.qM,
             site_position=data.site_xpos[site],
             site_rotation=data.site_xmat[site],
@@ -109,10 +115,11 @@ class ArmLoop(Stateful):
         self._arm["goal_rotation"] = self._engine.site_rotation.reshape(3, 3)
         self._reading_is_held = False
 
-    def run(self, actions: np.ndarray, *, absolute: bool = False) -> bool:
+    def run(self, actions: np.ndarray, control_mode: str = "relative") -> bool:
         """One control step for each row of `actions`. Returns whether MuJoCo has warned."""
-        is_held, self._reading_is_held = self._reading_is_held, False
-        return bool(_run(self._engine, self._arm, self.gripper_command, actions, absolute, is_held))
+        mode = _MODES.index(control_mode)
+        is_held, self._reading_is_held = self._reading_is_held and mode != _JOINT, False
+        return bool(_run(self._engine, self._arm, self.gripper_command, actions, mode, is_held))
 
     def hand_pose(self) -> tuple[np.ndarray, np.ndarray]:
         """The grip site's position and rotation matrix, as the controller last read them."""
@@ -138,7 +145,7 @@ def _run(
     arms: np.ndarray,
     gripper: np.ndarray,
     actions: np.ndarray,
-    absolute: bool,
+    mode: int,
     reading_is_held: bool,
 ) -> bool:
     stability.note(engine.watch)
@@ -149,12 +156,8 @@ def _run(
             if not reading_is_held:
                 _read(engine, arm)
             reading_is_held = False
-            if substep == 0 and absolute:
-                osc.aim_absolute(arm, action)
-            elif substep == 0:
-                osc.aim_relative(arm, action)
-            osc.compute_torques(arm)
-            gripper[0] = min(max(gripper[0] + _GRIPPER_SPEED * np.sign(action[6]), -1.0), 1.0)
+            _control(engine, arm, action, mode, substep == 0)
+            gripper[0] = min(max(gripper[0] + _GRIPPER_SPEED * np.sign(action[-1]), -1.0), 1.0)
             _actuate(engine, arm, gripper[0])
             if substep == engine.observed_substep[0]:
                 copy(engine.qpos, engine.observed_qpos)
@@ -167,6 +170,20 @@ def _run(
                 copy(engine.qvel, engine.observed_joints[1])
     update_observed(engine.observed_addresses)
     return stability.has_warned(engine.watch)
+
+
+@inner_kernel
+def _control(engine: _Engine, arm: Any, action: np.ndarray, mode: int, is_new: bool) -> None:
+    if mode == _JOINT:
+        joint_pd.compute_torques(arm, action, engine)
+        for row in range(3):  # so that a snapshot can go on in another mode
+            copy(arm.rotation[row], arm.goal_rotation[row])
+        return
+    if is_new and mode == _ABSOLUTE:
+        osc.aim_absolute(arm, action)
+    elif is_new:
+        osc.aim_relative(arm, action)
+    osc.compute_torques(arm)
 
 
 @kernel

@@ -88,12 +88,12 @@ def compute_torques(arm: Any) -> None:
             _POSTURE_STIFFNESS * offset - _POSTURE_DAMPING * arm.joint_speeds[joint]
         )
     for row in range(6):
-        arm.posture_wrench[row] = _inner_product(arm.jacobian[row], arm.posture)
+        arm.posture_wrench[row] = inner_product(arm.jacobian[row], arm.posture)
     _factorise(arm.inverse_inertia, arm.factor)
     _solve(arm.factor, arm.posture_wrench)
 
     for joint in range(JOINTS):
-        torque = _inner_product(arm.mass[joint], arm.posture)
+        torque = inner_product(arm.mass[joint], arm.posture)
         for row in range(6):
             torque += arm.jacobian[row, joint] * (arm.wrench[row] - arm.posture_wrench[row])
         arm.torques[joint] = torque
@@ -107,7 +107,7 @@ def _invert_hand_inertia(arm: Any) -> None:
             arm.mobility[row, joint] = arm.jacobian[row, joint]
         _solve(arm.factor, arm.mobility[row])
         for other in range(6):
-            arm.inverse_inertia[row, other] = _inner_product(arm.mobility[row], arm.jacobian[other])
+            arm.inverse_inertia[row, other] = inner_product(arm.mobility[row], arm.jacobian[other])
 
 
 @inner_kernel
@@ -117,7 +117,7 @@ def _desire_acceleration(arm: Any) -> None:
         turn = add(turn, cross(column(arm.rotation, axis), column(arm.goal_rotation, axis)))
     for row in range(6):
         error = arm.goal_position[row] - arm.position[row] if row < 3 else 0.5 * turn[row - 3]
-        speed = _inner_product(arm.jacobian[row], arm.joint_speeds)
+        speed = inner_product(arm.jacobian[row], arm.joint_speeds)
         arm.wrench[row] = _STIFFNESS * error - _DAMPING * speed
 
 
@@ -147,7 +147,7 @@ def _factorise(matrix: np.ndarray, factor: np.ndarray) -> None:
     """Cholesky, with the diagonal stored inverted. A singular direction gets no force."""
     for i in range(len(matrix)):
         for j in range(i + 1):
-            rest = matrix[i, j] - _inner_product(factor[i, :j], factor[j, :j])
+            rest = matrix[i, j] - inner_product(factor[i, :j], factor[j, :j])
             if j < i:
                 factor[i, j] = rest * factor[j, j]
             else:
@@ -157,7 +157,7 @@ def _factorise(matrix: np.ndarray, factor: np.ndarray) -> None:
 @inner_kernel
 def _solve(factor: np.ndarray, values: np.ndarray) -> None:
     for i in range(len(values)):
-        values[i] = (values[i] - _inner_product(factor[i, :i], values)) * factor[i, i]
+        values[i] = (values[i] - inner_product(factor[i, :i], values)) * factor[i, i]
     for i in range(len(values) - 1, -1, -1):
         for j in range(i + 1, len(values)):
             values[i] -= factor[j, i] * values[j]
@@ -165,7 +165,7 @@ def _solve(factor: np.ndarray, values: np.ndarray) -> None:
 
 
 @inner_kernel
-def _inner_product(a: np.ndarray, b: np.ndarray) -> float:
+def inner_product(a: np.ndarray, b: np.ndarray) -> float:
     total = 0.0
     for i in range(len(a)):
         total += a[i] * b[i]

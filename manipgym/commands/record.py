@@ -85,7 +85,9 @@ def record(
     registered = find_id(id_for(env_id, keywords.pop("bddl_file", None)))
     root = Path(out).expanduser()
     episodes, policy = choices.at_least(1, "episodes", episodes), configured(policy, policy_args)
-    wanted = needs_of(policy, registered.benchmark.family).keywords_with(keywords)
+    wanted = needs_of(policy, registered.benchmark.family, keywords.get("cameras")).keywords_with(
+        keywords
+    )
     with registered.make(**wanted) as env:
         base = base_of(env, "record")
         if not 0 <= action_noise < math.inf or (action_noise and base.control_mode != "relative"):

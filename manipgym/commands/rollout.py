@@ -77,7 +77,9 @@ def rollout(
     generator = np.random.default_rng(choices.at_least(0, "seed", seed))
     if steps is not None:
         keywords["max_episode_steps"] = choices.at_least(1, "steps", steps)
-    wanted = needs_of(policy, found.benchmark.family).keywords_with(keywords)
+    wanted = needs_of(policy, found.benchmark.family, keywords.get("cameras")).keywords_with(
+        keywords
+    )
     with found.make(render_mode="rgb_array", **wanted) as env:
         base = base_of(env, "rollout")
         if task_id is None:

@@ -102,7 +102,9 @@ def _live(
     if root.is_file():
         raise ValueError(f"{root} is a file. Name a folder for the recording.")
     step_limit = keywords.pop("max_episode_steps", found.step_limit)
-    wanted = needs_of(policy, found.benchmark.family).keywords_with(keywords)
+    wanted = needs_of(policy, found.benchmark.family, keywords.get("cameras")).keywords_with(
+        keywords
+    )
     env = found.make(**wanted, max_episode_steps=-1)
     if task_id is None:
         preview = load(found.benchmark.preview)()

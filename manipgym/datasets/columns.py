@@ -7,7 +7,7 @@ import numpy as np
 
 from manipgym._util import choices
 from manipgym._util.imports import load
-from manipgym.envs.base import ManipulationEnv
+from manipgym.envs.base import VECTOR_KEYS, ManipulationEnv
 from manipgym.envs.ebench import kinematics, robot
 from manipgym.envs.ebench.env import EBenchEnv
 from manipgym.envs.ebench.targeting import BASE_UNITS
@@ -47,13 +47,13 @@ class Columns:
     def __init__(self, env: ManipulationEnv, camera_keys: str | None = None) -> None:
         self._env, self._camera_keys = env, camera_keys
         boxes = getattr(env.observation_space, "spaces", {})
-        self._boxes = {key: box for key, box in boxes.items() if key != "agent_pos"}
+        self._boxes = {key: box for key, box in boxes.items() if key not in VECTOR_KEYS}
         self._picture_keys = {key: self._picture_key(*key.split("_", 1)) for key in self._boxes}
 
     def features(self) -> dict[str, Feature]:
         env = self._env
         features = {"observation.state": _vector(env.agent_pos_spec)}
-        if env.obs_type == "state":
+        if env.obs_type in ("state", "pixels_state"):
             features["observation.environment_state"] = _vector(env.state_spec)
         for key, box in self._boxes.items():
             dtype = "video" if key.startswith("image_") else box.dtype
@@ -71,6 +71,8 @@ class Columns:
         row = {"observation.state": self._env.episode.agent_pos()}
         if not isinstance(observation, dict):
             return row | {"observation.environment_state": observation.copy()}
+        if "state" in observation:
+            row["observation.environment_state"] = observation["state"].copy()
         return row | {name: observation[key].copy() for key, name in self._picture_keys.items()}
 
     def after(self, action: Any, outcome: Outcome) -> Row:

@@ -18,6 +18,7 @@ from manipgym.datasets.states import FollowStates
 from manipgym.datasets.store import append, claim
 from manipgym.datasets.tables import batches_of, rows_of
 from manipgym.envs.base import base_of
+from manipgym.envs.render.own_cameras import with_other_cameras
 from manipgym.envs.snapshot import Snapshot
 from manipgym.registry.ids import find_id
 from manipgym.registry.libero.misread import text_as_recorded
@@ -78,6 +79,8 @@ class RecordedEpisode:
         """
         found, info = find_id(self.summary["env_id"]), self.summary["start"]["info"]
         keywords = self.summary["keywords"] | {"max_episode_steps": -1, "task_ids": info["task_id"]}
+        if "cameras" in changes:
+            keywords = with_other_cameras(keywords, changes.pop("cameras"))
         if changes.get("obs_type") == "state":
             keywords = {k: v for k, v in keywords.items() if k not in _PICTURE_KEYWORDS}
         if text := keywords.get("bddl_text"):

@@ -13,6 +13,7 @@ from manipgym._util.files import replacing
 from manipgym.datasets.episodes import RecordedEpisode
 from manipgym.datasets.hdf5 import Export, attributes_of, open_to_write
 from manipgym.datasets.libero_files import SUFFIXES
+from manipgym.envs.base import VECTOR_KEYS
 from manipgym.envs.libero import model_xml, panda
 from manipgym.envs.libero.env import LiberoEnv
 from manipgym.envs.libero.perturbing import composed
@@ -73,7 +74,7 @@ def _row(env: LiberoEnv, observation: Any) -> dict[str, Any]:
     """From before the action, as in OpenVLA's regenerated files. Pictures start at the bottom."""
     sim, seen = env.episode.sim, {}
     for key, picture in observation.items() if isinstance(observation, dict) else ():
-        if key != "agent_pos":
+        if key not in VECTOR_KEYS:
             kind, camera = key.split("_", 1)
             name = f"{_CAMERAS.get(camera, camera)}_{_KINDS.get(kind, kind)}"
             seen[name] = env.upright(picture)[::-1].copy()

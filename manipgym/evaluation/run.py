@@ -114,7 +114,7 @@ def evaluate(
     _check_resources(workers, gpus, batch_size, timeout_s, videos)
     policy = configured(policy, policy_args)
     env_ids = ids_named(ids_for(env_ids, bddl_file, ids_named))
-    needs = needs_of(policy, find_id(env_ids[0]).benchmark.family)
+    needs = needs_of(policy, find_id(env_ids[0]).benchmark.family, keywords.get("cameras"))
     wanted = needs.keywords_with(keywords, sized=protocol is None)
     if protocol in (None, needs.protocol):
         protocol, seed = needs.protocol, needs.seed if seed is None else seed

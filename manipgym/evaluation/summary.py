@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from manipgym._util import choices
+from manipgym.envs.libero import panda
 from manipgym.evaluation.folder import FORMAT_VERSION, Record, Run
 from manipgym.evaluation.plan import Job
 from manipgym.evaluation.results import Table, cell_of, grouped, results_named
@@ -102,4 +103,8 @@ def _departures(settings: Settings) -> list[str]:
         for name, value in usual.items()
         if stored.get(name) not in (value, None)
     ]
-    return found + ["the policy sees the true state"] * (stored.get("obs_type") == "state")
+    cameras = stored.get("cameras", ()) if stored.get("obs_type") != "state" else ()
+    if others := [camera for camera in cameras if camera not in panda.SPEC.cameras]:
+        found.append(f"the policy sees through {' and '.join(others)}")
+    sees_state = stored.get("obs_type") in ("state", "pixels_state")
+    return found + ["the policy sees the true state"] * sees_state

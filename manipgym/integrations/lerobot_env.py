@@ -110,4 +110,7 @@ class LerobotEnv(gym.Env[dict[str, Any], np.ndarray]):
     def _translated(observation: dict[str, Any]) -> dict[str, Any]:
         cameras = [key.removeprefix("image_") for key in observation if key.startswith("image_")]
         pixels = {PandaColumns.camera_names.get(c, c): observation[f"image_{c}"] for c in cameras}
-        return {"pixels": pixels} | {k: v for k, v in observation.items() if k == "agent_pos"}
+        vectors = {"agent_pos": "agent_pos", "environment_state": "state"}
+        return {"pixels": pixels} | {
+            k: observation[v] for k, v in vectors.items() if v in observation
+        }

@@ -49,8 +49,13 @@ class Client(ABC):
     """How many actions of each chunk its own script executes; None for all."""
 
     @classmethod
-    def needs(cls, address: str, family: str, arguments: Mapping[str, Any]) -> Needs:
-        """Asked before any env is made, so it must not load the model."""
+    def needs(
+        cls, address: str, family: str, arguments: Mapping[str, Any], own_cameras: list[str]
+    ) -> Needs:
+        """Asked before any env is made, so it must not load the model.
+
+        `own_cameras` are the names of those that the user has described.
+        """
         return Needs()
 
     @abstractmethod

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from manipgym.datasets.columns import PandaColumns
+from manipgym.envs.libero.panda import ARENA_CAMERAS
 from manipgym.policies.client import Client, Needs, Request
 
 _IMAGES, _ENVIRONMENT_STATE = "observation.images.", "observation.environment_state"
@@ -48,7 +49,9 @@ class LerobotPolicy(Client):
         self._by_slot: dict[int, tuple[Any, ...]] | None = {} if _has_memory(policy) else None
 
     @classmethod
-    def needs(cls, address: str, family: str, arguments: Mapping[str, Any]) -> Needs:
+    def needs(
+        cls, address: str, family: str, arguments: Mapping[str, Any], own_cameras: list[str]
+    ) -> Needs:
         config = _read_config(address)
         if config.get("type") in _NEED_LEROBOTS_OWN_ENV or config.get("use_peft"):
             raise ValueError(
@@ -57,21 +60,23 @@ class LerobotPolicy(Client):
             )
         ours = {theirs: key for key, theirs in (arguments.get("rename_map") or {}).items()}
         inputs = {ours.get(key, key): each for key, each in config["input_features"].items()}
-        if _ENVIRONMENT_STATE in inputs:
-            return Needs({"obs_type": "state"})
         images = {
             key: each["shape"][1:] for key, each in inputs.items() if each["type"] == "VISUAL"
         }
+        kind = {"obs_type": "pixels_state" if images else "state"}
+        keywords: dict[str, Any] = kind if _ENVIRONMENT_STATE in inputs else {}
         cameras = {key: key.removeprefix(_IMAGES) for key in images}
         if family == "LIBERO":
+            others = {k: c for k, c in cameras.items() if c in (*ARENA_CAMERAS, *own_cameras)}
             cameras = {_IMAGES + name: camera for camera, name in PandaColumns.camera_names.items()}
+            cameras |= others
         sizes = {camera: images[key] for key, camera in cameras.items() if key in images}
         if len(sizes) < min(len(cameras), sum("empty" not in key for key in images)):
             raise ValueError(
                 f"{address} looks at {list(images)}, and the env has {list(cameras)}. Say which is "
                 "which, with --policy-args \"rename_map={'ENV_KEY': 'ITS_KEY'}\"."
             )
-        return Needs({"cameras": list(sizes)}, sizes) if sizes else Needs()
+        return Needs(keywords | {"cameras": list(sizes)}, sizes) if sizes else Needs(keywords)
 
     def answer(self, requests: list[Request]) -> list[Any]:
         import torch
@@ -163,6 +168,8 @@ def _row_of(request: Request) -> dict[str, np.ndarray]:
     row, shown = {"observation.state": request.readings["agent_pos"]}, request.observation
     if not isinstance(shown, dict):
         return row | {_ENVIRONMENT_STATE: shown}
+    if "state" in shown:
+        row[_ENVIRONMENT_STATE] = shown["state"]
     cameras = [key.removeprefix("image_") for key in shown if key.startswith("image_")]
     names = PandaColumns.camera_names
     return row | {

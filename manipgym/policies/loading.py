@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from manipgym._util import choices
 from manipgym._util.imports import import_named
+from manipgym.envs.render.own_cameras import CameraRequest, OwnCamera, read_cameras
 from manipgym.policies.arguments import PolicyArgs, keywords_for, read_policy_args
 from manipgym.policies.client import Client, Needs, without_secrets
 from manipgym.policies.lerobot import LerobotPolicy
@@ -87,10 +88,12 @@ def is_named(policy: str | Policy) -> bool:
     return isinstance(_parts_of(policy).given, str)
 
 
-def needs_of(policy: str | Policy, family: str) -> Needs:
+def needs_of(policy: str | Policy, family: str, cameras: CameraRequest | None = None) -> Needs:
     given, arguments = _parts_of(policy)
     client = _client_for(given)
-    return client.needs(given, family, arguments) if client else Needs()
+    entries = read_cameras(cameras) if client and cameras is not None else []
+    own = [each.name for each in entries if isinstance(each, OwnCamera)]
+    return client.needs(given, family, arguments, own) if client else Needs()
 
 
 def usual_chunk_steps(policy: str | Policy) -> int | None:

@@ -25,6 +25,7 @@ _KEYS = {
     "image_wrist": "observation/wrist_image",
     "agent_pos": "observation/state",
 }
+_BESIDE_AGENT_POS = {"state": "observation/environment_state"}
 _NOT_SENT = ("instruction", "slot", "step")
 
 
@@ -59,10 +60,10 @@ class OpenpiPolicy(Client):
         return self.act_batch(batch_of(requests))
 
     def act_batch(self, batch: dict[str, Any]) -> list[np.ndarray]:
-        chunks = []
+        chunks, keys = [], _KEYS | (_BESIDE_AGENT_POS if "agent_pos" in batch else {})
         for row, prompt in enumerate(batch["instruction"]):
             request = {
-                _KEYS.get(key, f"observation/{key}"): _as_sent(key, values[row])
+                keys.get(key, f"observation/{key}"): _as_sent(key, values[row])
                 for key, values in batch.items()
                 if key not in _NOT_SENT
             }

@@ -136,7 +136,9 @@ class VlaEvalPolicy(Client):
         self._address, self._sessions = address, dict[int, _Session]()
 
     @classmethod
-    def needs(cls, address: str, family: str, arguments: Mapping[str, Any]) -> Needs:
+    def needs(
+        cls, address: str, family: str, arguments: Mapping[str, Any], own_cameras: list[str]
+    ) -> Needs:
         with contextlib.closing(_Session(address)) as session:
             if others := sorted(session.asked.keys() - vars(session.params).keys()):
                 warnings.warn(

@@ -34,6 +34,7 @@ class Arena:
     """The work surface's body, where upstream's heights put knobs and drawers partly inside it."""
     floor_style: str = "light_gray"
     wall_style: str = "light_gray_plaster"
+    frontview_position: Vector = (1, 0, 1.48)
 
     def fixtures_among(self, declared: Mapping[str, str]) -> dict[str, str]:
         """A problem's fixtures, less the work surface, which is part of the room."""
@@ -103,6 +104,7 @@ ARENAS = {
         camera_position=(0.6065773716836134, 0, 0.96),
         camera_quaternion=_LOW_VIEW,
         surface_material="living_room_table",
+        frontview_position=(1.5, 0, 0.9),
         floor_style="wood_plank",
     ),
     "floor": Arena(
@@ -118,6 +120,7 @@ ARENAS = {
         camera_position=(0.8965773716836134, 5.216182733499864e-07, 0.65),
         camera_quaternion=_LOW_VIEW,
         surface_material="floorplane",
+        frontview_position=(1, 0, 0.65),
         keeps_objects_inside_regions=True,
         fixtures_sink_into="floor",
     ),
@@ -134,6 +137,7 @@ ARENAS = {
         camera_position=(1.5, 0, 0.9),
         camera_quaternion=(0.56, 0.43, 0.43, 0.56),
         surface_material="short_coffee_table",
+        frontview_position=(1, 0, 1.45),
         keeps_objects_inside_regions=True,
         floor_style="wood_plank",
     ),

@@ -11,7 +11,16 @@ from hypothesis import strategies as st
 
 from manipgym.registry.ebench.ids import EBENCH_IDS
 from support.envs import fingerprint, make, run_python
-from support.episodes import FAMILIES, PICTURES, actions_of, plan_lists, plans_of, play
+from support.episodes import (
+    FAMILIES,
+    PICTURES,
+    actions_of,
+    env_for,
+    further_keywords,
+    plan_lists,
+    plans_of,
+    play,
+)
 
 
 @settings(max_examples=14)
@@ -21,7 +30,7 @@ def test_a_reused_env_equals_a_fresh_one(family, data):
 
 
 def check_reuse(plan, other):
-    expected, env = play(plan), make(plan.env_id, **PICTURES)
+    expected, env = play(plan), env_for(plan)
     play(other, env)
     assert play(plan, env) == expected
     assert play(plan, env) == expected
@@ -35,7 +44,7 @@ def test_a_hard_reset_gives_the_same(family, data):
 
 
 def check_hard_reset(plan, other):
-    env = make(plan.env_id, hard_reset=True, **PICTURES)
+    env = env_for(plan, hard_reset=True)
     play(other, env)
     assert play(plan, env) == play(plan)
 
@@ -47,7 +56,7 @@ def test_a_snapshot_holds_all_that_the_future_depends_on(family, data, step):
 
 
 def check_snapshot(plan, other, step):
-    expected, env = play(plan), make(plan.env_id, **PICTURES).unwrapped
+    expected, env = play(plan), env_for(plan).unwrapped
     actions = actions_of(env, plan)
     play(plan._replace(steps=step), env)
     snapshot = pickle.loads(pickle.dumps(env.snapshot()))
@@ -62,7 +71,7 @@ def check_snapshot(plan, other, step):
     play(other, env)
     env.restore(snapshot)
     assert future(env) == expected[1 + step :]
-    fresh = make(plan.env_id, **PICTURES)
+    fresh = env_for(plan)
     fresh.reset(options={"snapshot": snapshot})
     assert future(fresh) == expected[1 + step :]
 
@@ -78,6 +87,15 @@ def test_all_of_that_on_every_ebench_id(env_id, data):
     check_snapshot(plan, other, step=2)
 
 
+@settings(max_examples=3)
+@given(st.data(), st.integers(0, 3))
+def test_all_of_that_with_other_cameras_observations_and_control(family, data, step):
+    plans = data.draw(plan_lists(family, 2))
+    plan, other = (each._replace(keywords=further_keywords(family)) for each in plans)
+    check_reuse(plan, other)
+    check_snapshot(plan, other, step)
+
+
 @settings(max_examples=2)
 @given(st.data())
 def test_another_process_gives_the_same(family, data):
@@ -90,7 +108,7 @@ def test_another_process_gives_the_same(family, data):
 @given(st.data())
 def test_frames_that_are_not_drawn_change_nothing(family, data):
     (plan,) = data.draw(plan_lists(family, 1))
-    blind, env = make(plan.env_id, obs_type="state"), make(plan.env_id, **PICTURES).unwrapped
+    blind, env = make(plan.env_id, obs_type="state"), env_for(plan).unwrapped
     play(plan._replace(steps=plan.steps - 1), blind)
     env.restore(blind.unwrapped.snapshot())
     assert fingerprint(env, env.step(actions_of(env, plan)[-1])) == play(plan)[-1]

@@ -31,6 +31,12 @@ def test_check_env(env_id):
         {"obs_type": "state"},
         {"obs_type": "pixels", "cameras": "wrist", "image_size": (24, 40)},
         {"depth": True, "segmentation": True, "image_size": {"wrist": 16, "agentview": (9, 7)}},
+        {
+            "control_mode": "joint",
+            "obs_type": "pixels_state",
+            "cameras": "birdview",
+            "image_size": 8,
+        },
         {"control_mode": "absolute", "image_size": 16, "init_states": False},
     ],
     ids=str,

@@ -29,7 +29,7 @@ SPATIAL = "LiberoPlus-Spatial-v0"
         ({"obs_type": "rgb"}, "'pixels_agent_pos', 'pixels', 'state'"),
         ({"obs_type": "state", "depth": True}, "need obs_type 'pixels'"),
         ({"renderer": "vulkan"}, "'auto', 'cpu', 'gl'"),
-        ({"control_mode": "joint"}, "'relative', 'absolute'"),
+        ({"control_mode": "torque"}, "'relative', 'absolute', 'joint'"),
         ({"pack": "yes"}, "'auto', 'official', 'stand-in'"),
         ({"init_states": [50]}, "Choose from 0-49"),
         ({"hard_reset": "false"}, "True or False"),

@@ -39,6 +39,12 @@ def test_what_only_libero_pro_asks_for(task):
     assert any(succeeds(env, init_state=row) for row in range(3))
 
 
+@pytest.mark.parametrize("task_id", [0, 7, 8])
+def test_in_joint_control(task_id):
+    env = make("Libero-Goal-v0", task_ids=task_id, obs_type="state", control_mode="joint")
+    assert any(succeeds(env, init_state=row) for row in range(2))
+
+
 @pytest.mark.parametrize("category", ["robot", "layout"])
 def test_variants_that_change_the_physics(category):
     tasks = manipgym.tasks("LiberoPlus-Object-v0", category=category)[::80]

@@ -1,6 +1,7 @@
 """Short episodes of any family, as plain data for Hypothesis and for other processes."""
 
 import functools
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from hypothesis import strategies as st
@@ -10,6 +11,17 @@ from manipgym.registry.ebench.ids import EBENCH_IDS
 from support.envs import VARIANT_IDS, fingerprint, make, random_actions
 
 PICTURES = {"image_size": 48, "depth": True, "segmentation": True, "terminate_on_success": False}
+OWN_CAMERAS = {
+    "libero": "held(position=0.15:0:-0.1,look_at=0:0:0.15,up=1:0:0,body=robot0_right_hand)",
+    "ebench": "held(position=-0.1:0:0.2,look_at=0.3:0:0,body=left_link6)",
+}
+FIXED_CAMERA = {"name": "side", "position": (0.3, 1, 1.5), "look_at": (0.2, 0, 0.8), "fovy_deg": 60}
+
+
+def further_keywords(family):
+    """What the usual keywords leave out."""
+    cameras = ["birdview", OWN_CAMERAS[family], FIXED_CAMERA]
+    return {"cameras": cameras, "obs_type": "pixels_state", "control_mode": "joint"}
 
 
 class Plan(NamedTuple):
@@ -18,6 +30,7 @@ class Plan(NamedTuple):
     options: dict
     action_seed: int
     steps: int
+    keywords: Mapping = {}
 
 
 @functools.cache
@@ -59,11 +72,16 @@ def plan_lists(family, size):
 
 
 def actions_of(env, plan):
-    return random_actions(env, plan.steps, plan.action_seed)
+    actions = random_actions(env, plan.steps, plan.action_seed)
+    return actions * (0.01 if env.unwrapped.control_mode == "joint" else 1)  # or lift2 gives up
+
+
+def env_for(plan, **changes):
+    return make(plan.env_id, **PICTURES | plan.keywords | changes)
 
 
 def play(plan, env=None):
     """The fingerprints of the reset and of each step, in a new env unless one is given."""
-    env = env or make(plan.env_id, **PICTURES)
+    env = env or env_for(plan)
     first = fingerprint(env, env.reset(seed=plan.seed, options=plan.options))
     return [first, *(fingerprint(env, env.step(action)) for action in actions_of(env, plan))]

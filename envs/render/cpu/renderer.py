@@ -14,7 +14,7 @@ from manipgym.envs.render.cpu.items import Items, looks_of
 from manipgym.envs.render.cpu.lights import Lighting
 from manipgym.envs.render.cpu.records import EYE, copied, paged_zeros
 from manipgym.envs.render.cpu.shadow_map import ShadowMap
-from manipgym.envs.render.interface import Frame, View, focal_lengths_px
+from manipgym.envs.render.interface import Frame, View, camera_pose, focal_lengths_px
 from manipgym.envs.scene.scene import Scene
 
 
@@ -91,11 +91,11 @@ class CpuRenderer:
 def _camera_eye(
     model: mujoco.MjModel, data: mujoco.MjData, view: View, clip_m: tuple[float, float]
 ) -> np.ndarray:
-    camera = model.camera(view.camera).id
-    axes = data.cam_xmat[camera].reshape(3, 3).T.copy()
+    position, rotation = camera_pose(data, view)
+    axes = rotation.T.copy()
     axes[2] = -axes[2]  # MuJoCo's cameras look along -z
     focal = focal_lengths_px(model, view)
-    return new_eye(data.cam_xpos[camera], axes, focal, view.height, view.width, clip_m)
+    return new_eye(position, axes, focal, view.height, view.width, clip_m)
 
 
 def _frame(view: View, picture: Picture) -> Frame:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from manipgym.envs import mujoco
 from manipgym.envs.jit import rotations
 from manipgym.envs.libero import panda
 from manipgym.envs.libero.episode import LiberoEpisode
@@ -18,6 +19,8 @@ OPEN_M = 0.08
 _GAIN = 1.8
 _LEVER_M = 0.1
 """Weighs an angle against a distance."""
+_HOMING = 1 / 15
+"""The pull of operational-space control on the posture, over its pull on the hand."""
 _STALLED_M, _STALLED_STEPS = 0.0005, 6
 
 
@@ -25,7 +28,8 @@ class Hand:
     def __init__(self, episode: LiberoEpisode, control_mode: str) -> None:
         self._site = episode.sim.data.site(panda.GRIP_SITE)
         self._fingers = episode.sim.data.qpos[panda.FINGERS]
-        self._command, self._is_absolute = episode.gripper_command, control_mode == "absolute"
+        self._command, self._control_mode = episode.gripper_command, control_mode
+        self._sim, self._home_joints = episode.sim, episode.home_joints
         self.wanted_opening_m = OPEN_M if self._command[0] < 0 else 0.0
 
     @property
@@ -42,7 +46,9 @@ class Hand:
         move, turn = error_between(pose, goal)
         change = _GAIN * np.concatenate([move / MAX_STEP_M, turn / MAX_TURN_RAD])
         change /= max(1, np.abs(change[:3]).max() / speed, np.linalg.norm(change[3:]) / 0.6)
-        if self._is_absolute:
+        if self._control_mode == "joint":
+            change = self._joints_after(change * np.repeat([MAX_STEP_M, MAX_TURN_RAD], 3))
+        elif self._control_mode == "absolute":
             rotation = rotations.from_axis_angle(change[3:] * MAX_TURN_RAD) @ pose[:3, :3]
             change = np.concatenate(
                 [pose[:3, 3] + change[:3] * MAX_STEP_M, rotations.axis_angle_of(rotation)]
@@ -70,6 +76,19 @@ class Hand:
     def distance_m(self, goal: np.ndarray) -> float:
         move, turn = error_between(self.pose, goal)
         return max(math.hypot(*move), _LEVER_M * math.hypot(*turn))
+
+    def _joints_after(self, twist: np.ndarray) -> np.ndarray:
+        """Targets that push the hand as operational-space control would, for a move and a turn."""
+        model, data = self._sim.model, self._sim.data
+        jacobian, mass = np.empty((6, model.nv)), np.empty((model.nv, model.nv))
+        mujoco.mj_jacSite(model, data, jacobian[:3], jacobian[3:], self._site.id)
+        mujoco.mj_fullM(model, mass, data.qM)
+        jacobian, joints = jacobian[:, panda.ARM], data.qpos[panda.ARM]
+        mobility = np.linalg.solve(mass[panda.ARM, panda.ARM], jacobian.T)
+        homing = _HOMING * (self._home_joints - joints)
+        inverse_inertia = jacobian @ mobility + 1e-4 * np.eye(6)  # damped, for a stretched arm
+        force = np.linalg.solve(inverse_inertia, twist - jacobian @ homing)
+        return joints + homing + mobility @ force
 
     def _gripper_action(self) -> float:
         """0 holds the command, which is how the fingers are kept part open."""

@@ -53,6 +53,8 @@ class ManipgymConfig(EnvConfig):
         self._add("action", "action", FeatureType.ACTION, env.action_space)
         if "agent_pos" in boxes.spaces:
             self._add("agent_pos", "observation.state", FeatureType.STATE, boxes["agent_pos"])
+        if (key := "environment_state") in boxes.spaces:
+            self._add(key, f"observation.{key}", FeatureType.ENV, boxes[key])
         for name, box in boxes["pixels"].items():
             self._add(f"pixels/{name}", f"observation.images.{name}", FeatureType.VISUAL, box)
 

@@ -28,12 +28,6 @@ _CAMERAS = (
     *("agentview", "robot0_eye_in_hand"),
     *("frontview", "birdview", "sideview", "robot0_robotview"),
 )
-_FRONT_POSITIONS_M = {
-    "floor": (1, 0, 0.65),
-    "living_room": (1.5, 0, 0.9),
-    "coffee_table": (1, 0, 1.45),
-}
-_FRONT_POSITION_M, _FRONT_QUATERNION = (1, 0, 1.48), np.array([0.56, 0.43, 0.43, 0.56])
 # Upstream's keywords that would change the benchmark, and the one value that each may have.
 _FIXED = {
     **{"robots": ["Panda"], "controller": "OSC_POSE", "gripper_types": "default"},
@@ -190,7 +184,7 @@ class SegmentationRenderEnv(OffScreenRenderEnv):
 
 
 def _episode(task: LiberoTask, pack: PackPolicy, rounded_camera: bool) -> LiberoEpisode:
-    episode = LiberoEpisode(
+    return LiberoEpisode(
         task,
         Perturbations(),
         pack,
@@ -198,10 +192,6 @@ def _episode(task: LiberoTask, pack: PackPolicy, rounded_camera: bool) -> Libero
         rounded_camera=rounded_camera,
         rebuild=False,
     )
-    front = episode.sim.model.camera("frontview")
-    front.pos = _FRONT_POSITIONS_M.get(task.arena, _FRONT_POSITION_M)
-    front.quat = _FRONT_QUATERNION / np.linalg.norm(_FRONT_QUATERNION)
-    return episode
 
 
 def _for_each(cameras: list[str], what: str, given: Any) -> dict[str, Any]:
