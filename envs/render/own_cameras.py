@@ -83,7 +83,7 @@ def _entries_in(text: str) -> list[str | dict[str, str]]:
         raise ValueError(f"The brackets in cameras do not match. Write one as {EXAMPLE}.")
     for entry in filter(None, map(str.strip, _ENTRY.findall(text))):
         name, bracket, inside = entry.partition("(")
-        stray, *parts = re.split(r"([A-Za-z][\w-]*)\s*=", inside[:-1])
+        stray, *parts = re.split(r"(?<![\w-])([A-Za-z][\w-]*)\s*=", inside[:-1])
         keys, values = parts[::2], [value.strip(" \t\r\n,;'\"") for value in parts[1::2]]
         if stray.strip() or len({"name", *map(choices.plain, keys)}) <= len(keys):
             raise ValueError(f"Cannot read {entry!r}. Name each setting once, as in {EXAMPLE}.")

@@ -74,7 +74,8 @@ class LerobotPolicy(Client):
         if len(sizes) < min(len(cameras), sum("empty" not in key for key in images)):
             raise ValueError(
                 f"{address} looks at {list(images)}, and the env has {list(cameras)}. Say which is "
-                "which, with --policy-args \"rename_map={'ENV_KEY': 'ITS_KEY'}\"."
+                "which, with --policy-args \"rename_map={'ENV_KEY': 'ITS_KEY'}\", or describe "
+                "your own in --cameras."
             )
         return Needs(keywords | {"cameras": list(sizes)}, sizes) if sizes else Needs(keywords)
 

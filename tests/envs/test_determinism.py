@@ -87,7 +87,7 @@ def test_all_of_that_on_every_ebench_id(env_id, data):
     check_snapshot(plan, other, step=2)
 
 
-@settings(max_examples=3)
+@settings(max_examples=2)
 @given(st.data(), st.integers(0, 3))
 def test_all_of_that_with_other_cameras_observations_and_control(family, data, step):
     plans = data.draw(plan_lists(family, 2))

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import manipgym
 from manipgym.commands import main
 from manipgym.envs import mujoco
+from manipgym.policies.loading import needs_of
 from manipgym.wrappers import ActionChunk, RecordEpisodes, UnifiedSpec
 from support.episodes import FIXED_CAMERA, OWN_CAMERAS, further_keywords
 from support.families import TASKS, assert_same, small_env, wander
@@ -220,6 +221,21 @@ def test_an_evaluation_shows_them_to_its_policy_and_says_so(tmp_path):
     assert json.loads((tmp_path / "episodes.jsonl").read_text())["steps"] == 2
     for departure in (f"sees through {SIDE}", "sees the true state", "control_mode is joint"):
         assert departure in str(summary)
+
+
+def test_a_lerobot_checkpoint_gets_the_cameras_and_state_that_it_was_trained_on(tmp_path):
+    inputs = {"observation.environment_state": {"type": "ENV", "shape": [505]}} | {
+        f"observation.images.{name}": {"type": "VISUAL", "shape": [3, 20, 30]}
+        for name in ("image", "birdview", "side")
+    }
+    (tmp_path / "config.json").write_text(json.dumps({"type": "act", "input_features": inputs}))
+    with pytest.raises(ValueError, match=r"looks at .*side"):
+        needs_of(f"lerobot:{tmp_path}", "LIBERO")
+    cameras = f"agentview,birdview,{SIDE}"
+    wanted = needs_of(f"lerobot:{tmp_path}", "LIBERO", cameras).keywords_with({"cameras": cameras})
+    boxes = small_env("libero", **wanted).observation_space
+    assert boxes["state"].shape == (505,)
+    assert boxes["image_side"].shape == boxes["image_birdview"].shape == (20, 30, 3)
 
 
 def test_pixels_state_is_both_observations(family):
