@@ -14,7 +14,8 @@ from manipgym.viewer.meshes import Part, appearance_of, glb_of, parts_by_body
 _PICTURE_KINDS = ("image", "depth", "segmentation")
 _FACTS = ("task_id", "episode_seed", "init_state", "episode", "perturb", "end_reason")
 _MAX_TEXT = 2000
-_EYE_DISTANCE_M, _EYE_HEIGHT_M, _EYE_ASIDE_RAD = 1.45, 0.9, 0.6
+_EYE_DISTANCE_M, _EYE_UP_M, _EYE_ASIDE_RAD = 1.45, 0.9, 0.6
+_SAME_PLACE_M = 0.4
 _LABEL_COLOURS = np.random.default_rng(0).integers(40, 256, (256, 3), np.uint8)
 _LABEL_COLOURS[0] = 0
 
@@ -65,7 +66,7 @@ class Display:
         self._pictures: dict[str, viser.GuiImageHandle] = {}
         self._bodies: dict[int, tuple[tuple[Part, ...], viser.GlbHandle]] = {}
         self._dressed_as: tuple[object, ...] = ()
-        self._centre: np.ndarray | None = None
+        self._eye: np.ndarray | None = None
         # Plain lights keep the page usable in a browser that has no GPU.
         scene = server.scene
         scene.configure_environment_map(None)
@@ -111,14 +112,16 @@ class Display:
         movable = model.jnt_bodyid[model.jnt_type == mujoco.mjtJoint.mjJNT_FREE]
         things = movable if len(movable) else np.flatnonzero(scene.body_labels)
         centre = np.median(sight.poses[things, :3], axis=0) + np.array([0, 0, 0.15])
-        if self._centre is None or np.linalg.norm(centre - self._centre) > 0.4:
-            self._centre = centre
-            x, y, _ = sight.episode.sim.observed_data.cam_xpos[0] - centre
-            yaw = np.arctan2(y, x) + _EYE_ASIDE_RAD
-            offset = _EYE_DISTANCE_M * np.cos(yaw), _EYE_DISTANCE_M * np.sin(yaw), _EYE_HEIGHT_M
+        x, y, _ = sight.episode.sim.observed_data.cam_xpos[0] - centre
+        yaw = np.arctan2(y, x) + _EYE_ASIDE_RAD
+        if model.cam_bodyid[0]:  # the first camera rides on the robot, which would be in the way
+            centre, yaw = centre + np.array([x, y, 0]) / 2, np.arctan2(y, x) + np.pi / 2
+        eye = centre + np.append(_EYE_DISTANCE_M * np.array([np.cos(yaw), np.sin(yaw)]), _EYE_UP_M)
+        if self._eye is None or np.linalg.norm(eye - self._eye) > _SAME_PLACE_M:
+            self._eye = eye
             views = [tab.camera for tab in self._server.get_clients().values()]
             for view in (self._server.initial_camera, *views):
-                view.position, view.look_at, view.fov = centre + offset, centre, 0.9
+                view.position, view.look_at, view.fov = eye, centre, 0.9
 
     def _show_pictures(self, pictures: dict[str, np.ndarray]) -> None:
         for key in self._pictures.keys() - pictures.keys():

@@ -1,6 +1,7 @@
 """What a task can ask for. Objects are named as in the task; their origin is their middle."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 Range = tuple[float, float]
@@ -13,7 +14,12 @@ class Condition:
     target: str = ""
 
     def describe(self) -> str:
-        return f"{type(self).__name__}({', '.join(filter(None, (self.subject, self.target)))})"
+        words = [*filter(None, (self.subject, self.target))]
+        words += [f"{name} {a:.3g} to {b:.3g}" for name, (a, b) in self._spans()]
+        return f"{type(self).__name__}({', '.join(words)})"
+
+    def _spans(self) -> Iterable[tuple[str, Range]]:
+        return ()
 
 
 class In(Condition):
@@ -32,12 +38,19 @@ class InBox(Condition):
     y_m: Range = ANYWHERE
     z_m: Range = ANYWHERE
 
+    def _spans(self) -> Iterable[tuple[str, Range]]:
+        spans = zip("xyz", (self.x_m, self.y_m, self.z_m), strict=True)
+        return [(axis, span) for axis, span in spans if span != ANYWHERE]
+
 
 @dataclass(frozen=True)
 class JointsIn(Condition):
     """By the name of the subject's link."""
 
     ranges: tuple[tuple[str, Range], ...] = ()
+
+    def _spans(self) -> Iterable[tuple[str, Range]]:
+        return self.ranges
 
 
 @dataclass(frozen=True)
