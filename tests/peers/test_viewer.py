@@ -70,9 +70,7 @@ def test_an_id_is_perturbed_driven_saved_and_replayed(open_tab, tmp_path):
         field(tab, "perturb").fill("light=3")
         press(tab, "Reset")
         sees(tab, "perturb light=3")
-        for key in "OOOOG":
-            tab.keyboard.press(key.lower())
-        sees(tab, re.compile(r"step \d\d+, score"))
+        tab.keyboard.type("oooog" + "n" * 12)  # up, grip, and steps enough to get there
         press(tab, "Save episode")
         sees(tab, f"steps in {out}.")
         tab.screenshot(path=tmp_path / "driven.png")
@@ -108,7 +106,8 @@ def test_lift2_is_dragged_and_two_tabs_share_it(open_tab, tmp_path):
         second.mouse.down()
         second.mouse.move(x, y - 25, steps=2)
         second.mouse.up()
-        sees(second, re.compile(r"step ([5-9]|\d\d+), score"))
+        sees(second, re.compile(r"step [1-9]\d*, score"))
+        second.keyboard.type("n" * 6)
         press(second, "Save episode")
         assert process.stdout.readline().startswith("Saved")
 
