@@ -18,7 +18,7 @@ from support.families import TASKS, assert_same, small_env, wander
 SIDE = "side(position=0.3:1:1.5,look_at=0.2:0:0.8,fovy_deg=60)"
 
 
-@pytest.fixture(params=["cpu", "gl"])
+@pytest.fixture(params=["cpu", pytest.param("gl", marks=pytest.mark.sweep)])
 def renderer(request):
     if request.param == "gl":
         request.getfixturevalue("opengl")
@@ -79,9 +79,6 @@ class Surfaces:
         return min(self.miss_m(point + step, point)[0] for step in steps)
 
 
-@pytest.mark.parametrize(
-    "renderer", ["cpu", pytest.param("gl", marks=pytest.mark.sweep)], indirect=True
-)
 def test_points_lie_on_the_true_surfaces(family, renderer, record_property):
     own = {"libero": ["agentview", "wrist"], "ebench": ["top", "left"]}[family]
     cameras = [*own, "birdview", OWN_CAMERAS[family], SIDE]
