@@ -5,7 +5,7 @@ import functools
 import importlib.util
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import mujoco
@@ -43,6 +43,14 @@ VECTOR_KEYS = ("agent_pos", "state")
 """An observation's other keys are a kind of picture and a camera's name."""
 
 
+class _Lagging(NamedTuple):
+    """A second episode, into which the moments that delayed observations show are loaded."""
+
+    source: Episode
+    edits: Edits
+    twin: Episode
+
+
 class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
     """The env that every benchmark builds on: spaces, checks, seeding, pictures and snapshots.
 
@@ -63,7 +71,8 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         reward_type: "sparse" gives 1 on success. "dense" adds the step's change in progress.
         terminate_on_success: Whether success ends the episode.
         hard_reset: Rebuild the scene and the renderer at each reset. Slower, with the same bits.
-        perturb: Perturbations to lay over every task, such as "camera,noise=fog:3" or "all".
+        perturb: Perturbations to lay over every task, such as "camera,mass=2" or "all".
+            See docs/perturbations.md.
     """
 
     metadata: dict[str, Any] = {"render_modes": RENDER_MODES}  # noqa: RUF012 - Gymnasium's convention
@@ -73,6 +82,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
     """Those that `cameras` can name beside the robot's: each is in the model, or is placed."""
     tasks: tuple[Any, ...]
     _viewer: Any = None
+    _lagging: _Lagging | None = None
 
     def __init__(
         self,
@@ -268,7 +278,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
                 for each in self._hooks:
                     each.after_jump(moment)
                 return
-        episode.advance(action, self.control_mode)
+        episode.act(action, self.control_mode)
 
     def _must_observe(self) -> bool:
         return self._is_observed or any(hook.needs_observations for hook in self._hooks)
@@ -333,6 +343,23 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         """What the last `reset`, `step`, `restore` or edit led to, in new arrays."""
         return self._observation_of(self._present())
 
+    @property
+    def observed_episode(self) -> Episode:
+        """For wrappers: the episode as observations show it, under an `observation_delay` too."""
+        return self._as_observed(self.episode)
+
+    def _as_observed(self, episode: Episode) -> Episode:
+        moment = episode.disturbances and episode.disturbances.observed_moment(episode)
+        if not moment:
+            return episode
+        lagging, edits = self._lagging, episode.sim.edits()
+        if not lagging or lagging.source is not episode or lagging.edits is not edits:
+            self._lagging = lagging = _Lagging(episode, edits, self.fork(moment, edits))
+        else:
+            lagging.twin.load(moment)
+        lagging.twin.sim.update_observed()
+        return lagging.twin
+
     def _present(self) -> Episode:
         episode = self.episode
         episode.sim.follow_edits()
@@ -340,6 +367,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         return episode
 
     def _observation_of(self, episode: Episode) -> Observation:
+        episode = self._as_observed(episode)
         if self.obs_type == "state":
             return episode.state_vector()
         observation = self.rig.observe(episode)
@@ -371,7 +399,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
 
     def camera_matrices(self, camera: str | None = None) -> CameraMatrices:
         """For the present observation, in its size and orientation."""
-        return self.rig.matrices(self._present(), self.rig.named(camera))
+        return self.rig.matrices(self._as_observed(self._present()), self.rig.named(camera))
 
     def point_cloud(self, cameras: str | Iterable[str] | None = None) -> PointCloud:
         """The `points` in the world's frame that cameras see now, with `colors` and `labels`.
@@ -381,7 +409,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         Args:
             cameras: Their names. By default those of the keyword `cameras`.
         """
-        return self.rig.point_cloud(self._present(), cameras)
+        return self.rig.point_cloud(self._as_observed(self._present()), cameras)
 
     def close(self) -> None:
         """Free the renderer's memory. The env can still be used, and then makes a new one."""
@@ -458,7 +486,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         """Compiled loops hold raw addresses, so a copy takes the episode as a snapshot."""
         running = self.snapshot() if self._running else None
         edits = self._running.sim.edits() if self._running else {}
-        fresh = {"_hooks": (), "_viewer": None, "_is_observed": True}
+        fresh = {"_hooks": (), "_viewer": None, "_lagging": None, "_is_observed": True}
         return self.__dict__ | fresh | {"_running": running, "_edits": edits}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

@@ -2,14 +2,16 @@
 
 import functools
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import mujoco
 import numpy as np
 
 import manipgym
-from manipgym.envs.perturb.perturbations import Perturbations
+from manipgym.envs.perturb import moving
+from manipgym.envs.perturb.disturbances import Disturbances
+from manipgym.envs.perturb.perturbations import Perturbations, stream
 from manipgym.envs.scene.scene import Scene
 from manipgym.envs.sim.simulation import Simulation
 from manipgym.envs.snapshot import Snapshot
@@ -32,10 +34,43 @@ class Episode(ABC):
     perturbations = Perturbations()
     noise: Mapping[str, SensorNoise] = {}
     """By camera."""
+    disturbances: Disturbances[Any] | None = None
+    """If any perturbation acts while it runs. `load` has to load these too."""
 
     @functools.cached_property
     def perturb_text(self) -> str:
         return str(self.perturbations)
+
+    def stream(self, name: str, *numbers: int) -> np.random.RandomState:
+        """For a perturbation's details. Tasks differ, since an evaluation gives all one seed."""
+        return stream(self.seed, f"{name}/{self.task.name}", *numbers)
+
+    def workspace(self) -> moving.Workspace:
+        """For the perturbations that move things."""
+        raise NotImplementedError
+
+    def rearrange(self) -> None:
+        """Once the scene has settled: displace its objects, and bring in the distractors."""
+        if distance_cm := self.perturbations.displace:
+            moving.move_objects(self.workspace(), distance_cm / 100, self.stream("displace"))
+        if count := self.perturbations.distractors:
+            moving.place_distractors(self.workspace(), count, self.stream("distractors"))
+
+    def other_instructions(self) -> Sequence[str]:
+        """Those of similar tasks that ask for something else."""
+        raise NotImplementedError
+
+    def prompt(self, instruction: str) -> str:
+        """What the policy is told in place of the task's instruction."""
+        if self.perturbations.prompt is None:
+            return instruction
+        return "" if self.perturbations.prompt == "blank" else self._wrong_prompts(self.seed)
+
+    @functools.cached_property
+    def _wrong_prompts(self) -> Callable[[int], str]:
+        """By seed, which `load` can change."""
+        texts, name = self.other_instructions(), f"prompt/{self.task.name}"
+        return functools.lru_cache(1)(lambda seed: texts[stream(seed, name).randint(len(texts))])
 
     def identity(self) -> dict[str, Any]:
         """The keys of `info` that say which episode this is, for a family with no others."""
@@ -55,6 +90,13 @@ class Episode(ABC):
     @abstractmethod
     def advance(self, action: np.ndarray, control_mode: str) -> None:
         """Take one control step and count it. This leaves `sim.observed_data` up to date."""
+
+    def act(self, action: np.ndarray, control_mode: str) -> None:
+        """`advance`, under the perturbations that act while it runs."""
+        if self.disturbances:
+            self.disturbances.step(self, action, control_mode)
+        else:
+            self.advance(action, control_mode)
 
     def jump(self, moment: Mapping[str, np.ndarray]) -> None:
         """Take up a demonstration's stored moment, without counting a step."""
@@ -97,4 +139,5 @@ class Episode(ABC):
     def load(self, snapshot: Snapshot) -> None: ...
 
     def snapshot(self) -> Snapshot:
-        return Snapshot(self.info(), self.step, self.save(), versions())
+        pending = self.disturbances.save() if self.disturbances else {}
+        return Snapshot(self.info(), self.step, self.save() | pending, versions())

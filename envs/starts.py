@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from manipgym.envs.perturb.perturbations import ParsedRequest, Perturbations
+from manipgym.envs.perturb.perturbations import OF_THE_START, ParsedRequest, Perturbations
 from manipgym.envs.snapshot import Snapshot, checked
 
 EPISODE_OPTIONS = ("task_id", "init_state", "episode", "episode_seed")
@@ -48,12 +48,13 @@ def sole_snapshot(options: Mapping[str, Any]) -> Snapshot:
 
 
 def perturbed(snapshot: Snapshot, request: ParsedRequest) -> Snapshot:
-    """The same moment, with another look or wording."""
+    """The same moment, under other perturbations."""
     earlier = Perturbations.from_info(snapshot.info)
     perturbations = earlier.overlaid(request, int(snapshot.info["episode_seed"]))
-    if (perturbations.robot, perturbations.layout) != (earlier.robot, earlier.layout):
+    if kept := [n for n in OF_THE_START if getattr(perturbations, n) != getattr(earlier, n)]:
         raise ValueError(
-            "A saved moment keeps its robot and layout. Leave those two out of perturb."
+            "A saved moment keeps its robot and layout, with its objects and distractors. "
+            f"Leave {' and '.join(kept)} out of perturb."
         )
     return dataclasses.replace(snapshot, info=snapshot.info | {"perturb": str(perturbations)})
 

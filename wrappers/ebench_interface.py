@@ -67,12 +67,12 @@ class EBenchInterface(Translator):
     def observation(self, observation: Any) -> Observation:
         """EBench's observation dictionary, from the env's observation and its present state."""
         episode = self._base.episode
-        joints, task = np.nan_to_num(episode.joints), episode.task
+        joints, task = np.nan_to_num(self._base.observed_episode.joints), episode.task
         poses = (kinematics.forward(joints[robot.ARMS[side]]) for side in robot.SIDES)
         hands = ((pose[:3, 3], rotations.quaternion_of(pose[:3, :3])) for pose in poses)
         task_name = task_name_of(task, episode.split)
         return {
-            "instruction": episode.setting.instruction,
+            "instruction": episode.prompt(episode.setting.instruction),
             **{key: joints[indices].astype(np.float32) for key, indices in _STATE.items()},
             "state.ee_pose": [[part.astype(np.float32) for part in hand] for hand in hands],
             **{
@@ -99,7 +99,7 @@ class EBenchInterface(Translator):
         letters = frozenset(string.printable + self._run_id)
         own: dict[str, Any] = {key: numbers(len(indices)) for key, indices in _STATE.items()}
         for key in ("instruction", "episode_id", "robot_id"):
-            own[key] = spaces.Text(512 + len(self._run_id), charset=letters)
+            own[key] = spaces.Text(512 + len(self._run_id), min_length=0, charset=letters)
         hands = (spaces.Tuple((numbers(3), numbers(4))) for _ in robot.SIDES)
         own["state.ee_pose"] = spaces.Tuple(hands)
         for name in self._cameras:

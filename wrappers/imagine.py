@@ -127,7 +127,7 @@ class _Imagination(StepHook):
     def _ground(self) -> None:
         self.frames, self._moment = self._real_frames.copy(), Moment.now(self._env)
         self._actions_since: list[np.ndarray] = []
-        self._agent_pos: np.ndarray | None = self._env.episode.agent_pos()
+        self._agent_pos: np.ndarray | None = self._env.observed_episode.agent_pos()
         self._matrices = {
             key: self._env.camera_matrices(key.removeprefix("image_")) for key in self.frames[-1]
         }
@@ -140,7 +140,7 @@ class _Imagination(StepHook):
             (images[key],) = self._predictor.as_frames(future, image.shape)
         self.frames.append(images)
         self._actions_since.append(actions)
-        self._agent_pos = self._env.episode.agent_pos() if self._knows_agent_pos else None
+        self._agent_pos = self._env.observed_episode.agent_pos() if self._knows_agent_pos else None
         self._matrices = {}
         drift = np.mean([np.abs(images[key] - real[key].astype(float)).mean() for key in real])
         self.info = {"drift": float(drift), "is_imagined": True}

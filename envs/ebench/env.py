@@ -15,7 +15,7 @@ from manipgym.envs.ebench.episode import EBenchEpisode
 from manipgym.envs.ebench.viewpoints import ROOM_CAMERAS
 from manipgym.envs.episode import Episode
 from manipgym.envs.options import CommonOptions, named_options
-from manipgym.envs.perturb.perturbations import Perturbations
+from manipgym.envs.perturb.perturbations import RECORDS, VISUAL, Perturbations
 from manipgym.envs.snapshot import Snapshot
 from manipgym.envs.starts import Draws, Start
 from manipgym.registry import selection
@@ -36,6 +36,7 @@ class EBenchEnv(ManipulationEnv):
 
     metadata = ManipulationEnv.metadata | {"render_fps": spec.SPEC.control_hz}
     arena_cameras = ROOM_CAMERAS
+    dimensions = (*VISUAL, *RECORDS)
 
     @named_options(ManipulationEnv.__init__)
     def __init__(
@@ -121,5 +122,12 @@ class EBenchEnv(ManipulationEnv):
     def episode(self) -> EBenchEpisode:
         """The running episode, for wrappers and experts."""
         episode = super().episode
+        assert isinstance(episode, EBenchEpisode)
+        return episode
+
+    @property
+    def observed_episode(self) -> EBenchEpisode:
+        """For wrappers: the episode as observations show it, under an `observation_delay` too."""
+        episode = super().observed_episode
         assert isinstance(episode, EBenchEpisode)
         return episode

@@ -10,6 +10,7 @@ from manipgym.envs.ebench import kinematics, robot
 from manipgym.envs.ebench.control import Command, Controller
 from manipgym.envs.ebench.instances import scale_of
 from manipgym.envs.ebench.layout import draw_layout
+from manipgym.envs.ebench.perturbing import Lift2Disturbances, workspace_of
 from manipgym.envs.ebench.predicates import Judge
 from manipgym.envs.ebench.progress import StageProgress
 from manipgym.envs.ebench.scenes import PHYSICS_HZ, body_name, link_name, scene_for
@@ -22,10 +23,14 @@ from manipgym.envs.ebench.viewpoints import shift_cameras
 from manipgym.envs.episode import Episode
 from manipgym.envs.jit import rotations
 from manipgym.envs.perturb.appearance import redecorated, restyle
+from manipgym.envs.perturb.moving import Workspace, park_distractors
 from manipgym.envs.perturb.perturbations import Perturbations
+from manipgym.envs.perturb.physics import alter_physics
 from manipgym.envs.sim.simulation import Simulation
 from manipgym.envs.snapshot import Snapshot
 from manipgym.envs.spec import within_limits
+from manipgym.registry.ebench.catalogue import task_named
+from manipgym.registry.ebench.ids import EBENCH_TASK_NAMES
 from manipgym.registry.ebench.splits import setting_of
 from manipgym.registry.ebench.task import EBenchTask
 
@@ -51,13 +56,17 @@ class EBenchEpisode(Episode):
         """`number` is the episode's or, for `train`, its seed."""
         self.task, self.split, self.number, self.perturbations = task, split, number, perturbations
         self.setting = setting_of(task, split, number)
-        scene = scene_for(task, self.setting.instance, self.setting.background, rebuild=rebuild)
+        recipe = task, self.setting.instance, self.setting.background
+        scene = scene_for(*recipe, distractors=perturbations.distractors or 0, rebuild=rebuild)
         self.scene = redecorated(scene, perturbations)
         self.noise = (
             dict.fromkeys(CHASSIS_CAMERAS, perturbations.noise) if perturbations.noise else {}
         )
         self.sim = Simulation(self.scene)
         restyle(self.sim.model, self.scene, perturbations)
+        alter_physics(self.sim.model, perturbations)
+        if perturbations.disturbs_steps:
+            self.disturbances = Lift2Disturbances(perturbations, task.control_hz)
         if perturbations.camera:
             shift_cameras(self.sim.model, perturbations.camera)
         self.joints = self.sim.data.qpos[: robot.DRIVE_COUNT]
@@ -79,8 +88,19 @@ class EBenchEpisode(Episode):
     def start(self, seed: int) -> None:
         self.seed, self.step = seed, 0
         self.arrange()
+        park_distractors(self.sim, self.perturbations.distractors or 0)
         self._stepper.settle(_SETTLING_STEPS)
         self._judge.note_start()
+        if self.perturbations.displace or self.perturbations.distractors:
+            self.rearrange()
+            self._judge.note_start()
+
+    def workspace(self) -> Workspace:
+        return workspace_of(self, self._judge)
+
+    def other_instructions(self) -> list[str]:
+        others = (task_named(name) for name in EBENCH_TASK_NAMES if name != self.task.name)
+        return [task.instruction for task in others if task.subset == self.task.subset]
 
     def arrange(self) -> None:
         """Put everything where it starts, unsettled."""
@@ -126,7 +146,7 @@ class EBenchEpisode(Episode):
             "score": 0.0 if self.has_failed else self.score.value,
             "task_id": self.task.task_id,
             "task": self.task.name,
-            "instruction": self.setting.instruction,
+            "instruction": self.prompt(self.setting.instruction),
             "episode_seed": self.seed,
             "split": self.split,
             "axis": self.setting.axis,
@@ -168,7 +188,7 @@ class EBenchEpisode(Episode):
 
     @functools.cached_property
     def _state_observer(self) -> StateObserver:
-        return StateObserver(self.task, self.sim)
+        return StateObserver(self.task, self.sim, self.scene.labels)
 
     def save(self) -> dict[str, np.ndarray]:
         own = {
@@ -188,4 +208,6 @@ class EBenchEpisode(Episode):
         self._judge.start_heights_m[:] = arrays["start_heights"]
         for part in (self.sim, self.controller, self.score):
             part.load(arrays)
+        if self.disturbances:
+            self.disturbances.load(arrays)
         self.sim.update_observed()

@@ -10,6 +10,7 @@ from manipgym.assets.models.prop import SURFACE, Link, Paint, Part, Parts
 from manipgym.envs.ebench import instances, robot
 from manipgym.envs.ebench.geoms import CONTACT, HARD_SOLIMP, Geoms, add_element
 from manipgym.envs.ebench.room import add_room, surface_paint
+from manipgym.envs.perturb.distractors import add_distractors
 from manipgym.envs.scene.mjcf import Document
 from manipgym.envs.scene.scene import Scene
 from manipgym.registry.ebench.task import EBenchTask, Item
@@ -44,11 +45,13 @@ def link_name(item_name: str, link: str) -> str:
     return f"{item_name}/{link}"
 
 
-def scene_for(task: EBenchTask, instance: int, background: int, *, rebuild: bool = False) -> Scene:
-    return (_build if rebuild else _build_once)(task, instance, background)
+def scene_for(
+    task: EBenchTask, instance: int, background: int, *, distractors: int = 0, rebuild: bool = False
+) -> Scene:
+    return (_build if rebuild else _build_once)(task, instance, background, distractors)
 
 
-def _build(task: EBenchTask, instance: int, background: int) -> Scene:
+def _build(task: EBenchTask, instance: int, background: int, distractors: int) -> Scene:
     geoms = Geoms(Document.parse(_WORLD, "the scene"))
     backdrop = add_room(geoms, task.room, background)
     robot.add_robot(geoms, task.finger_friction)
@@ -57,6 +60,7 @@ def _build(task: EBenchTask, instance: int, background: int) -> Scene:
             geoms, body_name(task, item), item, instance, surface_paint(task.room, background)
         )
     labelled = {item.name: item.name for item in task.items if item.name}
+    labelled |= add_distractors(geoms.document, distractors)
     return Scene(geoms.document, {"robot": robot.ROOT_BODY} | labelled, backdrop)
 
 

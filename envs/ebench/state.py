@@ -38,9 +38,9 @@ class _Parts(NamedTuple):
 class StateObserver:
     """Object slots follow the scene's segmentation labels."""
 
-    def __init__(self, task: EBenchTask, sim: Simulation) -> None:
+    def __init__(self, task: EBenchTask, sim: Simulation, labels: tuple[str, ...]) -> None:
         hands = np.array([sim.model.body(robot.hand_body(side)).id for side in robot.SIDES])
-        bodies = {item.name: sim.model.body(item.name).id for item in task.items if item.name}
+        bodies = {name: sim.model.body(name).id for name in labels[2:][: state_fields.OBJECT_SLOTS]}
         goals = (goal for stage in task.stages for alternative in stage for goal in alternative)
         conditions = [
             c.condition if isinstance(c, Not) else c for goal in goals for c in goal.conditions

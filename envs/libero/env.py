@@ -126,6 +126,8 @@ class LiberoEnv(ManipulationEnv):
         return episode
 
     def _start_from_state(self, start: Start, state: object) -> Episode:
+        if start.perturbations.displace:
+            raise ValueError("A state says where the objects are. Leave displace out of perturb.")
         episode = self._start(start)
         assert isinstance(episode, LiberoEpisode)
         episode.set_state(state)

@@ -13,7 +13,12 @@ from manipgym.envs.episode import Episode
 from manipgym.envs.libero import panda
 from manipgym.envs.libero.goal import Goal, joints_of, kind_of
 from manipgym.envs.libero.pack_policy import PackPolicy
-from manipgym.envs.libero.perturbing import composed
+from manipgym.envs.libero.perturbing import (
+    PandaDisturbances,
+    composed,
+    other_instructions,
+    workspace_of,
+)
 from manipgym.envs.libero.placement import PlacementStream, place
 from manipgym.envs.libero.progress import GoalProgress
 from manipgym.envs.libero.scenes import LiberoScene, fixtures_of, root_body, scene_for
@@ -21,7 +26,9 @@ from manipgym.envs.libero.state import StateObserver
 from manipgym.envs.perturb import stand_ins
 from manipgym.envs.perturb.appearance import redecorated, restyle
 from manipgym.envs.perturb.camera import shifted_pose
+from manipgym.envs.perturb.moving import Workspace, park_distractors
 from manipgym.envs.perturb.perturbations import Perturbations
+from manipgym.envs.perturb.physics import alter_physics
 from manipgym.envs.sim.arm_loop import ArmLoop
 from manipgym.envs.sim.simulation import Simulation
 from manipgym.envs.sim.stability import UNSTABLE
@@ -80,7 +87,10 @@ class LiberoEpisode(Episode):
         pack = pack_policy.pack_for(task)
         self.exact_assets = pack is not None or not (task.needs_pack or had_stand_ins)
         self._instruction = task.upstream_instruction if upstream_instruction else task.instruction
-        scene = scene_for(task, pack, exact_assets=self.exact_assets, rebuild=rebuild)
+        added = perturbations.distractors or 0
+        scene = scene_for(
+            task, pack, exact_assets=self.exact_assets, added_distractors=added, rebuild=rebuild
+        )
         self.scene = scene = redecorated(scene, perturbations)
         self.problem, self._arena = task.problem(), ARENAS[task.arena]
         self.noise = {"agentview": task.noise} if task.noise else {}
@@ -105,6 +115,9 @@ class LiberoEpisode(Episode):
         if task.light and not self.exact_assets:
             stand_ins.relight(model, stand_ins.generator_for(task.name))
         restyle(model, scene, perturbations)
+        alter_physics(model, perturbations)
+        if perturbations.disturbs_steps:
+            self.disturbances = PandaDisturbances(perturbations, panda.SPEC.control_hz)
 
     def start(self, seed: int, init_state: int) -> None:
         self.arrange(seed, PlacementStream(seed))
@@ -112,9 +125,17 @@ class LiberoEpisode(Episode):
         if init_state == GIVEN:
             return
         if init_state != SAMPLED:
-            self.load_row(self._composed.start_states()[init_state])
+            self.load_row(self._composed.start_states()[init_state], lacks_distractors=True)
+        park_distractors(self.sim, self.perturbations.distractors or 0)
         self.loop.run(_SETTLING[:-1])
         self._act(_SETTLING[-1], "relative")
+        self.rearrange()
+
+    def workspace(self) -> Workspace:
+        return workspace_of(self)
+
+    def other_instructions(self) -> list[str]:
+        return other_instructions(self.task)
 
     def arrange(self, seed: int, stream: PlacementStream | None) -> None:
         """Upstream's bare reset, in which nothing settles. Without a stream, nothing is placed."""
@@ -125,10 +146,12 @@ class LiberoEpisode(Episode):
             data.qpos[panda.FINGERS] = panda.FINGER_START_M
             place(self.problem, self._arena, self.scene, model, data, stream)
 
-    def load_row(self, row: np.ndarray) -> None:
+    def load_row(self, row: np.ndarray, *, lacks_distractors: bool = False) -> None:
         """One of upstream's start states: time, positions and velocities."""
         data = self.sim.data
-        (data.time,), data.qpos[:], data.qvel[:] = np.split(row, [1, 1 + len(data.qpos)])
+        lacking = (self.perturbations.distractors or 0) * lacks_distractors
+        qpos, qvel = data.qpos[: -7 * lacking or None], data.qvel[: -6 * lacking or None]
+        (data.time,), qpos[:], qvel[:] = np.split(row, [1, 1 + len(qpos)])
 
     def set_state(self, state: object) -> None:
         """As upstream's `set_init_state`. The controller is not told."""
@@ -186,7 +209,7 @@ class LiberoEpisode(Episode):
             "score": sum(verdicts) / len(verdicts),
             "task_id": self.task.task_id,
             "task": self.task.name,
-            "instruction": self._instruction,
+            "instruction": self.prompt(self._instruction),
             "episode_seed": self.seed,
             "init_state": self._init_state,
             "category": self._category,
@@ -255,3 +278,5 @@ class LiberoEpisode(Episode):
         set_in_model("site_rgba", (self._burners, 3), arrays["burners_lit"])
         self.sim.load(arrays)
         self.loop.load(arrays)
+        if self.disturbances:
+            self.disturbances.load(arrays)

@@ -7,9 +7,10 @@ from xml.etree.ElementTree import SubElement
 
 from manipgym._util.locked_cache import locked_cache
 from manipgym.assets.pack import Pack
-from manipgym.envs.libero import distractors, panda
+from manipgym.envs.libero import panda
 from manipgym.envs.libero.exclusions import exclude_stuck_contacts
 from manipgym.envs.libero.room import FLOOR_MATERIAL, WALL_MATERIAL, Room
+from manipgym.envs.perturb import distractors
 from manipgym.envs.scene import mjcf
 from manipgym.envs.scene.scene import Scene
 from manipgym.registry.libero.arenas import ARENAS, Arena
@@ -35,9 +36,14 @@ class Footprint(NamedTuple):
 
 class LiberoScene(Scene):
     def __init__(
-        self, document: mjcf.Document, footprints: Mapping[str, Footprint], arena: Arena
+        self,
+        document: mjcf.Document,
+        footprints: Mapping[str, Footprint],
+        arena: Arena,
+        added: Mapping[str, str],
     ) -> None:
-        roots = {name: root_body(name) for name in footprints}
+        """`added` has the root bodies of things that the problem does not list, by label."""
+        roots = {name: root_body(name) for name in footprints} | dict(added)
         backdrop = (FLOOR_MATERIAL, WALL_MATERIAL, arena.surface_material)
         super().__init__(document, {"robot": panda.ROOT_BODY} | roots, backdrop)
         self.footprints = footprints
@@ -52,6 +58,7 @@ class _Recipe:
     """Of the objects, and then of the fixtures."""
     distractor_source: Pack | str | None
     """The pack, or the variant's name if stand-ins are to be made from it."""
+    added_distractors: int
 
 
 def root_body(name: str) -> str:
@@ -63,7 +70,12 @@ def fixtures_of(task: LiberoTask) -> dict[str, str]:
 
 
 def scene_for(
-    task: LiberoTask, pack: Pack | None, *, exact_assets: bool = True, rebuild: bool = False
+    task: LiberoTask,
+    pack: Pack | None,
+    *,
+    exact_assets: bool = True,
+    added_distractors: int = 0,
+    rebuild: bool = False,
 ) -> LiberoScene:
     """With stand-ins for what the task needs from the pack, if there is none."""
     has_distractors = task.layout and task.layout.distractors
@@ -74,6 +86,7 @@ def scene_for(
         tuple(fixtures.items()),
         tuple(map(problem.kind, (*problem.objects, *fixtures))),
         (pack or task.problem_name) if has_distractors else None,
+        added_distractors,
     )
     return _build(recipe) if rebuild else _build_once(recipe)
 
@@ -111,7 +124,8 @@ def _build(recipe: _Recipe) -> LiberoScene:
     exclude_stuck_contacts(world, fixtures, recipe.room.arena)
     for site in world.root.iter("site"):  # they mark frames and regions, and are not to be seen
         site.set("rgba", mjcf.numbers([*mjcf.parse_numbers(site.get("rgba", "1 1 1"))[:3], 0]))
-    return LiberoScene(world, footprints, recipe.room.arena)
+    added = distractors.add_distractors(world, recipe.added_distractors)
+    return LiberoScene(world, footprints, recipe.room.arena, added)
 
 
 _build_once = locked_cache(most_kept=12)(_build)  # a suite has ten base tasks; 3 MB each

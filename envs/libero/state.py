@@ -46,7 +46,7 @@ class _Parts(NamedTuple):
 
 
 class StateObserver:
-    """Object slots follow the scene's segmentation labels: objects first, then fixtures.
+    """Object slots follow the scene's segmentation labels: objects, fixtures, distractors.
 
     Where slots are too few, they go to what the goal names, and to the predicates that do not hold.
     """
@@ -56,9 +56,12 @@ class StateObserver:
         roles = [
             {problem.owner_of(name) for p in problem.goal for name in p[i].split()} for i in (1, 2)
         ]
-        ranked = sorted(scene.footprints, key=lambda name: name not in roles[0] | roles[1])
+        roots = {
+            name: root_body(name) if name in scene.footprints else name for name in scene.labels[2:]
+        }
+        ranked = sorted(roots, key=lambda name: name not in roles[0] | roles[1])
         shown = ranked[: state_fields.OBJECT_SLOTS]
-        bodies = {n: model.body(root_body(n)).id for n in scene.footprints if n in shown}
+        bodies = {n: model.body(root).id for n, root in roots.items() if n in shown}
         subjects, targets = ({bodies.get(name, -1) for name in role} for role in roles)
         buffer = state_fields.StateBuffer(SPEC)
         grips = buffer.next_part(1, state_fields.MOTION_SIZE)

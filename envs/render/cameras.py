@@ -10,7 +10,7 @@ from gymnasium import spaces
 from manipgym._util import choices
 from manipgym.envs.episode import Episode
 from manipgym.envs.jit.kernels import kernel
-from manipgym.envs.perturb.noise import add_noise, noise_generator
+from manipgym.envs.perturb.pictures import degraded
 from manipgym.envs.render.camera_matrices import CameraMatrices
 from manipgym.envs.render.choice import RENDERERS, open_renderer, resolve_renderer
 from manipgym.envs.render.interface import MAX_DEPTH_M, Frame, Mount, Renderer, View
@@ -38,7 +38,7 @@ class Shot(NamedTuple):
     image: np.ndarray
     """As in an observation."""
     clean_image: np.ndarray
-    """Without sensor noise."""
+    """Without noise, occlusion or other brightness."""
     segmentation: np.ndarray
 
 
@@ -156,7 +156,7 @@ class Cameras:
     def shoot(self, episode: Episode, name: str) -> Shot:
         episode.sim.update_observed()
         (frame,) = self.draw_clean(episode, [self._views[name]._replace(segmentation=True)])
-        pictures = _with_noise(frame.image, episode, name), frame.image, frame.segmentation
+        pictures = degraded(frame.image, episode, name), frame.image, frame.segmentation
         return Shot(*(_oriented(np.asarray(picture), self.orientation) for picture in pictures))
 
     def matrices(self, episode: Episode, name: str) -> CameraMatrices:
@@ -185,7 +185,7 @@ class Cameras:
     def _draw(self, episode: Episode, names: list[str]) -> list[Frame]:
         frames = self.draw_clean(episode, [self._views[name] for name in names])
         return [
-            frame._replace(image=_with_noise(frame.image, episode, name))
+            frame._replace(image=degraded(frame.image, episode, name))
             for name, frame in zip(names, frames, strict=True)
         ]
 
@@ -196,7 +196,7 @@ class Cameras:
         scene: Scene | None = None,
         data: mujoco.MjData | None = None,
     ) -> list[Frame]:
-        """Without sensor noise. By default the episode's own scene, as it is observed."""
+        """Without noise, occlusion or other brightness. By default the scene as it is observed."""
         if episode.sim.may_be_edited:
             check_looks(episode.sim.model, episode.sim.unedited_model)
         if self._renderer is None:
@@ -214,13 +214,6 @@ def _placed(view: View, episode: Episode) -> View:
 def _matrices(episode: Episode, view: View, orientation: str) -> CameraMatrices:
     sim, steps = episode.sim, ORIENTATIONS[orientation]
     return CameraMatrices.of(sim.model, sim.observed_data, _placed(view, episode), steps)
-
-
-def _with_noise(image: np.ndarray, episode: Episode, camera: str) -> np.ndarray:
-    if camera not in episode.noise:
-        return image
-    generator = noise_generator(episode.seed, episode.step, camera)
-    return add_noise(image, episode.noise[camera], generator)
 
 
 def _oriented(picture: np.ndarray, orientation: str) -> np.ndarray:

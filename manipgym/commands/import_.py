@@ -29,11 +29,10 @@ from manipgym.datasets.store import append, claim
 from manipgym.envs.base import ManipulationEnv
 from manipgym.envs.options import RedrawOptions, named_options
 from manipgym.envs.perturb.perturbations import (
-    VISUAL,
     ParsedRequest,
     PerturbationRequest,
     Perturbations,
-    read_request,
+    read_looks,
 )
 from manipgym.registry.libero.ids import BASE_IDS
 from manipgym.registry.libero.own_task import read_bddl
@@ -83,7 +82,7 @@ def import_demos(
         drop_idle: Leave out actions that neither move the arm nor change the gripper.
         successes_only: Leave out demonstrations whose last step is no success.
         bddl_file: The files' problem, if it is your own.
-        perturb: The camera, light, background or noise to draw them under.
+        perturb: The camera, light, background, noise, occlusion or brightness to draw them under.
         seed: Decides what `perturb` leaves to be drawn. Another one adds further copies.
         lossless: Keep every bit of the frames.
         workers: How many processes share the work. The dataset does not depend on it.
@@ -95,7 +94,7 @@ def import_demos(
         raise ValueError(f"{out} is a file. Name a folder for the dataset.")
     work = _Drawing(
         dict(keywords),
-        read_request(perturb, VISUAL),
+        read_looks(perturb),
         choices.at_least(0, "seed", seed),
         choices.flag("drop_idle", drop_idle),
         choices.flag("successes_only", successes_only),

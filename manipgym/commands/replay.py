@@ -31,10 +31,9 @@ from manipgym.datasets.staging import staging_folder
 from manipgym.datasets.verify import Verdict, verify
 from manipgym.envs.options import RedrawOptions, named_options
 from manipgym.envs.perturb.perturbations import (
-    VISUAL,
     PerturbationRequest,
-    Perturbations,
-    read_request,
+    drawn,
+    read_looks,
 )
 from manipgym.runner.pool import results_of
 from manipgym.wrappers import RecordEpisodes
@@ -77,7 +76,7 @@ def replay(
         format: That of `out`: "lerobot", "minari", "robomimic" or "libero".
         episodes: Which to take, such as `"0-99"`. By default all.
         frames: Whether to compare the pictures too, which takes ten times as long.
-        perturb: The camera, light, background or noise to draw them under.
+        perturb: The camera, light, background, noise, occlusion or brightness to draw them under.
         seed: Decides what `perturb` leaves to be drawn.
         lossless: Keep every bit of the new frames.
         camera_keys: The names of lift2's new videos: "lerobot" or "ebench". By default as before.
@@ -88,7 +87,7 @@ def replay(
         A `Replay`, whose `mismatches` is empty if every episode agrees.
     """
     format = choices.choose("format", format, ("lerobot", *_EXPORTS))
-    chosen, request = _chosen(read_episodes(root), episodes), read_request(perturb, VISUAL)
+    chosen, request = _chosen(read_episodes(root), episodes), read_looks(perturb)
     if out is None and (keywords or request or lossless or camera_keys or format != "lerobot"):
         raise ValueError("Those options are for writing the episodes anew. Say where, with out.")
     if unknown := set(keywords) - set(RedrawOptions.__annotations__):
@@ -152,7 +151,7 @@ class _Redrawing:
     def options_for(self, episode: RecordedEpisode) -> dict[str, Any]:
         start = episode.start()
         draw = (int(start.info["episode_seed"]) << 64) + (episode.index << 32) + self.seed
-        return {"snapshot": start, "perturb": str(Perturbations().overlaid(self.request, draw))}
+        return {"snapshot": start, "perturb": drawn(self.request, draw)}
 
 
 def _check(episode: RecordedEpisode, frames: bool) -> tuple[Verdict, Any]:

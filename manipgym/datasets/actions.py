@@ -3,13 +3,14 @@
 import numpy as np
 
 from manipgym.envs.ebench.control import Command
+from manipgym.envs.ebench.perturbing import command_from, flattened
 
 _WIDTH = 41
 """That of the longest: a command with two poses."""
 
 
 def packed(action: np.ndarray | Command) -> dict[str, np.ndarray]:
-    values = np.concatenate(action, axis=None) if isinstance(action, Command) else action
+    values = flattened(action)
     return {
         "action": np.pad(values, (0, _WIDTH - len(values))),
         "action_size": np.array(len(values)),
@@ -19,8 +20,4 @@ def packed(action: np.ndarray | Command) -> dict[str, np.ndarray]:
 
 def unpacked(step: dict[str, np.ndarray]) -> np.ndarray | Command:
     values = np.array(step["action"][: step["action_size"]])
-    if not step["is_command"]:
-        return values
-    arms, fingers, base, flags = np.split(values, [-9, -5, -2])
-    shape = (2, 6) if len(arms) == 12 else (2, 4, 4)
-    return Command(arms.reshape(shape), fingers.reshape(2, 2), base, *map(bool, flags))
+    return command_from(values) if step["is_command"] else values

@@ -68,7 +68,7 @@ class Columns:
 
     def before(self, observation: Observation) -> Row:
         """In new arrays, since the user may write into the observation."""
-        row = {"observation.state": self._env.episode.agent_pos()}
+        row = {"observation.state": self._env.observed_episode.agent_pos()}
         if not isinstance(observation, dict):
             return row | {"observation.environment_state": observation.copy()}
         if "state" in observation:
@@ -108,7 +108,7 @@ class Lift2Columns(Columns):
         return super().features() | own
 
     def before(self, observation: Observation) -> Row:
-        joints = np.nan_to_num(self._env.episode.joints)
+        joints = np.nan_to_num(self._env.observed_episode.joints)
         return super().before(observation) | _as_float32(
             {
                 "state.joints": joints[robot.ARM_INDICES],

@@ -22,6 +22,11 @@ from manipgym.envs.spec import axis_angle
 _CAMERAS = {"wrist": "eye_in_hand"}
 _KINDS = {"image": "rgb", "depth": "depth_m"}
 _ROBOSUITE_TYPE = 1
+_NOT_IN_THE_FILES = (
+    *("distractors", "mass", "friction", "shove"),
+    *("action_delay", "observation_delay", "action_noise"),
+)
+"""The perturbations under which a file's actions, states and frames would not belong together."""
 
 
 @contextlib.contextmanager
@@ -40,6 +45,13 @@ def libero_files(out: Path) -> Iterator[Export]:
                 "LIBERO's files hold its own tasks, in relative control. Use the format robomimic."
             )
         observation, info = env.reset(options=options)
+        if lost := [
+            name for name in _NOT_IN_THE_FILES if name in base.episode.perturbations.active
+        ]:
+            raise ValueError(
+                f"LIBERO's files cannot hold an episode's {' or '.join(lost)}. "
+                "Use the format robomimic."
+            )
         task = composed(base.episode.task, base.episode.perturbations)
         problems.add(problem := f"{task.suite}/{task.problem_name}")
         if is_file and len(problems) > 1:

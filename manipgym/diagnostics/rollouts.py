@@ -126,7 +126,7 @@ class Trajectory:
 def _facts(env: ManipulationEnv, snapshot: Snapshot) -> dict[str, Any]:
     info, task = snapshot.info, env.episode.task
     own = str(info.get("category", info.get("axis", "none")))
-    composed = [name for name, value in vars(env.episode.perturbations).items() if value]
+    composed = list(env.episode.perturbations.active)
     return {
         "task": getattr(task, "base_name", task.name),
         "dimension": "+".join(dict.fromkeys([own] * (own != "none") + composed)) or "none",

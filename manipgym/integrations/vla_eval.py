@@ -101,7 +101,9 @@ class Benchmark(StepBenchmark):  # type: ignore[misc]
     def make_obs(self, raw_obs: Any, task: dict[str, Any]) -> dict[str, Any]:
         """Under the keys of vla-eval's LIBERO class."""
         episode = self._env.episode
-        request = Request(0, episode.step, raw_obs, self._info, episode.readings())
+        request = Request(
+            0, episode.step, raw_obs, self._info, self._env.observed_episode.readings()
+        )
         return self._params.observation(request)
 
     def get_step_result(self, step_result: StepResult) -> dict[str, Any]:

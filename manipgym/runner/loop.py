@@ -48,7 +48,7 @@ def playing(
     (observation, info), actions = first, list[np.ndarray]()
     base, draws_all = base_of(env, "A policy"), rules.observes == "every step"
     while True:
-        readings = {} if rules.observes == "never" else base.episode.readings()
+        readings = {} if rules.observes == "never" else base.observed_episode.readings()
         request = Request(0, len(actions), rules.shown(observation), first[1], readings)
         chunk = actor(request) if actor else (yield request)
         with contextlib.nullcontext() if draws_all else base.unobserved():

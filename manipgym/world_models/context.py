@@ -38,7 +38,7 @@ class Moment:
         control_mode = self.env.control_mode
         for group in actions:
             for action in group.astype(float):
-                episode.advance(action, control_mode)
+                episode.act(action, control_mode)
             yield episode
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from hypothesis import strategies as st
 
 import manipgym
+from manipgym.envs.perturb.perturbations import RECORDS
 from manipgym.registry.ebench.ids import EBENCH_IDS
 from support.envs import VARIANT_IDS, fingerprint, make, random_actions
 
@@ -22,6 +23,10 @@ def further_keywords(family):
     """What the usual keywords leave out."""
     cameras = ["birdview", OWN_CAMERAS[family], FIXED_CAMERA]
     return {"cameras": cameras, "obs_type": "pixels_state", "control_mode": "joint"}
+
+
+PERTURBS = st.just("") | st.lists(st.sampled_from(list(RECORDS)), min_size=5, unique=True)
+"""Their values are drawn from the episode's seed."""
 
 
 class Plan(NamedTuple):
@@ -61,7 +66,8 @@ FAMILIES = {
 
 def plans_of(family, env_id):
     seeds = st.integers(0, 2**40)
-    return st.builds(Plan, st.just(env_id), seeds, FAMILIES[family][1](env_id), seeds, st.just(4))
+    options = st.builds(dict, FAMILIES[family][1](env_id), perturb=PERTURBS)
+    return st.builds(Plan, st.just(env_id), seeds, options, seeds, st.just(4), st.just({}))
 
 
 def plan_lists(family, size):

@@ -1,10 +1,31 @@
-"""Our own bottles, cans and boxes, for when the pack's distractors cannot be had."""
+"""Our own bottles, cans and boxes: those of `perturb`, and stand-ins for the pack's."""
+
+from xml.etree.ElementTree import SubElement
 
 from manipgym.envs.perturb import stand_ins
 from manipgym.envs.scene import mjcf
 
 # The stored start states hold the pack's objects this far up, and let them fall.
 _DROP_M = 0.25
+_KINDS = ("box", "bottle", "can")
+
+
+def names(count: int) -> list[str]:
+    """Of their segmentation labels, bodies and joints."""
+    return [f"distractor/{number}" for number in range(1, count + 1)]
+
+
+def add_distractors(world: mjcf.Document, count: int) -> dict[str, str]:
+    """Call this last, so that the other joints keep their places. Returns the bodies by label."""
+    for index, name in enumerate(names(count)):
+        model = stand_in(_KINDS[index % len(_KINDS)], "perturb", name)
+        body = model.find("body", "object")
+        body[:] = body.findall("geom")
+        model.prefix_names(f"{name}/")
+        body.set("name", name)
+        SubElement(body, "joint", name=name, type="free", armature="2e-5")
+        world.merge(model)
+    return {name: name for name in names(count)}
 
 
 def stand_in(kind: str, variant_name: str, object_name: str) -> mjcf.Document:
