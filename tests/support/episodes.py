@@ -25,8 +25,14 @@ def further_keywords(family):
     return {"cameras": cameras, "obs_type": "pixels_state", "control_mode": "joint"}
 
 
-PERTURBS = st.just("") | st.lists(st.sampled_from(list(RECORDS)), min_size=5, unique=True)
-"""Their values are drawn from the episode's seed."""
+# One distractor, since each further one makes the scene slower to build.
+_NAMES = [name.replace("distractors", "distractors=1") for name in RECORDS]
+PERTURBS = st.integers(0, 2).flatmap(
+    lambda kind: (
+        st.lists(st.sampled_from(_NAMES), min_size=6, unique=True) if kind == 2 else st.just("")
+    )
+)
+"""A third of the episodes have some. Their values are drawn from the episode's seed."""
 
 
 class Plan(NamedTuple):
