@@ -5,7 +5,11 @@ from pathlib import Path
 
 import numpy as np
 from lerobot.datasets.lerobot_dataset import LeRobotDataset
-from lerobot.datasets.utils import dataset_to_policy_features
+
+try:
+    from lerobot.utils.feature_utils import dataset_to_policy_features
+except ImportError:  # LeRobot 0.4
+    from lerobot.datasets.utils import dataset_to_policy_features
 
 for root in map(Path, sys.argv[2:]):
     dataset = LeRobotDataset("local/recording", root, video_backend=sys.argv[1])
