@@ -36,6 +36,20 @@ def record_property(record_property):
     return lambda name, value: record_property(name, np.asarray(value).tolist())
 
 
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Runs a command in a new folder, and gives its output or, if it is to fail, its complaint."""
+    from manipgym.commands import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, status=0):
+        assert main(line.split()) == status
+        return capsys.readouterr()[bool(status)]
+
+    return run
+
+
 @pytest.fixture(scope="session", params=["libero", "ebench"])
 def family(request):
     return request.param

@@ -41,6 +41,7 @@ def nudge(path, key):
     pq.write_table(table.set_column(table.column_names.index(key), key, column), path)
 
 
+@pytest.mark.slow
 def test_a_new_process_exits_with_1_only_on_a_mismatch(original, tmp_path):
     root = shutil.copytree(original[0], tmp_path / "copy")
     result = command("replay", root, "--workers", 2)
@@ -157,6 +158,7 @@ def test_state_demonstrations_become_pictures_and_a_curriculum(family, tmp_path)
     assert_same(env.reset()[0], episode["observation.environment_state"][late.step])
 
 
+@pytest.mark.slow
 def test_noise_gives_failures_and_can_be_filtered(tmp_path):
     settings = {"task_ids": 8, "obs_type": "state", "action_noise": 0.6, "max_episode_steps": 150}
     mixed = manipgym.record("Libero-Goal-v0", tmp_path / "mixed", episodes=6, **settings)

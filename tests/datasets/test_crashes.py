@@ -37,6 +37,7 @@ def check_more_can_be_added(root):
     assert not [path for path in (root / ".staging").iterdir() if path.is_dir()]
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_file(tmp_path):
     run_python(f"from support.crashes import *; killed_recordings({str(tmp_path)!r})")
     *killed, survivor = sorted(tmp_path.iterdir(), key=lambda root: int(root.name))

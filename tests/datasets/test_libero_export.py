@@ -67,6 +67,7 @@ def test_what_does_not_fit_is_refused_and_leaves_nothing(tmp_path):
         ("two", "libero", {"task_ids": 7}),
         ("two", "libero", {"task_ids": 8}),
         ("absolute", "libero", {"control_mode": "absolute"}),
+        ("late", "libero", {"perturb": "action_delay=1"}),
     ]:
         with RecordEpisodes(
             small_env(family, obs_type="state", **keywords), tmp_path / name
@@ -76,9 +77,10 @@ def test_what_does_not_fit_is_refused_and_leaves_nothing(tmp_path):
         ("two", "a.hdf5", "holds one task"),
         ("two", "absolute", "Name a new folder"),
         ("absolute", "new", "in relative control"),
+        ("late", "new", "action_delay"),
     ]:
         with pytest.raises(ValueError, match=message):
             manipgym.replay(tmp_path / root, tmp_path / out, format="libero", image_size=16)
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["absolute", "two"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["absolute", "late", "two"]
     manipgym.replay(tmp_path / "two", tmp_path / "new", format="libero", image_size=16)
     assert len(list(tmp_path.glob("new/libero_goal/*_demo.hdf5"))) == 2

@@ -10,10 +10,10 @@ import manipgym
 from manipgym.registry.ebench.ids import EBENCH_TASK_NAMES
 from support.ebench import begin, play_expert
 from support.envs import DATA, fingerprint
-from support.sweeps import assert_nearly_always
+from support.sweeps import assert_nearly_always, every_third
 
 
-@pytest.mark.parametrize("name", EBENCH_TASK_NAMES)
+@pytest.mark.parametrize("name", every_third(EBENCH_TASK_NAMES, first=1))
 def test_the_expert_succeeds(name):
     def succeeds(number):
         info = play_expert(begin(name, "val_unseen", number))

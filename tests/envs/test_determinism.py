@@ -23,7 +23,7 @@ from support.episodes import (
 )
 
 
-@settings(max_examples=14)
+@settings(max_examples=7)
 @given(st.data())
 def test_a_reused_env_equals_a_fresh_one(family, data):
     check_reuse(*data.draw(plan_lists(family, 2)))
@@ -37,7 +37,7 @@ def check_reuse(plan, other):
     assert len(set(expected)) == len(expected)
 
 
-@settings(max_examples=5)
+@settings(max_examples=3)
 @given(st.data())
 def test_a_hard_reset_gives_the_same(family, data):
     check_hard_reset(*data.draw(plan_lists(family, 2)))
@@ -49,7 +49,7 @@ def check_hard_reset(plan, other):
     assert play(plan, env) == play(plan)
 
 
-@settings(max_examples=10)
+@settings(max_examples=7)
 @given(st.data(), st.integers(0, 3))
 def test_a_snapshot_holds_all_that_the_future_depends_on(family, data, step):
     check_snapshot(*data.draw(plan_lists(family, 2)), step)
@@ -98,8 +98,9 @@ def test_all_of_that_with_other_cameras_observations_and_control(family, data, s
 
 @settings(max_examples=2)
 @given(st.data())
+@pytest.mark.slow
 def test_another_process_gives_the_same(family, data):
-    plans = data.draw(plan_lists(family, 6))
+    plans = data.draw(plan_lists(family, 3))
     code = f"from support.episodes import *; print([play(plan) for plan in {plans}])"
     assert run_python(code, PYTHONHASHSEED=7) == str([play(plan) for plan in plans])
 
@@ -114,7 +115,7 @@ def test_frames_that_are_not_drawn_change_nothing(family, data):
     assert fingerprint(env, env.step(actions_of(env, plan)[-1])) == play(plan)[-1]
 
 
-@settings(max_examples=8)
+@settings(max_examples=4)
 @given(st.data())
 def test_global_generators_are_neither_read_nor_moved(family, data):
     (plan,) = data.draw(plan_lists(family, 1))

@@ -55,7 +55,9 @@ def test_check_env_in_each_of_lift2s_modes(control_mode):
     )
 
 
-@pytest.mark.parametrize("context", ["fork", "spawn", "forkserver"])
+@pytest.mark.parametrize(
+    "context", ["fork", "spawn", pytest.param("forkserver", marks=pytest.mark.sweep)]
+)
 @pytest.mark.parametrize(
     ("env_id", "own"), [("LiberoPlus-Goal-v0", {"pack": "stand-in"}), ("EBench-Generalist-v0", {})]
 )

@@ -74,6 +74,7 @@ def test_tasks_without_upstream_variants_take_every_dimension():
     assert info["init_state"] == -1
 
 
+@pytest.mark.slow
 def test_gl_draws_the_same_backgrounds_and_lights(family, opengl):
     cpu, gl = (
         small_env(family, image_size=128, renderer=name, perturb="camera=20,light=5,background=7")

@@ -83,6 +83,7 @@ def test_shards_name_their_gaps_and_merge(serial, tmp_path, capsys):
 
 
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.slow
 def test_a_stopped_command_leaves_no_process_and_resumes(serial, tmp_path, blow):
     words = ["evaluate", ID, "--policy", NAME, "--out", str(tmp_path), *SMALL_FLAGS, "--workers=1"]
     environment = os.environ | {"POLICY_DELAY_S": "0.2", "PYTHONPATH": str(DATA.parent)}
@@ -127,6 +128,7 @@ def test_other_settings_are_refused_by_name(serial, change, message):
     assert content(serial) == before
 
 
+@pytest.mark.slow
 def test_a_killed_and_a_frozen_worker_are_replaced(serial, tmp_path):
     blows = [signal.SIGKILL, signal.SIGSTOP]
 
@@ -144,6 +146,7 @@ def test_a_killed_and_a_frozen_worker_are_replaced(serial, tmp_path):
     assert "worker gave no answer for 8 s" in log
 
 
+@pytest.mark.slow
 def test_a_policy_that_dies_is_loaded_again(serial, tmp_path, monkeypatch):
     monkeypatch.setenv("POLICY_MARKER", str(tmp_path / "died"))
     evaluate(tmp_path, "support.policies:DiesOnce", workers=2)
@@ -151,6 +154,7 @@ def test_a_policy_that_dies_is_loaded_again(serial, tmp_path, monkeypatch):
     assert "policy died with exit status 3" in (tmp_path / "errors.log").read_text()
 
 
+@pytest.mark.slow
 def test_an_episode_that_keeps_failing_is_an_error_and_is_tried_again_later(serial, tmp_path):
     class Choosy(Looking):
         def reset(self, info):
@@ -180,6 +184,7 @@ def test_a_policy_that_hangs_stops_the_run_and_loses_nothing(serial, tmp_path, c
     assert (len(records_in(tmp_path)), env_workers()) == (5, [])
 
 
+@pytest.mark.slow
 def test_a_policy_that_is_always_wrong_stops_the_run_and_binds_no_folder(serial, tmp_path):
     with pytest.raises(
         manipgym.EvaluationError, match=r"(?s)3 episodes in a row.*shape \(8,\).*\(7,\)"
@@ -201,6 +206,7 @@ def have_ended(pids):
 @pytest.mark.parametrize(
     ("fate", "message"), [("works", None), ("hangs", "no answer for 1 s"), ("dies", "status 9")]
 )
+@pytest.mark.slow
 def test_a_policys_children_hide_nothing_and_end_with_it(fate, message, tmp_path, monkeypatch):
     monkeypatch.setenv("POLICY_CHILDREN", str(children := tmp_path / "children"))
     monkeypatch.setenv("POLICY_FATE", fate)
@@ -245,6 +251,7 @@ def test_each_task_and_episode_has_its_own_draw_and_keeps_its_seed(tmp_path):
         ("Libero-Goal-v0", {}, False),
     ],
 )
+@pytest.mark.slow
 def test_a_run_of_release_0_2_goes_on_unless_its_episodes_have_changed(
     env_id, keywords, is_continued, tmp_path
 ):

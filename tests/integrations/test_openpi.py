@@ -19,6 +19,7 @@ def server(infer):
     return openpi_server(infer, msgpack.packb, msgpack.unpackb)
 
 
+@pytest.mark.slow
 def test_a_server_that_goes_away_loses_no_episode(tmp_path, monkeypatch):
     monkeypatch.setenv("OPENPI_API_KEY", "secret")
     keys = []

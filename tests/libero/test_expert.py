@@ -13,7 +13,7 @@ def succeeds(env, **options):
     return expert_steps(env)[-1][1][4]["is_success"]
 
 
-@pytest.mark.parametrize("task_id", every_third(range(10)))
+@pytest.mark.parametrize("task_id", every_third(range(10), first=1))
 @pytest.mark.parametrize("env_id", [i for i in BASE_IDS.values() if "90" not in i])
 def test_each_base_task(env_id, task_id):
     env = make(env_id, task_ids=task_id, obs_type="state")
@@ -21,7 +21,7 @@ def test_each_base_task(env_id, task_id):
 
 
 @pytest.mark.parametrize(
-    "task",
+    ("suite", "task_id"),
     every_third(
         [
             ("Goal-Task", 9),
@@ -33,8 +33,7 @@ def test_each_base_task(env_id, task_id):
         ]
     ),
 )
-def test_what_only_libero_pro_asks_for(task):
-    suite, task_id = task
+def test_what_only_libero_pro_asks_for(suite, task_id):
     env = make(f"LiberoPro-{suite}-v0", task_ids=task_id, obs_type="state")
     assert any(succeeds(env, init_state=row) for row in range(3))
 

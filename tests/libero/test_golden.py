@@ -8,6 +8,7 @@ from manipgym.envs.perturb.noise import add_noise
 from manipgym.registry.libero.variants import SensorNoise
 from support.envs import SUITE_IDS, make, psnr_db
 from support.shared import GOLDEN, needs_golden
+from support.sweeps import every_third
 
 pytestmark = needs_golden
 EPISODES = sorted(GOLDEN.glob("episodes/*.npz")) if GOLDEN else []
@@ -79,7 +80,7 @@ def test_cpu_frames(path, record_property):
     assert min(psnrs_db) >= 45.5
 
 
-@each_episode
+@pytest.mark.parametrize("path", every_third(EPISODES), ids=lambda path: path.stem)
 def test_gl_frames(path, opengl, record_property):
     record_property("gl_db", psnrs_db := frame_psnrs_db(path, "gl"))
     assert min(psnrs_db) >= 70

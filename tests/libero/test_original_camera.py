@@ -72,7 +72,7 @@ def test_the_default_renderer_is_ours_even_with_a_gpu(monkeypatch):
         assert gym.make(env_id, renderer="auto").unwrapped.keywords()["renderer"] == "gl"
     for keywords in ({}, {"renderer": "mujoco"}):
         env = OffScreenRenderEnv("libero_goal/turn_on_the_stove.bddl", **keywords)
-        assert env._cameras.renderer_name == "cpu"
+        assert env.env._cameras.renderer_name == "cpu"
 
 
 def test_an_earlier_releases_pictures_pass_with_a_note_unless_damaged(tmp_path, capsys):

@@ -5,7 +5,6 @@ import json
 import pytest
 
 import manipgym
-from manipgym.commands import main
 from manipgym.evaluation import folder
 from manipgym.evaluation.pro_results import PUBLISHED, ProResults
 from manipgym.evaluation.settings import Settings
@@ -16,17 +15,6 @@ from support.families import assert_same
 from support.policies import records_in
 
 GOAL_TASK = "LiberoPro-Goal-Task-v0"
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-
-    def run(line, status=0):
-        assert main(line.split()) == status
-        return capsys.readouterr()[bool(status)]
-
-    return run
 
 
 def test_a_snapshot_belongs_to_one_suite():

@@ -5,6 +5,7 @@ import pytest
 
 from manipgym.envs.libero.episode import main_camera_pose
 from support.envs import find_task, make, psnr_db, recordings
+from support.sweeps import every_third
 
 RECORDED = recordings("upstream_episodes.npz")
 each_episode = pytest.mark.parametrize("label", ["drawer", "knob", "microwave", "absolute"])
@@ -37,7 +38,7 @@ def test_states_and_verdicts(label, record_property):
 
 
 @each_episode
-@pytest.mark.parametrize(("renderer", "least_db"), [("cpu", 40), ("gl", 80)])
+@pytest.mark.parametrize(("renderer", "least_db"), every_third([("cpu", 40), ("gl", 80)]))
 def test_frames_around_the_success(label, renderer, least_db, request):
     if renderer == "gl":
         request.getfixturevalue("opengl")

@@ -16,17 +16,6 @@ from support.envs import make, psnr_db, run_python
 QUICK = "--renderer cpu --pack stand-in --image-size 64"
 
 
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-
-    def run(line, status=0):
-        assert main(line.split()) == status
-        return capsys.readouterr()[bool(status)]
-
-    return run
-
-
 def test_list(run):
     assert "LiberoPlus-Long-Noise-v0" in run("list")
     rows = json.loads(run("list liberoplus-spatial --category Camera --task-ids 600-610 --json"))

@@ -20,6 +20,7 @@ from manipgym.registry.benchmark import IdEntry
 from support.envs import make, run_python
 from support.families import assert_same
 from support.policies import Looking, records_in
+from support.sweeps import every_third
 
 EXAMPLE = Path(__file__).parents[2] / "examples/reach_benchmark.py"
 PROBLEM = """(define (problem LIBERO_Tabletop_Manipulation) (:language light the stove)
@@ -50,7 +51,7 @@ def register(name, **changes):
 
 
 @pytest.mark.parametrize(
-    ("name", "task_ids"), [("Mine-v1", [7, 8]), ("lab/Stove", [0]), ("Lift-v2", [16])]
+    ("name", "task_ids"), every_third([("Mine-v1", [7, 8]), ("lab/Stove", [0]), ("Lift-v2", [16])])
 )
 def test_a_users_id_keeps_its_keywords_in_every_function_and_worker(name, task_ids, tmp_path):
     register(name)
@@ -122,6 +123,7 @@ def test_a_new_version_of_an_id_changes_no_name_and_pools_with_nothing():
     assert make("EBench-Pen-v0", obs_type="state").unwrapped.benchmark is ebench
 
 
+@pytest.mark.slow
 def test_the_example_benchmark_is_listed_recorded_and_evaluated(tmp_path):
     def run(line):
         command = [sys.executable, EXAMPLE, *line.split()]

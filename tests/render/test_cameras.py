@@ -12,7 +12,7 @@ from manipgym.commands import main
 from manipgym.envs import mujoco
 from manipgym.policies.loading import needs_of
 from manipgym.wrappers import ActionChunk, RecordEpisodes, UnifiedSpec
-from support.episodes import FIXED_CAMERA, OWN_CAMERAS, further_keywords
+from support.episodes import FIXED_CAMERA, OWN_CAMERAS, SEVERAL_PERTURBS, further_keywords
 from support.families import TASKS, assert_same, small_env, wander
 
 SIDE = "side(position=0.3:1:1.5,look_at=0.2:0:0.8,fovy_deg=60)"
@@ -166,14 +166,14 @@ def test_a_body_that_the_scene_lacks_refuses_the_reset():
     assert not hasattr(env, "data")
 
 
-@settings(max_examples=1)
-@given(seed=st.integers(0, 2**40))
-def test_recordings_replay(family, tmp_path_factory, seed):
+@settings(max_examples=3)
+@given(seed=st.integers(0, 2**40), perturb=SEVERAL_PERTURBS)
+def test_recordings_replay(family, tmp_path_factory, seed, perturb):
     root = tmp_path_factory.mktemp("recording")
     env = small_env(family, depth=True, **further_keywords(family))
     with RecordEpisodes(env, root, lossless=True, camera_keys="lerobot") as env:
-        seen = [env.reset(seed=seed)[0]]
-        seen += [env.step(0.01 * env.action_space.high)[0] for _ in range(2)]
+        seen = [env.reset(seed=seed, options={"perturb": perturb})[0]]
+        seen += [env.step(0.01 * env.action_space.high)[0] for _ in range(5)]
     (episode,) = manipgym.read_episodes(root)
     for theirs, ours in {
         "observation.environment_state": "state",

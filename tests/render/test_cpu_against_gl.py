@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from support.envs import make, psnr_db, random_actions
+from support.sweeps import every_third
 
 pytestmark = pytest.mark.usefixtures("opengl")
 CAMERAS = ("agentview", "wrist")
@@ -32,15 +33,17 @@ def light_burner(env):
 
 @pytest.mark.parametrize(
     ("env_id", "task_id", "edit"),
-    [
-        ("Libero-Spatial-v0", 0, cast_shadows),
-        ("Libero-Object-v0", 0, cast_shadows),
-        ("Libero-Long-v0", 0, cast_shadows),
-        ("Libero-Long-v0", 2, cast_shadows),
-        ("Libero-Long-v0", 5, cast_shadows),
-        ("Libero-Goal-v0", 7, light_burner),
-        ("Libero-Long-v0", 2, light_burner),
-    ],
+    every_third(
+        [
+            ("Libero-Spatial-v0", 0, cast_shadows),
+            ("Libero-Object-v0", 0, cast_shadows),
+            ("Libero-Long-v0", 0, cast_shadows),
+            ("Libero-Long-v0", 2, cast_shadows),
+            ("Libero-Long-v0", 5, cast_shadows),
+            ("Libero-Goal-v0", 7, light_burner),
+            ("Libero-Long-v0", 2, light_burner),
+        ]
+    ),
 )
 def test_shadows_and_the_burner(env_id, task_id, edit, record_property):
     seen = observe_with_both(env_id, task_id, edit)
@@ -53,6 +56,7 @@ def test_shadows_and_the_burner(env_id, task_id, edit, record_property):
 
 
 @pytest.mark.parametrize("task_id", [0, 1733, 2300], ids=["texture", "distractors", "light"])
+@pytest.mark.slow
 def test_stand_ins(task_id):
     seen = observe_with_both("LiberoPlus-Spatial-v0", task_id, lambda _: None)
     for key in (f"image_{camera}" for camera in CAMERAS):
@@ -74,6 +78,7 @@ def test_depth_and_segmentation():
         assert len(np.unique(theirs)) > 2
 
 
+@pytest.mark.slow
 def test_envs_that_live_and_die_leave_each_others_pixels_alone():
     env = make("Libero-Object-v0", renderer="gl", image_size=48).unwrapped
     expected, _ = env.reset(seed=0)

@@ -12,6 +12,7 @@ from support.sweeps import every_third
 
 
 @pytest.mark.parametrize("name", every_third(EBENCH_TASK_NAMES))
+@pytest.mark.slow
 def test_cpu_against_gl(name, opengl, record_property):
     # Every other task is in an unseen room, and the arm is on its way to the first object.
     index = EBENCH_TASK_NAMES.index(name)

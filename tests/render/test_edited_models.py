@@ -11,6 +11,7 @@ import pytest
 from manipgym.datasets.earlier_drawing import draw_as_release
 from manipgym.envs import mujoco
 from manipgym.envs.perturb import stand_ins
+from manipgym.envs.perturb.perturbations import Perturbations
 from manipgym.envs.render import gl, looks
 from manipgym.envs.render.cameras import Cameras
 from manipgym.envs.scene.mjcf import Document
@@ -100,7 +101,7 @@ def new_episode(scene):
     sim.data.qpos = 0.4, 0.1
     sim.observe_present()
     sim.allow_edits()
-    return SimpleNamespace(scene=scene, sim=sim, noise={})
+    return SimpleNamespace(scene=scene, sim=sim, noise={}, perturbations=Perturbations())
 
 
 def new_rig(renderer):

@@ -27,6 +27,7 @@ def test_it_takes_cudas_first_device_or_else_any_gpu(devices, best):
 @pytest.mark.skipif(
     not (ctypes.util.find_library("EGL") or os.environ.get("MANIPGYM_TEST_OPENGL")), reason="no EGL"
 )
+@pytest.mark.slow
 def test_envs_share_one_upload_and_a_worker_draws_the_same():
     code = """if True:
         import functools, os, gymnasium as gym, mujoco, numpy as np, manipgym

@@ -8,6 +8,7 @@ import pytest
 from manipgym.envs.render import gl
 from manipgym.envs.scene.scene import Scene
 from support.envs import make
+from support.sweeps import every_third
 
 
 def forget_uploads():
@@ -21,7 +22,9 @@ def picture(env, background):
     return np.stack(list(observation.values()))
 
 
-@pytest.mark.parametrize("env_id", ["Libero-Object-v0", "EBench-PegInHole-v0"])
+@pytest.mark.parametrize(
+    "env_id", every_third(["Libero-Object-v0", "EBench-PegInHole-v0"], first=1)
+)
 def test_other_textures_replace_only_themselves(opengl, monkeypatch, env_id):
     compiled, full_model = [], Scene.full_model
     monkeypatch.setattr(Scene, "full_model", lambda scene: compiled.append(1) or full_model(scene))

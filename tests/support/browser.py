@@ -6,6 +6,8 @@ import signal
 import subprocess
 import sys
 
+from support.policies import heed_ctrl_c
+
 _FLAGS = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
 _PATIENCE_MS = 120_000
 
@@ -14,7 +16,8 @@ _PATIENCE_MS = 120_000
 def serving(*arguments, cwd):
     """Runs Python with these arguments. Gives the process, and the address that it printed."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, *map(str, arguments)], cwd=cwd, **pipes) as process:
+    command = [sys.executable, *map(str, arguments)]
+    with subprocess.Popen(command, cwd=cwd, preexec_fn=heed_ctrl_c, **pipes) as process:
         try:
             line = process.stdout.readline()
             assert line.startswith("The viewer is at http://127.0.0.1:"), line

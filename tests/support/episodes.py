@@ -27,11 +27,8 @@ def further_keywords(family):
 
 # One distractor, since each further one makes the scene slower to build.
 _NAMES = [name.replace("distractors", "distractors=1") for name in RECORDS]
-PERTURBS = st.integers(0, 2).flatmap(
-    lambda kind: (
-        st.lists(st.sampled_from(_NAMES), min_size=6, unique=True) if kind == 2 else st.just("")
-    )
-)
+SEVERAL_PERTURBS = st.lists(st.sampled_from(_NAMES), min_size=6, unique=True)
+PERTURBS = st.integers(0, 2).flatmap(lambda kind: SEVERAL_PERTURBS if kind == 2 else st.just(""))
 """A third of the episodes have some. Their values are drawn from the episode's seed."""
 
 

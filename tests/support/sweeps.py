@@ -1,10 +1,13 @@
 import pytest
 
 
-def every_third(values):
+def every_third(values, first=0):
     """Parameters of which the other two thirds run only with `-m sweep`, to keep CI short."""
     return [
-        pytest.param(value, marks=[pytest.mark.sweep] if index % 3 else [])
+        pytest.param(
+            *value if isinstance(value, tuple) else [value],
+            marks=[pytest.mark.sweep] if index % 3 != first else [],
+        )
         for index, value in enumerate(values)
     ]
 

@@ -58,6 +58,7 @@ def test_windows_come_from_all_through_the_episodes(family):
     assert len({rollout.facts["first_step"] for rollout in rollouts(family)}) == 8
 
 
+@pytest.mark.slow
 def test_dimensions_worst_cases_and_workers(tmp_path):
     settings = SMALL | {"rollouts": 7, "pack": "stand-in", "category": "camera,noise"}
     one, two = (
@@ -109,6 +110,7 @@ def test_windows_from_a_dataset_line_up(recording, family, is_ours, tmp_path):
         manipgym.diagnose(root, "copy-last-frame", tmp_path)
 
 
+@pytest.mark.slow
 def test_no_frames_pile_up(tmp_path):
     with RecordEpisodes(small_env("libero", image_size=96), tmp_path / "data") as env:
         wander(env, 20)

@@ -82,6 +82,7 @@ def test_good_beats_naive_beats_broken(family):
         assert_ranks(name, [good, naive]), assert_ranks(name, [good, broken])
 
 
+@pytest.mark.slow
 def test_the_simulator_is_perfect_and_its_wrong_forms_are_graded(family):
     perfect, slightly, badly, blind = (
         summaries(family, model)
@@ -172,6 +173,7 @@ def test_calibration_is_near_zero_only_for_a_calibrated_ensemble(family, samples
     assert (np.diff(errors, axis=0) > 0).all()
 
 
+@pytest.mark.slow
 def test_calibration_through_a_tally(family):
     def ensemble(bias):
         return lambda w: noisy(np.array([w.frames + float(bias)] * 4), 4)

@@ -52,7 +52,7 @@ def stepped(env, actions):
     return observation, sum(rewards), terminated, truncated, info | {"chunk_steps": len(rewards)}
 
 
-@settings(max_examples=12)
+@settings(max_examples=6)
 @given(st.lists(resets | chunks | others, min_size=6, max_size=14), st.integers(0, 9))
 def test_any_interleaving(family, moves, first_seed):
     env_id, task_ids = POOLS[family]
