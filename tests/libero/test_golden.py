@@ -10,7 +10,7 @@ from support.envs import SUITE_IDS, make, psnr_db
 from support.shared import GOLDEN, needs_golden
 from support.sweeps import every_third
 
-pytestmark = needs_golden
+pytestmark = [needs_golden, pytest.mark.slow]
 EPISODES = sorted(GOLDEN.glob("episodes/*.npz")) if GOLDEN else []
 each_episode = pytest.mark.parametrize("path", EPISODES, ids=lambda path: path.stem)
 CHECKED_ACTIONS = 40
