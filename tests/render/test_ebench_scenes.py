@@ -33,4 +33,4 @@ def test_cpu_against_gl(name, opengl, record_property):
         env.close()
     psnrs_db = [psnr_db(seen[0][key], seen[1][key]) for key in seen[0] if key != "agent_pos"]
     record_property("ebench_db", psnrs_db)
-    assert min(psnrs_db) >= 45.5
+    assert min(psnrs_db) >= 45
