@@ -29,10 +29,6 @@ def joints_of(model: mujoco.MjModel, problem: Problem, name: str) -> np.ndarray:
     return np.flatnonzero(is_its & (model.jnt_type != mujoco.mjtJoint.mjJNT_FREE))
 
 
-def owner_of(problem: Problem, name: str) -> str:
-    return problem.owner_of(name)
-
-
 def kind_of(problem: Problem, name: str) -> str:
     """LIBERO's own kind, for one that works like it."""
     kind = problem.kind_name(name)  # which may be the workspace's
@@ -102,7 +98,7 @@ class Goal:
             test = _is_in_box if predicate.name == "in" else _is_over_box
             return lambda: test(subject, target, np.eye(3), half_size)
 
-        touching = self.contact_test(predicate.subject, owner_of(self.problem, predicate.target))
+        touching = self.contact_test(predicate.subject, self.problem.owner_of(predicate.target))
         if region is None:
             return lambda: _is_stacked(subject, target) and touching()
         rotation = self.data.site(predicate.target).xmat.reshape(3, 3)

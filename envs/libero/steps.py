@@ -3,7 +3,7 @@
 import mujoco
 import numpy as np
 
-from manipgym.envs.libero.goal import joint_state, joints_of, kind_of, owner_of
+from manipgym.envs.libero.goal import joint_state, joints_of, kind_of
 from manipgym.registry.libero.outline import outline_of
 from manipgym.registry.libero.problem import Predicate, Problem
 
@@ -21,13 +21,13 @@ def steps_of(problem: Problem) -> list[Predicate]:
         if predicate.name == "in" and (opening := _opening(problem, predicate.target)):
             steps += [opening] * (opening not in problem.initial and opening not in steps)
     # A drawer that is only to be closed could hide the one that is to be filled.
-    filled = {name for p in goal for name in (p.target, owner_of(problem, p.target))}
+    filled = {name for p in goal for name in (p.target, problem.owner_of(p.target))}
     first = {p for p in steps if p.name == "close" and p.subject not in filled}
     return sorted(steps, key=lambda p: -1 if p in first else _ORDER.index(p.name))
 
 
 def _opening(problem: Problem, region: str) -> Predicate | None:
-    owner = owner_of(problem, region)
+    owner = problem.owner_of(region)
     is_on_workspace = region in problem.regions and problem.regions[region].rectangles
     if is_on_workspace or owner not in problem.fixtures:
         return None

@@ -24,7 +24,7 @@ from manipgym.envs.base import base_of
 from manipgym.envs.options import MakeOptions, named_options
 from manipgym.policies.actors import actor_of
 from manipgym.policies.arguments import PolicyArgs
-from manipgym.policies.loading import Policy, configured, load_policy, needs_of
+from manipgym.policies.loading import Policy, configured, env_keywords_for, load_policy
 from manipgym.registry.ids import find_id
 from manipgym.registry.libero.own_files import Paths
 from manipgym.registry.libero.own_ids import id_for
@@ -85,9 +85,7 @@ def record(
     registered = find_id(id_for(env_id, keywords.pop("bddl_file", None)))
     root = Path(out).expanduser()
     episodes, policy = choices.at_least(1, "episodes", episodes), configured(policy, policy_args)
-    wanted = needs_of(policy, registered.benchmark.family, keywords.get("cameras")).keywords_with(
-        keywords
-    )
+    wanted = env_keywords_for(policy, registered.benchmark.family, keywords)
     with registered.make(**wanted) as env:
         base = base_of(env, "record")
         if not 0 <= action_noise < math.inf or (action_noise and base.control_mode != "relative"):

@@ -20,7 +20,7 @@ from manipgym.envs.base import base_of
 from manipgym.envs.options import MakeOptions, named_options
 from manipgym.policies.actors import actor_of
 from manipgym.policies.arguments import PolicyArgs
-from manipgym.policies.loading import Policy, configured, load_policy, needs_of
+from manipgym.policies.loading import Policy, configured, env_keywords_for, load_policy
 from manipgym.registry.ids import find_id
 from manipgym.registry.libero.own_files import Paths
 from manipgym.registry.libero.own_ids import id_for, is_of_files
@@ -77,9 +77,7 @@ def rollout(
     generator = np.random.default_rng(choices.at_least(0, "seed", seed))
     if steps is not None:
         keywords["max_episode_steps"] = choices.at_least(1, "steps", steps)
-    wanted = needs_of(policy, found.benchmark.family, keywords.get("cameras")).keywords_with(
-        keywords
-    )
+    wanted = env_keywords_for(policy, found.benchmark.family, keywords)
     with found.make(render_mode="rgb_array", **wanted) as env:
         base = base_of(env, "rollout")
         if task_id is None:

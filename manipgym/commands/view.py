@@ -17,7 +17,7 @@ from manipgym.commands.clips import clips_in
 from manipgym.envs.base import base_of
 from manipgym.envs.options import MakeOptions, named_options
 from manipgym.policies.arguments import PolicyArgs
-from manipgym.policies.loading import Policy, configured, load_policy, needs_of, policy_name
+from manipgym.policies.loading import Policy, configured, env_keywords_for, load_policy, policy_name
 from manipgym.registry.ids import RegisteredId, find_id
 from manipgym.registry.libero.own_ids import id_for
 from manipgym.viewer import require_viser
@@ -102,9 +102,7 @@ def _live(
     if root.is_file():
         raise ValueError(f"{root} is a file. Name a folder for the recording.")
     step_limit = keywords.pop("max_episode_steps", found.step_limit)
-    wanted = needs_of(policy, found.benchmark.family, keywords.get("cameras")).keywords_with(
-        keywords
-    )
+    wanted = env_keywords_for(policy, found.benchmark.family, keywords)
     env = found.make(**wanted, max_episode_steps=-1)
     if task_id is None:
         preview = load(found.benchmark.preview)()

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import inspect
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from manipgym._util import choices
@@ -94,6 +95,11 @@ def needs_of(policy: str | Policy, family: str, cameras: CameraRequest | None = 
     entries = read_cameras(cameras) if client and cameras is not None else []
     own = [each.name for each in entries if isinstance(each, OwnCamera)]
     return client.needs(given, family, arguments, own) if client else Needs()
+
+
+def env_keywords_for(policy: str | Policy, family: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The user's, with what the policy needs where those say nothing."""
+    return needs_of(policy, family, given.get("cameras")).keywords_with(given)
 
 
 def usual_chunk_steps(policy: str | Policy) -> int | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from manipgym.envs.jit import rotations
 from manipgym.envs.libero.episode import LiberoEpisode
-from manipgym.envs.libero.goal import kind_of, owner_of
+from manipgym.envs.libero.goal import kind_of
 from manipgym.envs.libero.scenes import root_body
 from manipgym.experts.panda.grips import corners_of
 from manipgym.experts.poses import UP, pose_of_body, turn_about
@@ -33,7 +33,7 @@ def destination_for(episode: LiberoEpisode, step: Predicate) -> Destination:
     problem, model, data = episode.problem, episode.sim.model, episode.sim.data
     pose = pose_of_body(data.body(root_body(step.subject)))
     centre = episode.goal.position(step.target, data)
-    owner, kind = owner_of(problem, step.target), kind_of(problem, step.target)
+    owner, kind = problem.owner_of(step.target), kind_of(problem, step.target)
     corners = corners_of(model, data, step.subject)
     origin_height_m = pose[2, 3] - corners[:, 2].min()
     if kind == "wine_rack":
