@@ -55,7 +55,7 @@ def diagnose(
 ) -> dict[str, Any]:
     """Score a world model's predictions on many rollouts, and say where they break.
 
-    docs/world_models.md explains the metrics and the contract for a model.
+    docs/diagnosis.md explains the metrics, and docs/world_models.md the contract for a model.
 
     Args:
         source: An id, whose expert then plays, or the folder of a LeRobot dataset.
