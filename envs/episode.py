@@ -9,6 +9,7 @@ import mujoco
 import numpy as np
 
 import manipgym
+from manipgym.envs.events.subjects import GoalPart, Hand
 from manipgym.envs.perturb import moving
 from manipgym.envs.perturb.disturbances import Disturbances
 from manipgym.envs.perturb.perturbations import Perturbations, stream
@@ -36,6 +37,8 @@ class Episode(ABC):
     """By camera."""
     disturbances: Disturbances[Any] | None = None
     """If any perturbation acts while it runs. `load` has to load these too."""
+    hands: Sequence[Hand] = ()
+    """For its events."""
 
     @functools.cached_property
     def perturb_text(self) -> str:
@@ -113,6 +116,10 @@ class Episode(ABC):
     def goals(self) -> list[tuple[str, bool]]:
         """Each part of the goal in words, and whether it is met."""
         return [("success", self.info()["is_success"])]
+
+    def goal_parts(self) -> list[GoalPart]:
+        """For its events. Without any, a failure's kind is "other"."""
+        return []
 
     def progress(self) -> float:
         """Towards the goal, from 0 to 1. It depends on the present state alone."""

@@ -6,6 +6,7 @@ from manipgym.wrappers.imagine import Imagine
 from manipgym.wrappers.record_episodes import RecordEpisodes
 from manipgym.wrappers.rollout_groups import RolloutGroups
 from manipgym.wrappers.soft_reset import SoftReset
+from manipgym.wrappers.track_events import TrackEvents
 from manipgym.wrappers.unified_spec import UnifiedSpec
 from manipgym.wrappers.world_model_probe import WorldModelProbe
 
@@ -16,6 +17,7 @@ __all__ = [
     "RecordEpisodes",
     "RolloutGroups",
     "SoftReset",
+    "TrackEvents",
     "UnifiedSpec",
     "WorldModelProbe",
 ]

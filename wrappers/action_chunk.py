@@ -12,12 +12,13 @@ from manipgym._util import choices
 from manipgym._util.arrays import finite_array
 from manipgym.wrappers.base import Info, Translator, Wrapper
 from manipgym.wrappers.soft_reset import SoftReset
+from manipgym.wrappers.track_events import TrackEvents
 
 MAX_CHUNK = 10_000
 # Any other wrapper inside the chunk might need every frame, as a frame stack does.
 _NEED_NO_FRAMES = (
     *(gym.wrappers.TimeLimit, gym.wrappers.OrderEnforcing, gym.wrappers.RecordEpisodeStatistics),
-    *(gym.ActionWrapper, gym.RewardWrapper, SoftReset, Translator),
+    *(gym.ActionWrapper, gym.RewardWrapper, SoftReset, TrackEvents, Translator),
 )
 
 

@@ -21,6 +21,7 @@ from manipgym.envs.ebench.state import StateObserver
 from manipgym.envs.ebench.stepping import Stepper
 from manipgym.envs.ebench.viewpoints import shift_cameras
 from manipgym.envs.episode import Episode
+from manipgym.envs.events.subjects import GoalPart, Hand
 from manipgym.envs.jit import rotations
 from manipgym.envs.perturb.appearance import redecorated, restyle
 from manipgym.envs.perturb.moving import Workspace, park_distractors
@@ -43,6 +44,10 @@ class EBenchEpisode(Episode):
     """Call `start` or `load` before anything else."""
 
     task: EBenchTask
+    hands = tuple(
+        Hand(robot.hand_body(side), (robot.GRIP_X_M, 0, 0), robot.finger_bodies(side))
+        for side in robot.SIDES
+    )
 
     def __init__(
         self,
@@ -160,6 +165,9 @@ class EBenchEpisode(Episode):
 
     def goals(self) -> list[tuple[str, bool]]:
         return self.score.described()
+
+    def goal_parts(self) -> list[GoalPart]:
+        return self._progress.parts(self.score, self._judge.holds)
 
     def progress(self) -> float:
         return 0.0 if self.has_failed else self._progress.measure(self.score)

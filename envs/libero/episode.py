@@ -10,6 +10,7 @@ import numpy as np
 
 from manipgym._util.arrays import finite_array
 from manipgym.envs.episode import Episode
+from manipgym.envs.events.subjects import GoalPart, Hand
 from manipgym.envs.libero import panda
 from manipgym.envs.libero.goal import Goal, joints_of, kind_of
 from manipgym.envs.libero.pack_policy import PackPolicy
@@ -221,6 +222,14 @@ class LiberoEpisode(Episode):
 
     def goals(self) -> list[tuple[str, bool]]:
         return list(zip(map(str, self.problem.goal), self.goal.verdicts(), strict=True))
+
+    def goal_parts(self) -> list[GoalPart]:
+        return self._progress.parts()
+
+    @functools.cached_property
+    def hands(self) -> list[Hand]:  # type: ignore[override]
+        site = self.sim.model.site(panda.GRIP_SITE)
+        return [Hand(self.sim.model.body(site.bodyid[0]).name, site.pos, panda.FINGER_BODIES)]
 
     def progress(self) -> float:
         return self._progress.measure()

@@ -1,7 +1,8 @@
-"""The progress behind LIBERO's dense reward."""
+"""How far a LIBERO goal has come, for the dense reward and for events."""
 
 import math
 
+from manipgym.envs.events.subjects import GoalPart
 from manipgym.envs.libero import panda
 from manipgym.envs.libero.goal import Goal
 from manipgym.envs.libero.scenes import root_body
@@ -9,6 +10,9 @@ from manipgym.envs.libero.steps import Mechanism, steps_of
 from manipgym.envs.sim import shaping
 from manipgym.envs.sim.simulation import Simulation
 from manipgym.registry.libero.problem import Predicate, Problem
+
+_WIDE_ENOUGH = 0.4
+"""The share of its way that a drawer may lack, and still take an object."""
 
 
 class GoalProgress:
@@ -27,15 +31,32 @@ class GoalProgress:
         }
 
     def measure(self) -> float:
-        holds = dict(zip(self._problem.goal, self._goal.verdicts(), strict=True))
-        # An opening that the goal only implies has served once something is inside.
-        is_filled = any(held for step, held in holds.items() if step.name == "in")
-        for step in set(self._steps) - set(holds):
-            holds[step] = is_filled or self._mechanisms[step].remaining_share() < 0.1
+        holds = self._verdicts(0.1)
         parts = [shaping.HOLDS if holds[step] else self._progress(step) for step in self._steps]
         parts += [shaping.HOLDS if holds[p] else shaping.Progress(0, 0) for p in self._others]
         by_hand = next((part.by_hand for part in parts if part is not shaping.HOLDS), 0)
         return (sum(part.lasting for part in parts) + by_hand) / len(parts)
+
+    def parts(self) -> list[GoalPart]:
+        return [self._part(step, is_met) for step, is_met in self._verdicts(_WIDE_ENOUGH).items()]
+
+    def _verdicts(self, open_within: float) -> dict[Predicate, bool]:
+        holds = dict(zip(self._problem.goal, self._goal.verdicts(), strict=True))
+        # An opening that the goal only implies has served once something is inside.
+        is_filled = any(held for step, held in holds.items() if step.name == "in")
+        for step in (step for step in self._steps if step not in self._problem.goal):
+            holds[step] = is_filled or self._mechanisms[step].remaining_share() < open_within
+        return holds
+
+    def _part(self, step: Predicate, is_met: bool) -> GoalPart:
+        if mechanism := self._mechanisms.get(step):
+            return GoalPart(step, [mechanism.body.id], is_met)
+        if step.subject not in self._problem.objects:
+            return GoalPart(step, [], is_met)
+        body, remaining_m = self._data.body(root_body(step.subject)), None
+        if step in self._steps:
+            remaining_m = math.dist(body.xpos[:2], self._goal.position(step.target, self._data)[:2])
+        return GoalPart(step, [body.id], is_met, remaining_m=remaining_m)
 
     def _progress(self, step: Predicate) -> shaping.Progress:
         if mechanism := self._mechanisms.get(step):
