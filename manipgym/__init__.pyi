@@ -22,6 +22,7 @@ from .registry.libero.extensions import register_objects as register_objects
 from .registry.libero.extensions import register_predicate as register_predicate
 from .registry.libero.tasks import LiberoTask as LiberoTask
 from .registry.selection import tasks as tasks
+from .robustness.run import stress as stress
 from .serving.app import serve as serve
 from .vector.env import make_vec as make_vec
 

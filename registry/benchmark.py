@@ -55,7 +55,7 @@ class Episodes:
         """`split_tasks` keeps back the same share of each."""
         return ()
 
-    def labels(self, task: Any) -> dict[str, str]:
+    def labels(self, task: Any) -> dict[str, Any]:
         """What an episode's row in episodes.jsonl says of its task, beyond the env's `info`."""
         return {}
 

@@ -91,6 +91,13 @@ def paired_difference(wins: int, losses: int, pairs: int) -> tuple[Estimate, flo
     return {"value": value, "low": min(low, value), "high": max(high, value)}, p_value
 
 
+def holm_adjusted(p_values: Sequence[float]) -> list[float]:
+    """For many tests at once, however they depend on each other."""
+    order = np.argsort(p_values)
+    scaled = np.asarray(p_values)[order] * np.arange(len(order), 0, -1)
+    return np.minimum(np.maximum.accumulate(scaled), 1)[np.argsort(order)].tolist()
+
+
 def plain(values: np.ndarray) -> Any:
     """For JSON, which has no NaN."""
     return np.where(np.isfinite(values), np.asarray(values, object), None).tolist()  # type: ignore[call-overload]

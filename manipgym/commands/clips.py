@@ -13,7 +13,7 @@ from manipgym.datasets.episodes import RecordedEpisode, recorded_in
 from manipgym.datasets.tables import rows_of
 from manipgym.envs.base import base_of
 from manipgym.envs.hooks import state_digest
-from manipgym.evaluation.episodes import EpisodeWork, begin, record_of
+from manipgym.evaluation.episodes import EpisodeWork, begin, final_state_of
 from manipgym.evaluation.failures import file_of
 from manipgym.evaluation.folder import Record, read_run
 from manipgym.evaluation.plan import Job
@@ -86,8 +86,7 @@ def _failure(settings: Settings, record: Record, path: Path, policy: str | Polic
         return env, list(actions)
 
     def ends_as_stored(env: gym.Env) -> bool:
-        base = base_of(env, "view")
-        return record_of(job, base, base.episode.info())["final_state"] == record["final_state"]
+        return final_state_of(base_of(env, "view")) == record["final_state"]
 
     place = " ".join(filter(None, (job.env_id, job.split)))
     how = record.get("failure") or record["end_reason"]

@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from manipgym.commands import terminal
-from manipgym.evaluation.comparison import comparison_table
-from manipgym.evaluation.reporting import report
-from manipgym.evaluation.summary import gap_text, result_tables
+from manipgym.evaluation.reporting import report, tables_of
+from manipgym.evaluation.summary import gap_text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,10 +20,7 @@ def run(folders: list[str], **arguments: Any) -> None:
 
 
 def print_summary(summary: dict[str, Any], folder: str | None) -> None:
-    shown = list(result_tables(summary))
-    if "comparison" in summary:
-        shown.append(comparison_table(summary["comparison"]))
-    for table in shown:
+    for table in tables_of(summary):
         terminal.say(table.title)
         terminal.print_table(table.rows)
         terminal.say("")
@@ -32,8 +28,6 @@ def print_summary(summary: dict[str, Any], folder: str | None) -> None:
         terminal.say(
             "NOT COMPARABLE with published results:", *map("- {}".format, summary["cautions"])
         )
-    if summary["missing"]:
+    if summary.get("missing"):
         terminal.say("Missing:", *(f"- {gap_text(gap)}" for gap in summary["missing"]))
-    terminal.say(
-        Path(folder, "report.html") if folder else "Add --out DIR to keep the merged report."
-    )
+    terminal.say(Path(folder, "report.html") if folder else "Add --out DIR to keep the report.")

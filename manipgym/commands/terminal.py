@@ -38,10 +38,10 @@ _HELP = {
     "perturb": "Such as camera,light or noise=fog:3.",
     "workers": "How many processes. By default one for each core.",
 }
-_TYPES: dict[Any, type] = {int: int, int | None: int, float: float}
+_TYPES: dict[Any, type] = {int: int, int | None: int, float: float, float | None: float}
 # For other options the last one counts, as is usual. With these, users would mean all of them.
 _ONLY_ONCE = (
-    *("category", "init_states", "split", "cameras", "perturb", "extras"),
+    *("category", "init_states", "split", "cameras", "perturb", "extras", "axes"),
     *("policy", "model", "against"),
 )
 

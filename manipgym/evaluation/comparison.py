@@ -5,8 +5,9 @@ from typing import Any
 from manipgym._util.statistics import paired_difference
 from manipgym.evaluation.folder import Record, Run, differences, edited_problems
 from manipgym.evaluation.plan import Job
-from manipgym.evaluation.results import Table, grouped, percent
+from manipgym.evaluation.results import grouped, percent
 from manipgym.evaluation.settings import SELECTION
+from manipgym.reports.tables import Table
 
 
 def comparison(run: Run, other: Run) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 """The EBench proxy's figures, and the real benchmark's published ones."""
 
 from manipgym.evaluation.folder import Record
-from manipgym.evaluation.results import Figures, Results, Table, figures_by
+from manipgym.evaluation.results import Figures, Results, figures_by, rounded
+from manipgym.reports.tables import Table
 
 PUBLISHED = {
     "pi0": ((30.5, 42.9), (25.4, 39.3), (24.4, 38.4)),
@@ -24,3 +25,7 @@ class EBenchResults(Results):
 
     def figures(self, records: list[Record]) -> Figures:
         return figures_by(records, "track", "split", "axis", "task")
+
+    def published_cells(self, figures: Figures) -> list[str]:
+        cells = map(figures["by_split"].get, self.published.rows[0][1:])
+        return [f"{rounded(cell)} / {rounded(cell, 'score')}" for cell in cells]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from manipgym.envs.base import ManipulationEnv
+from manipgym.envs.base import ManipulationEnv, base_of
 from manipgym.envs.perturb.perturbations import Perturbations, read_request
 from manipgym.evaluation.folder import Record
 from manipgym.evaluation.plan import Job, chance, episodes_of
@@ -17,6 +17,7 @@ from manipgym.policies.client import Request
 from manipgym.policies.openpi import resized_with_padding
 from manipgym.registry.selection import task_with_id
 from manipgym.runner.loop import First, Rules, playing
+from manipgym.wrappers import TrackEvents
 
 _RECORDED = (
     *("task", "instruction", "episode_seed", "init_state", "category", "difficulty"),
@@ -24,23 +25,35 @@ _RECORDED = (
 )
 
 
+class Trial(NamedTuple):
+    """An episode under perturbations of its own, which are laid over the run's."""
+
+    job: Job
+    perturb: str
+
+    def __str__(self) -> str:
+        return f"{self.job} under {self.perturb or 'no perturbation'}"
+
+
 class End(NamedTuple):
     record: Record
     actions: np.ndarray
 
 
-def begin(env: ManipulationEnv, job: Job, settings: Settings) -> First:
+def begin(env: ManipulationEnv, job: Job, settings: Settings, perturb: str = "") -> First:
     """Tasks share their episode seeds, so perturbations are drawn from the task too."""
     options = env.numbered_start(task_with_id(job.env_id, env.tasks, job.task_id), job.episode)
     request = read_request(settings.keywords.get("perturb"), env.dimensions)
+    request |= read_request(perturb, env.dimensions)
     drawn = Perturbations().overlaid(request, chance(settings.seed, job.key, "perturb"))
     options |= {"task_id": job.task_id, "perturb": str(drawn)}
     return env.reset(seed=settings.seed + job.episode, options=options)
 
 
-def record_of(job: Job, env: ManipulationEnv, info: dict[str, Any]) -> Record:
+def record_of(job: Job, tracked: TrackEvents, info: dict[str, Any]) -> Record:
+    env = base_of(tracked, "evaluate")
     ending = info.get("end_reason") or ("success" if info["is_success"] else "timeout")
-    state = env.data.qpos.tobytes() + env.data.qvel.tobytes()
+    outcome = tracked.outcome()
     return {
         **job._asdict(),
         "is_success": bool(info["is_success"]),
@@ -50,8 +63,17 @@ def record_of(job: Job, env: ManipulationEnv, info: dict[str, Any]) -> Record:
         "error": None,
         **{name: info[name] for name in _RECORDED if name in info},
         **episodes_of(job.env_id).labels(env.episode.task),
-        "final_state": hashlib.sha256(state).hexdigest()[:16],
+        **outcome | {"events": list(outcome["events"])},
+        "final_state": final_state_of(env),
     }
+
+
+def final_state_of(env: ManipulationEnv) -> str:
+    return hashlib.sha256(env.data.qpos.tobytes() + env.data.qvel.tobytes()).hexdigest()[:16]
+
+
+def error_record(job: Job, error: Exception) -> Record:
+    return {**job._asdict(), **dict.fromkeys(("is_success", "score", "steps")), "error": str(error)}
 
 
 class EpisodeWork:
@@ -61,13 +83,14 @@ class EpisodeWork:
         self._settings, self._built_in = settings, built_in
         self._place: tuple[str, str] | None = None
 
-    def __call__(self, job: Job) -> Generator[Request | None, Any, End]:
+    def __call__(self, given: Job | Trial) -> Generator[Request | None, Any, End]:
+        job, perturb = given if isinstance(given, Trial) else (given, "")
         settings, built_in = self._settings, self._built_in
         if self._place != (place := (job.key.env_id, job.split)):
             # Frames that no policy sees are not drawn.
             blind = {"obs_type": "state", "depth": False, "segmentation": False}
             self._env, self._place = settings.env_for(job, **(blind if built_in else {})), place
-        observation, info = begin(env := self._env, job, settings)
+        observation, info = begin(env := self._env, job, settings, perturb)
         seed = info["episode_seed"]
         actor = actor_of(built_in, env, seed, expert_gives_up=False) if built_in else None
         rules = Rules(
@@ -76,8 +99,8 @@ class EpisodeWork:
             shown=functools.partial(_resized, settings.rules(job.env_id).resized_to),
         )
         first = observation, info | {"seed": chance(job.key, seed)}
-        actions, info = yield from playing(env, first, actor, rules)
-        return End(record_of(job, env, info), np.array(actions))
+        actions, info = yield from playing(tracked := TrackEvents(env), first, actor, rules)
+        return End(record_of(job, tracked, info), np.array(actions))
 
 
 def _resized(side: int | None, observation: Any) -> Any:

@@ -3,6 +3,9 @@
 import collections
 import contextlib
 import io
+import itertools
+import math
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +17,11 @@ from manipgym.envs.base import ManipulationEnv
 from manipgym.evaluation.episodes import End, begin
 from manipgym.evaluation.folder import Record, Run
 from manipgym.evaluation.plan import Job, chance
+from manipgym.evaluation.settings import Settings
 from manipgym.registry.ids import find_id
 
 MAX_VIDEOS = 100
-_FRAMES, _FRAMES_PER_SECOND = 48, 8
+_FRAMES, _FRAMES_PER_SECOND, _LEAD_FRAMES = 48, 8, 2
 
 
 def file_of(folder: Path, record: Record, suffix: str) -> Path:
@@ -28,7 +32,8 @@ def file_of(folder: Path, record: Record, suffix: str) -> Path:
 
 def _kind(record: Record) -> tuple[Any, ...]:
     is_variant = record.get("category", "none") != "none"
-    return (Job.of(record).key.env_id, record["category"] if is_variant else record["task_id"])
+    place = Job.of(record).key.env_id, record["category"] if is_variant else record["task_id"]
+    return *place, record.get("failure")
 
 
 def _luck(record: Record) -> int:
@@ -39,13 +44,19 @@ def examples(run: Run) -> list[Record]:
     """One failure of each kind, whatever the order of work; the first ones differ the most."""
     failed = [r for r in run.records.values() if not (r["error"] or r["is_success"])]
     chosen = {_kind(record): record for record in sorted(failed, key=_luck, reverse=True)}
-    seen: collections.Counter[Any] = collections.Counter()
+    return _in_turns(_in_turns(sorted(chosen.values(), key=_luck), "category"), "failure")
 
-    def turn(record: Record) -> int:
-        seen[record.get("category")] += 1
-        return seen[record.get("category")]
 
-    return sorted(sorted(chosen.values(), key=_luck), key=turn)
+def _in_turns(records: list[Record], field: str) -> list[Record]:
+    """The first with each value of the field, then the second, and so on."""
+    counts: dict[Any, Iterator[int]] = collections.defaultdict(itertools.count)
+    return sorted(records, key=lambda record: next(counts[record.get(field)]))
+
+
+def moment_s(record: Record) -> float:
+    """In its video: just before it went wrong."""
+    frames = min(_FRAMES, record["steps"]) * record.get("failure_step", 0) / (record["steps"] or 1)
+    return max(math.floor(frames) - _LEAD_FRAMES, 0) / _FRAMES_PER_SECOND
 
 
 class Keeper:
@@ -71,20 +82,27 @@ def film(folder: Path, run: Run, count: int) -> None:
     for record in kept[:count]:
         if not (video := file_of(folder, record, ".mp4")).exists():
             job = Job.of(record)
-            view = {"obs_type": "pixels", **find_id(job.env_id).benchmark.video_keywords}
-            with contextlib.closing(run.settings.env_for(job, **view)) as env:
+            with contextlib.closing(filming_env(run.settings, job)) as env:
                 begin(env, job, run.settings)
                 _film(env, np.load(file_of(folder, record, ".npy")), video)
 
 
+def filming_env(settings: Settings, job: Job) -> ManipulationEnv:
+    return settings.env_for(job, obs_type="pixels", **find_id(job.env_id).benchmark.video_keywords)
+
+
+def picture_of(env: ManipulationEnv) -> np.ndarray:
+    return env.upright(env.observe()[f"image_{env.rig.named(None)}"])  # type: ignore[call-overload]
+
+
 def _film(env: ManipulationEnv, actions: np.ndarray, path: Path) -> None:
-    camera = env.rig.named(None)
     with (
         replacing(path) as partial,
         VideoWriter(partial, _FRAMES_PER_SECOND) as writer,
         env.unobserved(),
     ):
-        for part in [actions[:0], *np.array_split(actions, min(_FRAMES, len(actions)))]:
+        ends = np.linspace(0, len(actions), min(_FRAMES, len(actions)) + 1).round().astype(int)
+        for part in np.split(actions, ends[:-1]):
             for action in part:
                 env.step(action)
-            writer.add(env.upright(env.observe()[f"image_{camera}"]))  # type: ignore[call-overload]
+            writer.add(picture_of(env))

@@ -42,26 +42,26 @@ class Run:
 def read_run(folder: Path) -> Run:
     if not (folder / _RUN).is_file():
         raise ValueError(f"{folder} has no {_RUN}. Name a folder that `manipgym evaluate` wrote.")
-    with _reading(folder / _RUN, "Restore it, or evaluate into another folder."):
-        stored = json.loads(_content(folder / _RUN))
+    with reading(folder / _RUN, "Restore it, or evaluate into another folder."):
+        stored = json.loads(content_of(folder / _RUN))
         version = int(stored["format_version"])
     check_format(folder, version, FORMAT_VERSION)
-    with _reading(folder / _RUN, "Restore it, or evaluate into another folder."):
+    with reading(folder / _RUN, "Restore it, or evaluate into another folder."):
         run = Run(Settings.read(stored["settings"]), [Job(*row) for row in stored["planned"]])
         run.seconds = float(stored["seconds"])
-    for record in _records_in(folder / _EPISODES):
+    for record in records_in(folder / _EPISODES):
         run.records[Job.of(record).key] = record
     return run
 
 
-def _records_in(path: Path) -> Iterator[Record]:
-    *lines, last = _content(path).split(b"\n") if path.exists() else [b""]
+def records_in(path: Path) -> Iterator[Record]:
+    *lines, last = content_of(path).split(b"\n") if path.exists() else [b""]
     with contextlib.suppress(ValueError, RecursionError):  # a kill may have cut it short
         json.loads(last)
         lines.append(last)
     for number, line in enumerate(lines, 1):
         if line.strip():
-            with _reading(f"Line {number} of {path}", "Delete it, and its episode is run again."):
+            with reading(f"Line {number} of {path}", "Delete it, and its episode is run again."):
                 record = json.loads(line)
                 hash(Job.of(record).key)
                 if not record["error"]:
@@ -69,14 +69,14 @@ def _records_in(path: Path) -> Iterator[Record]:
             yield record
 
 
-def _content(path: Path) -> bytes:
+def content_of(path: Path) -> bytes:
     if path.stat().st_size > _MAX_FILE_BYTES:
         raise OSError(f"{path} is over {_MAX_FILE_BYTES >> 30} GB, which no run's file can be.")
     return path.read_bytes()
 
 
 @contextlib.contextmanager
-def _reading(what: object, cure: str) -> Iterator[None]:
+def reading(what: object, cure: str) -> Iterator[None]:
     try:
         yield
     except (KeyError, RecursionError, TypeError, ValueError) as error:
@@ -88,25 +88,29 @@ def write_run(folder: Path, run: Run) -> None:
     stored = {"format_version": FORMAT_VERSION, "settings": run.settings.stored()}
     stored |= {"seconds": run.seconds, "planned": run.planned}
     write_atomically(folder / _RUN, json.dumps(stored).encode(), durably=True)
-    write_atomically(folder / _EPISODES, *map(_line, run.ordered_records()), durably=True)
+    write_atomically(folder / _EPISODES, *map(line_of, run.ordered_records()), durably=True)
 
 
 def append_record(folder: Path, run: Run, record: Record) -> None:
+    append_line(folder / _EPISODES, record)
+    run.records[Job.of(record).key] = record
+
+
+def append_line(path: Path, record: Record) -> None:
     """If that fails, the file is left as it was, so that no line joins a half-written one."""
-    size_bytes = (path := folder / _EPISODES).stat().st_size
+    size_bytes = path.stat().st_size
     try:
         with path.open("ab") as file:
-            file.write(_line(record))
+            file.write(line_of(record))
             file.flush()
             os.fsync(file.fileno())
     except OSError as error:
         os.truncate(path, size_bytes)
         cure = "The finished episodes are kept. Put that right, and resume."
         raise OSError(error.errno, f"Cannot add to {path}: {error.strerror}. {cure}") from error
-    run.records[Job.of(record).key] = record
 
 
-def _line(record: Record) -> bytes:
+def line_of(record: Record) -> bytes:
     return f"{json.dumps(record)}\n".encode()
 
 

@@ -7,13 +7,14 @@ from manipgym.evaluation.plan import Job
 from manipgym.evaluation.results import (
     Figures,
     Results,
-    Table,
     cell_of,
     figures_by,
     grouped,
     percent,
+    rounded,
 )
 from manipgym.registry.libero.ids import BASE_IDS, CATEGORIES, LIBERO_IDS
+from manipgym.reports.tables import Table
 
 PUBLISHED = {
     "OpenVLA": (0.8, 3.5, 23.0, 8.1, 34.8, 15.2, 28.5, 15.6),
@@ -66,6 +67,9 @@ class LiberoPlusResults(Results):
         yield _leaderboard(f"{self.title}: success in %, by suite", rows)
         if set(levels := figures["by_difficulty"]) != {"unknown"}:
             yield _leaderboard(f"{self.title}: success in %, by difficulty", levels)
+
+    def published_cells(self, figures: Figures) -> list[str]:
+        return list(map(rounded, [*map(figures["by_category"].get, CATEGORIES), figures["total"]]))
 
     def shortfall(self, jobs: list[Job]) -> str | None:
         count = len({job.key._replace(episode=0) for job in jobs})

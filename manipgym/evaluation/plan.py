@@ -107,6 +107,10 @@ def sampled(plan: Plan, count: int, seed: int) -> Plan:
     return {job: task for job, task in plan.items() if job in chosen}
 
 
+def shuffled(plan: Plan, seed: int) -> Plan:
+    return {job: plan[job] for job in sorted(plan, key=lambda job: chance(seed, job.key, "order"))}
+
+
 def chance(*parts: object) -> int:
     """A number under 2**31 that is the same on every machine."""
     return int(hashlib.sha256("/".join(map(str, parts)).encode()).hexdigest()[:8], 16) >> 1

@@ -5,8 +5,9 @@ from statistics import fmean
 
 from manipgym.evaluation.folder import Record
 from manipgym.evaluation.plan import Job
-from manipgym.evaluation.results import Cell, Figures, Results, Table, cell_of, grouped, percent
+from manipgym.evaluation.results import Cell, Figures, Results, cell_of, grouped, percent, rounded
 from manipgym.registry.libero.pro_ids import CHANGES, ENTRIES, OFFSET_CM_PER_LABEL, OFFSETS
+from manipgym.reports.tables import Table
 
 _BASES = ("libero_goal", "libero_spatial", "libero_10", "libero_object")
 PUBLISHED: dict[str, tuple[tuple[int, ...], ...]] = {
@@ -71,6 +72,13 @@ class ProResults(_SuiteResults):
         bases = grouped(records, lambda record: ENTRIES[record["env_id"]].base_suite)
         by_base = {name: cell_of(bases[name]) for name in _BASES if name in bases}
         return super().figures(records) | {"by_base_suite": by_base}
+
+    def published_cells(self, figures: Figures) -> list[str]:
+        """The leaderboard's total includes suites that were never released."""
+        rows = [[figures["by_suite"].get(f"{b}_{s}") for s in CHANGES.values()] for b in _BASES]
+        mean = fmean(cell["success_rate"]["value"] for cell in figures["by_suite"].values())
+        texts = (" / ".join(rounded(cell, decimals=0) for cell in row) for row in rows)
+        return [*texts, "-", f"{100 * mean:.1f}"]
 
     def tables(self, figures: Figures) -> Iterator[Table]:
         rows = [_row("all", [*map(figures["by_category"].get, CHANGES)], figures["total"])]

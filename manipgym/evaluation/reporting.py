@@ -4,18 +4,21 @@ import dataclasses
 import json
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from manipgym._util.files import write_atomically
 from manipgym.evaluation import folder
-from manipgym.evaluation.comparison import comparison
+from manipgym.evaluation.comparison import comparison, comparison_table
+from manipgym.evaluation.explanation import explanation_tables, strength_table
 from manipgym.evaluation.folder import Run
 from manipgym.evaluation.page import page_of
 from manipgym.evaluation.plan import Job
 from manipgym.evaluation.settings import SELECTION, Settings
-from manipgym.evaluation.summary import summary_of
+from manipgym.evaluation.several import report_on_several, tables_of_several
+from manipgym.evaluation.summary import published_tables, result_tables, summary_of
+from manipgym.reports.tables import Table, write_tables
 
 Folder = str | os.PathLike[str]
 
@@ -25,8 +28,10 @@ def report(
 ) -> dict[str, Any]:
     """Merge evaluations, name the episodes that they lack, and write their report.
 
+    Three or more runs that are not parts of one, as of different policies, are ranked.
+
     Args:
-        folders: One that `evaluate` wrote, or several that hold parts of one run.
+        folders: One that `evaluate` wrote, several that hold parts of one run, or runs to rank.
         out: Where `summary.json` and `report.html` go. Without it, one run is reported in its own
             folder, and for several nothing is written.
         against: Another run, to compare with episode by episode.
@@ -38,7 +43,12 @@ def report(
     sources = list(dict.fromkeys(Path(each).expanduser().resolve() for each in listed))
     if not sources:
         raise ValueError("Name a folder that `manipgym evaluate` wrote.")
-    run = _merged({source: folder.read_run(source) for source in sources})
+    stored = {source: folder.read_run(source) for source in sources}
+    if len(parts := _parts_by_run(stored)) > 2:
+        if against is not None:
+            raise ValueError("Three or more runs are all compared with each other. Drop against.")
+        return report_on_several({name: _merged(each) for name, each in parts.items()}, out)
+    run = _merged(stored)
     other = None if against is None else folder.read_run(Path(against).expanduser())
     if out is None and sources[1:]:
         return _summary(run, other)
@@ -62,7 +72,36 @@ def write_report(
     summary = _summary(run, other)
     write_atomically(root / "summary.json", json.dumps(summary, indent=1).encode())
     write_atomically(root / "report.html", page_of(summary, run, sources).encode())
+    write_tables(root / "tables", [*tables_of(summary), *published_tables(summary)])
+    write_tables(root / "tables", strength_table(summary["explanation"] or {"strengths": {}}))
     return summary
+
+
+def tables_of(summary: dict[str, Any]) -> Iterator[Table]:
+    """Those that the terminal shows too."""
+    if "runs" in summary:
+        yield from tables_of_several(summary)
+        return
+    yield from result_tables(summary)
+    if summary["explanation"]:
+        yield from explanation_tables(summary["explanation"])
+    if "comparison" in summary:
+        yield comparison_table(summary["comparison"])
+
+
+def _parts_by_run(stored: dict[Path, Run]) -> dict[str, dict[Path, Run]]:
+    """Each run is named after its policy and, where that is not enough, after its folder."""
+    firsts: dict[Path, dict[Path, Run]] = {}
+    for path, run in stored.items():
+        alike = (
+            p for p in firsts if not folder.differences(stored[p].settings, run.settings, SELECTION)
+        )
+        firsts.setdefault(next(alike, path), {})[path] = run
+    policies, above = [stored[path].settings.policy for path in firsts], os.path.commonpath(stored)
+    return {
+        policy + f" ({path.relative_to(above)})" * (policies.count(policy) > 1): parts
+        for policy, (path, parts) in zip(policies, firsts.items(), strict=True)
+    }
 
 
 def _summary(run: Run, other: Run | None) -> dict[str, Any]:
@@ -77,6 +116,8 @@ def _merged(runs: dict[Path, Run]) -> Run:
     (first_path, first), *others = runs.items()
     if not others:
         return first
+    if stopped := [str(path) for path, run in runs.items() if run.settings.precision]:
+        raise ValueError(f"{stopped[0]} stopped at a precision. Report it by itself.")
     known = first.settings
     for path, run in others:
         if edited := folder.edited_problems(known, run.settings):

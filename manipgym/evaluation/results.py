@@ -1,9 +1,10 @@
 """How a benchmark's episodes become figures and tables. Each benchmark may refine it."""
 
+import contextlib
 import operator
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from manipgym._util.imports import load
 from manipgym._util.statistics import Estimate, bounded_mean
@@ -11,16 +12,11 @@ from manipgym.evaluation.folder import Record
 from manipgym.evaluation.plan import Job, plan_of
 from manipgym.registry.ids import BENCHMARKS
 from manipgym.registry.libero.own_ids import is_of_files
+from manipgym.reports.tables import Table
 
 Cell = dict[str, Any]
 Figures = dict[str, Any]
 """`total`, and groups of cells under keys such as `by_task`."""
-
-
-class Table(NamedTuple):
-    title: str
-    rows: list[list[str]]
-    """The first is the heading."""
 
 
 class Results:
@@ -54,6 +50,19 @@ class Results:
             ]
             heading = ["", "Success", "Score", "Episodes"]
             yield Table(f"{self.title}: in %, {key.replace('_', ' ')}", [heading, *rows])
+
+    def published_cells(self, figures: Figures) -> list[str]:
+        """The run's figures in the columns of `published`."""
+        return []
+
+    def among_published(self, figures: Figures, name: str) -> Table | None:
+        """Best first, if the last column is one number."""
+        if not (self.published and (cells := self.published_cells(figures))):
+            return self.published
+        heading, *rows = *self.published.rows, [name, *cells]
+        with contextlib.suppress(ValueError):
+            rows = sorted(rows, key=lambda row: -float(row[-1]))
+        return Table(self.published.title, [heading, *rows], name)
 
     def shortfall(self, jobs: list[Job]) -> str | None:
         """How the planned episodes differ from the benchmark's."""
@@ -95,6 +104,11 @@ def figures_by(records: list[Record], *fields: str) -> Figures:
         groups = grouped(records, operator.itemgetter(field))
         figures[f"by_{field}"] = {name: cell_of(group) for name, group in groups.items()}
     return figures
+
+
+def rounded(cell: Cell | None, key: str = "success_rate", decimals: int = 1) -> str:
+    """In per cent, as leaderboards give it."""
+    return f"{100 * cell[key]['value']:.{decimals}f}" if cell else "-"
 
 
 def percent(estimate: Estimate) -> str:

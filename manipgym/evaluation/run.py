@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import math
 import os
 import time
 import warnings
@@ -15,33 +14,22 @@ from typing_extensions import Unpack
 
 from manipgym._util import choices
 from manipgym._util.choices import Numbers
-from manipgym._util.cores import MAX_WORKERS
 from manipgym.envs.options import EvaluationOptions, named_options
 from manipgym.evaluation import EvaluationError, failures, folder
-from manipgym.evaluation.episodes import EpisodeWork
+from manipgym.evaluation.episodes import error_record
 from manipgym.evaluation.folder import Run
-from manipgym.evaluation.plan import Job, ids_named, read_shard
+from manipgym.evaluation.plan import Job, read_shard
+from manipgym.evaluation.precision import Prefix, until_precise
 from manipgym.evaluation.reporting import write_report
-from manipgym.evaluation.settings import Settings
+from manipgym.evaluation.setup import FaultLog, Resources, check_resumable, settings_for
 from manipgym.policies.arguments import PolicyArgs
 from manipgym.policies.loading import (
     Policy,
-    built_in_named,
     configured,
-    needs_of,
-    policy_name,
-    usual_chunk_steps,
 )
-from manipgym.registry.ids import find_id
 from manipgym.registry.libero.own_files import Paths
-from manipgym.registry.libero.own_ids import ids_for
-from manipgym.runner.backends import backend_at
-from manipgym.runner.batching import SharedPolicy
-from manipgym.runner.pool import Attempt, WorkerPool
+from manipgym.runner.pool import WorkerPool
 from manipgym.runner.remote import Fault, PoolError
-
-_ATTEMPTS = 3
-_ERRORS_IN_A_ROW = 3
 
 
 @named_options()
@@ -59,6 +47,7 @@ def evaluate(
     episodes: int | None = None,
     sample: int | None = None,
     sample_seed: int | None = None,
+    precision: float | None = None,
     shard: str | Sequence[int] | None = None,
     protocol: str | None = None,
     seed: int | None = None,
@@ -70,7 +59,7 @@ def evaluate(
     batch_size: int | None = None,
     ray: str | None = None,
     timeout_s: float = 600.0,
-    videos: int = 6,
+    videos: int = 9,
     **keywords: Unpack[EvaluationOptions],
 ) -> dict[str, Any]:
     """Run a policy through a benchmark, and write its report. The same call resumes a stopped run.
@@ -89,7 +78,8 @@ def evaluate(
         split: EBench's splits ("test_mini" by default), or LIBERO's "train" or "held_out".
         episodes: How many of each task. By default 1 for LIBERO, and the whole split for EBench.
         sample: Play only this many episodes, in which each kind of task keeps its share.
-        sample_seed: Draws another sample, and changes nothing else. By default `seed`, or 0.
+        sample_seed: Draws another sample or order, and no more. By default `seed`, or 0.
+        precision: Play in a shuffled order, and stop once the total is known to so many points.
         shard: "i/n", to play one of n parts. `report` merges them.
         protocol: Which script to follow on LIBERO: "openvla" (default), "openpi", "lerobot" or
             "vla-eval".
@@ -102,7 +92,7 @@ def evaluate(
         batch_size: The most observations that the policy is given at once.
         ray: The address of a Ray cluster to run on, or "auto".
         timeout_s: How long a worker or the policy may stay silent.
-        videos: How many failures to film.
+        videos: How many failures to film, first one of each kind.
         **keywords: For the env, in place of the protocol's.
 
     Returns:
@@ -111,48 +101,28 @@ def evaluate(
     Raises:
         EvaluationError: If the run cannot go on. Its finished episodes are kept.
     """
-    _check_resources(workers, gpus, batch_size, timeout_s, videos)
+    resources = Resources(workers, gpus, batch_size, ray, timeout_s)
+    choices.between(0, failures.MAX_VIDEOS, "videos", videos)
     policy = configured(policy, policy_args)
-    env_ids = ids_named(ids_for(env_ids, bddl_file, ids_named))
-    needs = needs_of(policy, find_id(env_ids[0]).benchmark.family, keywords.get("cameras"))
-    wanted = needs.keywords_with(keywords, sized=protocol is None)
-    if protocol in (None, needs.protocol):
-        protocol, seed = needs.protocol, needs.seed if seed is None else seed
-        max_steps = needs.max_steps if max_steps is None else max_steps
-    settings = Settings.requested(
-        env_ids,
-        wanted,
-        policy=name or policy_name(policy),
-        shard=None if shard is None else read_shard(shard),
-        chunk_steps=usual_chunk_steps(policy) if chunk_steps is None else chunk_steps,
-        **{"task_ids": task_ids, "category": category, "difficulty": difficulty, "split": split},
-        **{"episodes": episodes, "sample": sample, "protocol": protocol, "seed": seed},
-        max_steps=max_steps,
-        sample_seed=sample_seed,
-    )
-    root, plan, built_in = Path(out).expanduser(), settings.plan(), built_in_named(policy)
+    given: dict[str, Any] = {"task_ids": task_ids, "category": category, "difficulty": difficulty}
+    given |= {"split": split, "episodes": episodes, "sample": sample, "sample_seed": sample_seed}
+    given |= {"precision": precision, "shard": None if shard is None else read_shard(shard)}
+    given |= {
+        "protocol": protocol,
+        "seed": seed,
+        "max_steps": max_steps,
+        "chunk_steps": chunk_steps,
+    }
+    settings = settings_for(env_ids, bddl_file, policy, name, keywords, given)
+    root, plan = Path(out).expanduser(), settings.plan()
     earlier = _binding_run(root)
     settings = settings.resolved(plan, earlier.settings if earlier else None)
 
     with folder.held(root):
         run = _resumed(root, Run(settings, list(plan)))
-        if jobs := run.unfinished():
-            env = settings.env_for(jobs[0])
-            env.prefetch(plan[job] for job in jobs)
-            size = len(env.action_spec.is_grip)
-            shared = SharedPolicy(policy, size, settings.chunk_steps, gpus, batch_size)
-            with backend_at(ray, gpus) as backend:
-                count = max(workers or backend.default_workers, 0 if built_in else gpus)
-                pool = WorkerPool(
-                    EpisodeWork(settings, built_in),
-                    min(count, len(jobs)),
-                    backend,
-                    timeout_s=timeout_s,
-                    attempts=_ATTEMPTS,
-                    policy=None if built_in else shared,
-                )
-                with contextlib.closing(pool):
-                    _work_through(pool, jobs, root, run, keeps_failures=videos > 0)
+        if (jobs := run.unfinished()) and not (precision and Prefix(run).is_enough()):
+            with resources.pool(settings, policy, {j: plan[j] for j in jobs}, len(jobs)) as pool:
+                _work_through(pool, jobs, root, run, keeps_failures=videos > 0)
         failures.film(root, run, videos)
         summary = write_report(root, run, [root])
     if errors := summary["errors"]:
@@ -163,17 +133,6 @@ def evaluate(
     return summary
 
 
-def _check_resources(
-    workers: int | None, gpus: int, batch_size: int | None, timeout_s: float, videos: int
-) -> None:
-    choices.between(1, MAX_WORKERS, "workers", 1 if workers is None else workers)
-    choices.between(0, MAX_WORKERS, "gpus", gpus)
-    choices.at_least(1, "batch_size", 1 if batch_size is None else batch_size)
-    choices.between(0, failures.MAX_VIDEOS, "videos", videos)
-    if not 0 < timeout_s < math.inf:
-        raise ValueError(f"The timeout must be a number of seconds above 0, not {timeout_s}.")
-
-
 def _binding_run(root: Path) -> Run | None:
     """A first try that has finished no episode, perhaps for a wrong setting, binds no one."""
     run = folder.earlier_run(root)
@@ -181,21 +140,12 @@ def _binding_run(root: Path) -> Run | None:
 
 
 def _resumed(root: Path, new: Run) -> Run:
-    if not (earlier := _binding_run(root)):
-        run = new
-    elif edited := folder.edited_problems(earlier.settings, new.settings):
-        raise ValueError(
-            f"{root} holds a run from before a change to {edited}. Undo the change to resume "
-            "it, or use another folder."
-        )
-    elif found := folder.differences(earlier.settings, new.settings):
-        raise ValueError(
-            f"{root} holds a run with other settings: "
-            f"{folder.differences_text(found, 'there', 'now')}. "
-            "Repeat its settings to resume it, or use another folder."
-        )
-    else:
+    run = new
+    if earlier := _binding_run(root):
+        check_resumable(root, earlier.settings, new.settings)
         run = dataclasses.replace(earlier, settings=new.settings)
+    if run.settings.precision:  # its errors are gaps in the prefix, to be filled in their turn
+        run.records = {key: record for key, record in run.records.items() if not record["error"]}
     folder.write_run(root, run)  # which also drops a line that a kill cut short
     return run
 
@@ -203,32 +153,27 @@ def _resumed(root: Path, new: Run) -> Run:
 def _work_through(
     pool: WorkerPool, jobs: list[Job], root: Path, run: Run, *, keeps_failures: bool
 ) -> None:
-    def log(attempt: Attempt, fault: Fault) -> None:
-        with (root / "errors.log").open("a", encoding="utf-8") as file:
-            file.write(f"{attempt.job}, attempt {attempt.number}: {fault}\n{fault.traceback}\n")
-
     # Episodes that erred before come last, so that they cannot stop a resumed run again.
     jobs = sorted(jobs, key=lambda job: job.key in run.records)
     verdicts = [record["is_success"] for record in run.records.values() if not record["error"]]
-    finished, successes, errors_in_a_row = len(verdicts), sum(verdicts), 0
+    finished, successes, faults = len(verdicts), sum(verdicts), FaultLog(root)
+    is_sequential = bool(run.settings.precision)
     started, keeper = time.monotonic(), failures.Keeper(root, run)
     bar = tqdm(
         total=finished + len(jobs), initial=finished, unit="episode", smoothing=0, disable=None
     )
     try:
-        for job, outcome in pool.outcomes(jobs, log):
+        outcomes = pool.outcomes(jobs, faults.note)
+        for job, outcome in until_precise(run, jobs, outcomes) if is_sequential else outcomes:
             if isinstance(outcome, Fault):
-                blank = dict.fromkeys(("is_success", "score", "steps"))
-                folder.append_record(root, run, {**job._asdict(), **blank, "error": str(outcome)})
-                if (errors_in_a_row := errors_in_a_row + 1) == _ERRORS_IN_A_ROW:
-                    raise PoolError(f"{_ERRORS_IN_A_ROW} episodes in a row failed. {outcome}")
+                folder.append_record(root, run, error_record(job, outcome))
             else:
                 if keeps_failures:
                     keeper.offer(outcome)
                 folder.append_record(root, run, outcome.record)
-                finished, errors_in_a_row = finished + 1, 0
-                successes += outcome.record["is_success"]
+                finished, successes = finished + 1, successes + outcome.record["is_success"]
                 bar.set_postfix_str(f"{successes / finished:.1%} success", refresh=False)
+            faults.count(outcome)
             bar.update()
     except PoolError as error:
         raise EvaluationError(

@@ -4,6 +4,7 @@ import dataclasses
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from numbers import Real
 from typing import Any
 
 import gymnasium as gym
@@ -16,7 +17,7 @@ from manipgym.envs.options import EvaluationOptions
 from manipgym.envs.perturb.perturbations import DIMENSIONS, read_request
 from manipgym.envs.render.cameras import checked_size
 from manipgym.envs.render.choice import RENDERERS, resolve_renderer
-from manipgym.evaluation.plan import Job, Plan, ids_named, plan_of, sampled, splits_named
+from manipgym.evaluation.plan import Job, Plan, ids_named, plan_of, sampled, shuffled, splits_named
 from manipgym.registry.benchmark import EvaluationProtocol
 from manipgym.registry.ids import find_id
 from manipgym.registry.libero.filters import category_named
@@ -26,7 +27,7 @@ from manipgym.registry.libero.own_task import OwnTask
 ENV_KEYWORDS = tuple(EvaluationOptions.__annotations__)
 SELECTION = (
     *("ids", "task_ids", "category", "difficulty", "split", "episodes"),
-    *("sample", "sample_seed", "shard", "users_ids"),
+    *("sample", "sample_seed", "precision", "shard", "users_ids"),
 )
 """The settings that choose episodes. Runs that differ only in these can be merged."""
 
@@ -44,6 +45,8 @@ class Settings:
     episodes: int | None = None
     sample: int | None = None
     sample_seed: int | None = None
+    precision: float | None = None
+    """In points of per cent."""
     shard: list[int] | None = None
     protocol: str | None = None
     seed: int = 0
@@ -73,7 +76,9 @@ class Settings:
         usual = protocols.get(protocol, EvaluationProtocol())
         fields = {name: _spelled(name, value) for name, value in _present(given).items()}
         fields["split"] = splits_named(ids[0], fields.get("split")) or None
-        if "sample" in fields:
+        if "precision" in fields and {"sample", "shard"} & set(fields):
+            raise ValueError("precision decides how many episodes to play. Drop sample and shard.")
+        if {"sample", "precision"} & set(fields):
             fields.setdefault("sample_seed", fields.get("seed", 0))
         elif "sample_seed" in fields:
             raise ValueError("sample_seed chooses a sample. Say how large, with sample.")
@@ -117,6 +122,8 @@ class Settings:
     def plan(self) -> Plan:
         filters = {name: getattr(self, name) for name in ("task_ids", "category", "difficulty")}
         whole = plan_of(self.ids, self.split or [], self.episodes, **filters)
+        if self.precision:
+            return shuffled(whole, self.sample_seed or 0)
         return sampled(whole, self.sample, self.sample_seed or 0) if self.sample else whole
 
     def resolved(self, plan: Plan, earlier: "Settings | None" = None) -> "Settings":
@@ -170,6 +177,10 @@ def _present(values: Mapping[str, Any]) -> dict[str, Any]:
 def _spelled(name: str, value: Any) -> Any:
     if name in ("task_ids", "difficulty"):
         return choices.integers(name, value)
+    if name == "precision":
+        if not (isinstance(value, Real) and 0.1 <= float(value) <= 50):
+            raise ValueError(f"precision is in points, from 0.1 to 50, such as 2. Got {value!r}.")
+        return float(value)
     if name == "category":
         return sorted(set(map(category_named, choices.names(value))))
     if name in ("episodes", "sample", "max_steps", "chunk_steps", "seed", "sample_seed"):

@@ -1,25 +1,33 @@
 """A run's figures, and the reasons why they may not be set beside published ones."""
 
+import dataclasses
 import itertools
 from collections.abc import Iterator
 from typing import Any
 
 from manipgym._util import choices
 from manipgym.envs.libero import panda
+from manipgym.evaluation.explanation import explanation_of
 from manipgym.evaluation.folder import FORMAT_VERSION, Record, Run
 from manipgym.evaluation.plan import Job
-from manipgym.evaluation.results import Table, cell_of, grouped, results_named
+from manipgym.evaluation.precision import Prefix
+from manipgym.evaluation.results import cell_of, grouped, results_named
 from manipgym.evaluation.settings import Settings
 from manipgym.registry.ids import OWNERS
+from manipgym.reports.tables import Table
 
 
 def summary_of(run: Run) -> dict[str, Any]:
+    prefix, whole = Prefix(run) if run.settings.precision else None, len(run.planned)
+    if prefix and prefix.is_enough():
+        run = dataclasses.replace(run, planned=run.planned[: prefix.length])
+        run.records = {job.key: run.records[job.key] for job in run.planned}
     records = run.ordered_records()
     finished = [record for record in records if not record["error"]]
     errors = [record for record in records if record["error"]]
     missing = [job for job in run.planned if job.key not in run.records]
-    cautions = _cautions(run, finished, len(errors), len(missing))
-    return {
+    cautions = _cautions(run, finished, len(errors), len(missing), whole)
+    summary: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
         "is_comparable": not cautions,
         "cautions": cautions,
@@ -32,9 +40,22 @@ def summary_of(run: Run) -> dict[str, Any]:
             name: results_named(name).figures(group)
             for name, group in grouped(finished, lambda r: _benchmark_name(r["env_id"])).items()
         },
+        "explanation": explanation_of(finished),
         "seconds": round(run.seconds, 1),
         "settings": run.settings.stored(),
     }
+    if prefix and prefix.rate and len(finished) + len(errors) == prefix.length < whole:
+        figures = list(summary["benchmarks"].values())
+        for holder in (summary, *figures * (len(figures) == 1)):
+            holder["total"]["success_rate"] = prefix.rate
+    return summary
+
+
+def published_tables(summary: dict[str, Any]) -> Iterator[Table]:
+    remark = "this run" if summary["is_comparable"] else "this run, not comparable"
+    name = f"{summary['settings']['policy']} ({remark})"
+    tables = (results_named(b).among_published(f, name) for b, f in summary["benchmarks"].items())
+    yield from filter(None, tables)
 
 
 def result_tables(summary: dict[str, Any]) -> Iterator[Table]:
@@ -68,14 +89,26 @@ def gap_text(gap: dict[str, Any]) -> str:
     return f"{place}, episode {gap['episode']} of task {choices.spans(ids)}{count}"
 
 
-def _cautions(run: Run, finished: list[Record], errors: int, missing: int) -> list[str]:
+def simulation_cautions(settings: Settings, records: list[Record]) -> Iterator[str]:
+    """Where the episodes themselves are not the benchmark's."""
+    names = dict.fromkeys(map(_benchmark_name, settings.ids))
+    yield from filter(None, (results_named(name).caveat for name in names))
+    if stand_ins := sum(not record.get("exact_assets", True) for record in records):
+        yield f"{stand_ins:,} episodes used stand-ins for LIBERO-plus's asset pack."
+
+
+def _cautions(run: Run, finished: list[Record], errors: int, missing: int, whole: int) -> list[str]:
     settings, groups = run.settings, grouped(run.planned, lambda job: _benchmark_name(job.env_id))
-    found: list[str | None] = [results_named(name).caveat for name in groups]
-    if stand_ins := sum(not record.get("exact_assets", True) for record in finished):
-        found.append(f"{stand_ins:,} episodes used stand-ins for LIBERO-plus's asset pack.")
+    found: list[str | None] = [*simulation_cautions(settings, finished)]
     if settings.sample:
         found.append(
             f"This is an estimate from a stratified sample of {len(run.planned):,} episodes."
+        )
+    elif len(run.planned) < whole:
+        found.append(
+            f"This is an estimate from {len(run.planned):,} of {whole:,} episodes. It stopped once "
+            f"the total was known to {settings.precision:g} points, which the total's interval "
+            "allows for."
         )
     else:
         found += (results_named(name).shortfall(jobs) for name, jobs in groups.items())

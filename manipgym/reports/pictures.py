@@ -4,6 +4,7 @@ import base64
 import io
 from collections.abc import Sequence
 
+import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
@@ -18,6 +19,11 @@ def figure_uri(figure: Figure) -> str:
     file = io.BytesIO()
     figure.savefig(file, format="png", dpi=130)
     return data_uri("image/png", file.getvalue())
+
+
+def picture_uri(picture: np.ndarray) -> str:
+    Image.fromarray(picture).save(file := io.BytesIO(), "jpeg", quality=88)
+    return data_uri("image/jpeg", file.getvalue())
 
 
 def animation_uri(frames: Sequence[Image.Image]) -> str:

@@ -54,12 +54,16 @@ class WorkerPool:
         self._waiting: queue.PriorityQueue[Attempt] = queue.PriorityQueue()
         self._settled: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._remotes, self._workers, self._given_up = Remotes(), workers, itertools.count(1)
+        self._has_started = False
         self._servers = policy.servers(self._backend, self._remotes, timeout_s) if policy else []
 
     def outcomes(
         self, jobs: Sequence[Any], on_fault: Callable[[Attempt, Fault], object] | None = None
     ) -> Iterator[tuple[Any, Any]]:
-        """Each job with its result or its last `Fault`, as soon as that is known."""
+        """Each job with its result or its last `Fault`, as soon as that is known.
+
+        Once they have all been taken, the same workers can be given more.
+        """
         self._start()
         self._submit(enumerate(jobs))
         for _ in jobs:
@@ -88,6 +92,9 @@ class WorkerPool:
             self._waiting.put(Attempt(-1, None))
 
     def _start(self) -> None:
+        if self._has_started:
+            return
+        self._has_started = True
         for server in self._servers:
             self._in_thread(server.serve)
         for slot in range(self._workers):

@@ -10,6 +10,7 @@ from manipgym.evaluation.plan import Job
 from manipgym.serving.job import ServedJob
 from manipgym.serving.trace import Trace
 from manipgym.wrappers.ebench_interface import EBenchInterface
+from manipgym.wrappers.track_events import TrackEvents
 
 
 class Worker:
@@ -30,6 +31,7 @@ class Worker:
             return
         if self._split != self.episode.split:
             self._env, self._split = self._job.settings.env_for(self.episode), self.episode.split
+            self._tracked = TrackEvents(self._env)
             self._view = EBenchInterface(self._env, run_id=self._job.run_id, jpeg_quality=None)
         with self._env.unobserved():
             begin(self._env, self.episode, self._job.settings)
@@ -41,12 +43,12 @@ class Worker:
         if self.episode is None:
             return False
         with self._env.unobserved():
-            _, _, terminated, truncated, info = self._env.step(command)  # type: ignore[arg-type]
+            _, _, terminated, truncated, info = self._tracked.step(command)
         try:
             if self._trace:
                 self._trace.after_step(command, info)
             if terminated or truncated:
-                record = record_of(self.episode, self._env, info)
+                record = record_of(self.episode, self._tracked, info)
                 self._result, self.episode = self._job.finish(self.episode, record), None
                 self._end_trace(info["end_reason"])
                 self.reset()

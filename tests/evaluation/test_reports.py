@@ -1,6 +1,7 @@
 """Tables, intervals, cautions, comparisons and the page."""
 
 import base64
+import csv
 import json
 import re
 import shutil
@@ -14,11 +15,12 @@ import manipgym
 from manipgym._util.statistics import bounded_mean, paired_difference
 from manipgym._util.video import frames_of
 from manipgym.commands import main
-from manipgym.evaluation import folder
+from manipgym.evaluation import failures, folder
 from manipgym.evaluation.libero_results import PUBLISHED
 from manipgym.evaluation.settings import Settings
 from manipgym.evaluation.summary import summary_of
 from manipgym.registry.libero.ids import CATEGORIES
+from manipgym.reports.tables import Table, as_csv, as_latex, as_markdown
 from support.envs import DATA, make, psnr_db
 from support.policies import records_in
 
@@ -135,7 +137,7 @@ def test_the_page_is_self_contained_and_markup_stays_text(filmed, tmp_path):
     (tmp_path / "episodes.jsonl").write_text("\r\n\r\n".join(map(json.dumps, records)))
     manipgym.report(tmp_path)
     page = Tags((tmp_path / "report.html").read_text())
-    assert page.text.count(MARKUP) == 5  # title, heading, settings, and under two videos
+    assert page.text.count(MARKUP) == 6  # title, heading, two tables, and under two videos
     assert not {"script", "link", "iframe"} & {tag for tag, _ in page.found}
     assert all(values["src"].startswith("data:") for _, values in page.found if "src" in values)
     for words in ("Not comparable", "2 of LIBERO-plus's 10,030", "OpenVLA-OFT", "mujoco_version"):
@@ -188,3 +190,38 @@ def test_a_damaged_or_newer_run_is_named(filmed, tmp_path, name, text, message):
     (tmp_path / name).write_text(text)
     with pytest.raises(ValueError, match=message):
         manipgym.report(tmp_path)
+
+
+def test_the_report_explains_and_stands_among_the_published(filmed):
+    summary = json.loads((filmed / "summary.json").read_text())
+    assert [record["failure"] for record in records_in(filmed)] == ["never_reached"] * 2
+    explanation = summary["explanation"]
+    assert list(explanation["dimensions"]) == ["all", "background", "camera"]
+    assert explanation["dimensions"]["all"]["failures"] == {"never_reached": 2}
+    assert list(explanation["dimensions"]["camera"]["funnel"].values()) == [1, 0, 0, 0, 0, 0]
+    (task,) = manipgym.tasks("LiberoPlus-Spatial-v0", task_ids=700)
+    (point,) = explanation["strengths"]["camera distance, %"]
+    assert 0 <= point["strength"] - task.camera.distance_percent < 20
+    (table,) = filmed.glob("tables/*leaderboard*.csv")
+    *_, own = csv.reader(table.read_text("utf-8-sig").splitlines())
+    assert own == [f"{MARKUP} (this run, not comparable)", "0.0", "", "", "", "0.0", "", "", "0.0"]
+
+
+def test_tables_keep_text_as_text():
+    table = Table("a_b", [["", "Success"], ["=1+1|<b>\\%", "50.0 [9.5, 90.5]"], ["[x]", "-"]])
+    assert list(csv.reader(as_csv(table).splitlines())) == [
+        ["", "Success", "Success low", "Success high"],
+        ["'=1+1|<b>\\%", "50.0", "9.5", "90.5"],
+        ["[x]", "", "", ""],
+    ]
+    assert r"| =1+1\|\<b\>\\% | 50.0 \[9.5, 90.5] |" in as_markdown(table)
+    assert r"=1+1\textbar{}\textless{}b\textgreater{}\textbackslash{}\% & 50.0" in as_latex(table)
+
+
+def test_each_kind_of_failure_is_filmed_first_and_opens_at_its_moment():
+    run = made_up_run([0, 0])
+    for number, record in enumerate(run.records.values()):
+        record["failure"] = {7: "dropped", 2000: "undone"}.get(number, "missed_grasp")
+    assert len({record["failure"] for record in failures.examples(run)[:3]}) == 3
+    # Frame 24 of 48 shows step 110, and the video has 8 a second.
+    assert failures.moment_s({"steps": 220, "failure_step": 110}) == 22 / 8

@@ -58,7 +58,7 @@ def test_the_public_names():
             "register_predicate",
             "replay",
         ),
-        *("report", "rollout", "serve", "show", "split_tasks", "tasks", "view"),
+        *("report", "rollout", "serve", "show", "split_tasks", "stress", "tasks", "view"),
     ]
     assert wrappers.__all__ == [
         *(
@@ -69,7 +69,7 @@ def test_the_public_names():
             "RolloutGroups",
             "SoftReset",
         ),
-        *("UnifiedSpec", "WorldModelProbe"),
+        *("TrackEvents", "UnifiedSpec", "WorldModelProbe"),
     ]
     assert diagnostics.__all__ == [
         *("Broken", "Context", "CopyLastFrame", "Fvd", "Lpips", "Score", "Simulator", "Window"),

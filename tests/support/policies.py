@@ -1,5 +1,6 @@
 """Small policies, which worker processes can import too."""
 
+import functools
 import json
 import multiprocessing
 import os
@@ -9,7 +10,11 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import gymnasium as gym
 import numpy as np
+
+import manipgym
+from manipgym.envs.perturb.perturbations import Perturbations
 
 SMALL = {"image_size": 16, "max_steps": 6, "renderer": "cpu", "videos": 0}
 SMALL_FLAGS = [f"--{name.replace('_', '-')}={value}" for name, value in SMALL.items()]
@@ -91,3 +96,27 @@ class WithChildren:
             os._exit(9)
         time.sleep(1000 * (fate == "hangs"))
         return [0.0] * 7
+
+
+class Brittle:
+    """It plays the expert's actions, but stands still from 12 degrees on, or at 60 % light."""
+
+    def reset(self, info):
+        perturbations = Perturbations.from_info(info)
+        is_moved = perturbations.camera and perturbations.camera.azimuth_deg >= 12
+        self.actions = np.zeros((80, 7))
+        if not (is_moved or perturbations.active.get("brightness", 1) <= 0.6):
+            self.actions = _expert_actions(info["task_id"], info["episode_seed"])
+
+    def __call__(self, observation):
+        return self.actions
+
+
+@functools.cache
+def _expert_actions(task_id, seed):
+    env = gym.make("Libero-Goal-v0", task_ids=task_id, obs_type="state")
+    env.reset(seed=seed, options={"init_state": seed})
+    expert, actions = manipgym.expert(env), []
+    while not (actions and any(env.step(actions[-1])[2:4])):
+        actions.append(expert())
+    return np.array(actions)
