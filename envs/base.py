@@ -346,9 +346,15 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
     @property
     def observed_episode(self) -> Episode:
         """For wrappers: the episode as observations show it, under an `observation_delay` too."""
-        return self._as_observed(self.episode)
+        return self.as_observed(self.episode)
 
-    def _as_observed(self, episode: Episode) -> Episode:
+    @property
+    def is_observed(self) -> bool:
+        """For wrappers: False within `unobserved`."""
+        return self._is_observed
+
+    def as_observed(self, episode: Episode) -> Episode:
+        """For wrappers: as `observed_episode`, of a fork."""
         moment = episode.disturbances and episode.disturbances.observed_moment(episode)
         if not moment:
             return episode
@@ -367,7 +373,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         return episode
 
     def _observation_of(self, episode: Episode) -> Observation:
-        episode = self._as_observed(episode)
+        episode = self.as_observed(episode)
         if self.obs_type == "state":
             return episode.state_vector()
         observation = self.rig.observe(episode)
@@ -399,7 +405,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
 
     def camera_matrices(self, camera: str | None = None) -> CameraMatrices:
         """For the present observation, in its size and orientation."""
-        return self.rig.matrices(self._as_observed(self._present()), self.rig.named(camera))
+        return self.rig.matrices(self.as_observed(self._present()), self.rig.named(camera))
 
     def point_cloud(self, cameras: str | Iterable[str] | None = None) -> PointCloud:
         """The `points` in the world's frame that cameras see now, with `colors` and `labels`.
@@ -409,7 +415,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         Args:
             cameras: Their names. By default those of the keyword `cameras`.
         """
-        return self.rig.point_cloud(self._as_observed(self._present()), cameras)
+        return self.rig.point_cloud(self.as_observed(self._present()), cameras)
 
     def close(self) -> None:
         """Free the renderer's memory. The env can still be used, and then makes a new one."""

@@ -11,6 +11,7 @@ from gymnasium.vector.utils import batch_space
 from manipgym._util import choices
 from manipgym._util.arrays import finite_array
 from manipgym.wrappers.base import Info, Translator, Wrapper
+from manipgym.wrappers.imagine import Imagine
 from manipgym.wrappers.soft_reset import SoftReset
 from manipgym.wrappers.track_events import TrackEvents
 
@@ -37,8 +38,11 @@ class ActionChunk(Wrapper):
         while isinstance(env, gym.Wrapper):
             inner.insert(0, env)
             env = env.env
-        self._skips_frames = all(isinstance(wrapper, _NEED_NO_FRAMES) for wrapper in inner)
-        self._translators = [wrapper for wrapper in inner if isinstance(wrapper, Translator)]
+        self._skips_frames = all(
+            w.takes_chunks if isinstance(w, Imagine) else isinstance(w, _NEED_NO_FRAMES)
+            for w in inner
+        )
+        self._translators = [w for w in inner if isinstance(w, Translator | Imagine)]
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
         """As the env's own, with `info["chunk_steps"]` at 0."""
@@ -62,6 +66,7 @@ class ActionChunk(Wrapper):
             observation = self._base.observe()
             for translator in self._translators:
                 observation = translator.observation(observation)
+                info = info | getattr(translator, "latest_info", {})
         info = info | {"chunk_steps": len(rewards)}
         return observation, sum(rewards), terminated, truncated, info
 

@@ -12,16 +12,16 @@ from manipgym._util import choices
 from manipgym.envs.base import ManipulationEnv
 from manipgym.envs.hooks import Bookmark, Outcome, StepHook
 from manipgym.world_models.context import Context, Moment, context_seed
-from manipgym.world_models.predictor import Predictor
+from manipgym.world_models.predictor import STATE, Predictor
 from manipgym.wrappers.base import HookWrapper, Info, StepResult
 
 Images = dict[str, np.ndarray]
 
 
 class Imagine(HookWrapper):
-    """After the reset, each camera's image is the model's, predicted from its own earlier ones.
+    """After the reset, each camera's image is the model's, predicted from its earlier ones.
 
-    Observations hold only those and `true_keys`, such as `"agent_pos"`. Rewards, endings and
+    Observations hold only those, any state that it predicts, and `true_keys`. Rewards, endings and
     `info` are the simulator's, with `info["drift"]`, the images' mean error in levels. Every
     `reground_every` steps, the policy and the model get real frames again.
     """
@@ -60,8 +60,17 @@ class Imagine(HookWrapper):
             and choices.at_least(1, "reground_every", reground_every) % stride
         ):
             raise ValueError(f"reground_every must be a multiple of the stride, {stride}.")
+        observed = self._base.rig.observed
+        if predictor.first_camera and set(predictor.joint_cameras) != set(observed):
+            raise ValueError(
+                f"{predictor.name} predicts {predictor.joint_cameras}, and the env observes "
+                f"{observed}. Give the env the model's cameras."
+            )
         others = [key for key in space if not key.startswith("image_")]
         self._true_keys = [choices.choose("key in true_keys", key, others) for key in true_keys]
+        self._keys = {*self._true_keys, *[STATE] * (predictor.predicts_state and STATE in others)}
+        self.takes_chunks = bool(predictor.chunk_frames)
+        """Whether it leaves the steps that nobody observes to one later call of the model."""
         self._hook = _Imagination(self._base, predictor, reground_every, self._true_keys)
 
     @property  # type: ignore[misc]
@@ -69,27 +78,41 @@ class Imagine(HookWrapper):
         """Worked out anew, since a wrapper outside may resize the cameras."""
         boxes: Any = self._base.observation_space
         return spaces.Dict(
-            {k: b for k, b in boxes.items() if k.startswith("image_") or k in self._true_keys}
+            {k: b for k, b in boxes.items() if k.startswith("image_") or k in self._keys}
         )
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
         """As the env's own. The first images are real."""
         observation, info = super().reset(seed=seed, options=options)
-        return self._imagined(observation), info | self._hook.info
+        return self.observation(observation), info | self._hook.info
 
     def step(self, action: Any) -> StepResult:
         """Step the simulator, and return the model's images of that, with `info["drift"]`."""
+        self._hook.defers = self.takes_chunks and not self._base.is_observed
         with self._base.with_hook(self._hook):
-            observation, reward, terminated, truncated, info = self.env.step(action)
-        return self._imagined(observation), reward, terminated, truncated, info | self._hook.info
+            real, reward, terminated, truncated, info = self.env.step(action)
+        observation = None if self._hook.defers else self.observation(real)
+        return observation, reward, terminated, truncated, info | self._hook.info
 
-    def _imagined(self, real: Images) -> Images:
-        shown = _images(self._hook.frames[-1]) | {key: real[key] for key in self._true_keys}
-        return dict(sorted(shown.items()))
+    def observation(self, real: Any) -> Images:
+        """The model's, in place of the unwrapped env's present observation."""
+        self._hook.before_step()
+        self._hook.catch_up(real)
+        shown = _images(self._hook.frames[-1])
+        if STATE in self._keys:
+            shown[STATE] = np.array(self._hook.agent_pos, np.float32)
+        return dict(sorted((shown | {key: real[key] for key in self._true_keys}).items()))
+
+    @property
+    def latest_info(self) -> Info:
+        """`drift` and `is_imagined`, of the last observation."""
+        return self._hook.info
 
 
 class _Imagination(StepHook):
     """Between a model's frames, the last one and its drift are repeated."""
+
+    defers = False
 
     def __init__(
         self, env: ManipulationEnv, predictor: Predictor, period: int | None, true_keys: list[str]
@@ -97,6 +120,10 @@ class _Imagination(StepHook):
         self._env, self._predictor, self._reground_every = env, predictor, period
         self._knows_agent_pos = "agent_pos" in true_keys
         self._bookmark: Bookmark | None = None
+
+    @property
+    def needs_observations(self) -> bool:  # type: ignore[override]
+        return not self.defers or bool(self._reground_every)
 
     def after_reset(self, observation: Any) -> None:
         count, stride = self._predictor.context_frames, self._predictor.stride
@@ -116,52 +143,72 @@ class _Imagination(StepHook):
         self._bookmark, self._steps = Bookmark(self._env), self._steps + 1
         if len(self._pending) < self._predictor.stride:
             return
-        actions, self._pending = np.array(self._pending, np.float32), []
-        self._real_frames.append(real := _images(outcome[0]))
-        if self._reground_every and self._steps % self._reground_every == 0:
-            self._ground()
-        else:
-            self._predict(actions, real)
-        self._past_actions.append(actions)
+        self._waiting.append(np.array(self._pending, float))
+        self._pending = []
+        if self._reground_every:
+            self._real_frames.append(_images(outcome[0]))
+            if self._steps % self._reground_every == 0:
+                self._past_actions += self._waiting
+                self._ground()
+        if not self.defers:
+            self.catch_up(outcome[0])
 
     def _ground(self) -> None:
         self.frames, self._moment = self._real_frames.copy(), Moment.now(self._env)
         self._actions_since: list[np.ndarray] = []
-        self._agent_pos: np.ndarray | None = self._env.observed_episode.agent_pos()
+        self._waiting: list[np.ndarray] = []
+        self.agent_pos: np.ndarray | None = self._env.observed_episode.agent_pos()
         self._matrices = {
-            key: self._env.camera_matrices(key.removeprefix("image_")) for key in self.frames[-1]
+            key: self._env.camera_matrices(_camera_of(key)) for key in self.frames[-1]
         }
         self.info = {"drift": 0.0, "is_imagined": False}
 
-    def _predict(self, actions: np.ndarray, real: Images) -> None:
-        images = {}
-        for key, image in real.items():
-            future = self._predictor.futures(self._context(key, actions.shape), actions[None])[0]
-            (images[key],) = self._predictor.as_frames(future, image.shape)
-        self.frames.append(images)
-        self._actions_since.append(actions)
-        self._agent_pos = self._env.observed_episode.agent_pos() if self._knows_agent_pos else None
-        self._matrices = {}
-        drift = np.mean([np.abs(images[key] - real[key].astype(float)).mean() for key in real])
-        self.info = {"drift": float(drift), "is_imagined": True}
+    def catch_up(self, real: Any) -> None:
+        """Predict the frames that the actions so far have led to."""
+        if not self._waiting:
+            return
+        actions, self._waiting, predictor = np.array(self._waiting), [], self._predictor
+        keys = list(self.frames[-1])
+        contexts = [self._context(key, actions.shape[1:]) for key in keys]
+        contexts = contexts[:1] if predictor.joint_cameras else contexts
+        predictions = predictor.predictions(contexts, [actions] * len(contexts))
+        futures = {name: each[0] for one in predictions[::-1] for name, each in one.items()}
+        films = [predictor.as_frames(futures[_camera_of(key)], real[key].shape) for key in keys]
+        self.frames += (dict(zip(keys, each, strict=True)) for each in zip(*films, strict=True))
+        self._past_actions.extend(actions)
+        self._actions_since += list(actions)
+        self.agent_pos, self._matrices = futures[STATE][-1] if STATE in futures else None, {}
+        if self._knows_agent_pos:
+            self.agent_pos = self._env.observed_episode.agent_pos()
+        errors = [np.abs(self.frames[-1][key] - real[key].astype(float)).mean() for key in keys]
+        self.info = {"drift": float(np.mean(errors)), "is_imagined": True}
 
     def _context(self, key: str, group_shape: tuple[int, ...]) -> Context:
         snapshot = self._moment.snapshot
         past, since = (
-            np.array(groups, np.float32).reshape(-1, *group_shape)
+            np.array(groups, float).reshape(-1, *group_shape)
             for groups in (self._past_actions, self._actions_since)
         )
+        joint = self.frames[-1] if self._predictor.joint_cameras else ()
         return Context(
             np.array([images[key] for images in self.frames]),
             past,
-            key.removeprefix("image_"),
+            _camera_of(key),
             str(snapshot.info["instruction"]),
             context_seed(snapshot, snapshot.step + since[..., 0].size),
-            self._agent_pos,
+            self.agent_pos,
             self._matrices.get(key),
             self._moment,
             since,
+            {
+                _camera_of(each): np.array([images[each] for images in self.frames])
+                for each in joint
+            },
         )
+
+
+def _camera_of(key: str) -> str:
+    return key.removeprefix("image_")
 
 
 def _images(observation: Any) -> Images:

@@ -58,7 +58,13 @@ class WorldModelProbe(HookWrapper):
         self._predictor = Predictor(model, stride)
         horizon = choices.between(1, MAX_HORIZON, "horizon", horizon)
         every = choices.at_least(1, "every", horizon if every is None else every)
-        self._hook = _Log(self._base, self._predictor, self._base.rig.named(camera), horizon, every)
+        self._hook = _Log(
+            self._base,
+            self._predictor,
+            self._base.rig.named(camera or self._predictor.first_camera),
+            horizon,
+            every,
+        )
         self.last_score: Score | None = None
 
     def step(self, action: Any) -> StepResult:
@@ -100,7 +106,9 @@ class _Log(StepHook):
         self, env: ManipulationEnv, predictor: Predictor, camera: str, horizon: int, every: int
     ) -> None:
         self._env, self._stride, count = env, predictor.stride, predictor.context_frames
-        self._film = functools.partial(film_context, camera, count, self._stride)
+        self._film = functools.partial(
+            film_context, camera, count, self._stride, joint_cameras=predictor.joint_cameras
+        )
         self._span, self._period = horizon * self._stride, every * self._stride
         kept = self._span + (count - 1) * self._stride
         self._states: deque[Snapshot] = deque(maxlen=kept + 1)

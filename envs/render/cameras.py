@@ -139,6 +139,10 @@ class Cameras:
         (frame,) = self._draw(episode, list(self._views)[:1])
         return _oriented(frame.image, "upright")
 
+    @property
+    def observed(self) -> list[str]:
+        return list(self._observed)
+
     def named(self, name: str | None) -> str:
         """By default the first that is observed."""
         return self._observed[0] if name is None else choices.choose("camera", name, self._views)

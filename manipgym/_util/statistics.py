@@ -49,22 +49,26 @@ class Bootstrap:
         spare = len(strata) - len(groups)
         self._widening = math.sqrt(len(strata) / spare) if spare else math.nan
 
-    def estimate(self, values: np.ndarray) -> Estimate:
+    def estimate(self, values: np.ndarray, error_rate: float = 0.05) -> Estimate:
         """The interquartile mean over the first axis. A single value gets no interval."""
-        estimate = self.estimate_with(lambda rows: interquartile_mean(values[rows], axis=1))
+        estimate = self.estimate_with(
+            lambda rows: interquartile_mean(values[rows], axis=1), error_rate
+        )
         can_vary = (~np.isnan(values)).sum(axis=0) > 1
         for end in ("low", "high"):
             estimate[end] = plain(np.where(can_vary, np.array(estimate[end], float), np.nan))
         return estimate
 
-    def estimate_with(self, statistic: Callable[[np.ndarray], np.ndarray]) -> Estimate:
+    def estimate_with(
+        self, statistic: Callable[[np.ndarray], np.ndarray], error_rate: float = 0.05
+    ) -> Estimate:
         """`statistic` takes resamples as rows of indices, and gives a result for each."""
         (value,) = statistic(np.arange(self.resamples.shape[1])[None])
         parts = np.split(self.resamples, _RESAMPLES // _RESAMPLES_AT_ONCE)
         results = np.concatenate([statistic(part) for part in parts])
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", RuntimeWarning)  # about steps with no value at all
-            ends = np.nanpercentile(results, (2.5, 97.5), axis=0)
+            ends = np.nanpercentile(results, (50 * error_rate, 100 - 50 * error_rate), axis=0)
             extremes = np.nanmin(results, axis=0), np.nanmax(results, axis=0)
         low, high = np.clip(value + self._widening * (ends - value), *extremes)
         return {"value": plain(value), "low": plain(low), "high": plain(high)}
@@ -96,6 +100,21 @@ def holm_adjusted(p_values: Sequence[float]) -> list[float]:
     order = np.argsort(p_values)
     scaled = np.asarray(p_values)[order] * np.arange(len(order), 0, -1)
     return np.minimum(np.maximum.accumulate(scaled), 1)[np.argsort(order)].tolist()
+
+
+def rank_ranges(names: Sequence[Any], wins: Sequence[tuple[Any, Any]]) -> dict[Any, dict[str, int]]:
+    """The places that each may have, given the pairs in which the first is clearly the better."""
+    return {
+        name: {
+            "best_rank": 1 + sum(worse == name for _, worse in wins),
+            "worst_rank": len(names) - sum(better == name for better, _ in wins),
+        }
+        for name in names
+    }
+
+
+def rank_text(ranks: dict[str, Any]) -> str:
+    return " to ".join(dict.fromkeys(str(ranks[end]) for end in ("best_rank", "worst_rank")))
 
 
 def plain(values: np.ndarray) -> Any:

@@ -1,5 +1,6 @@
 """Writing and reading MP4 files."""
 
+import itertools
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -60,3 +61,15 @@ def frames_of(path: Path) -> Iterator[np.ndarray]:
     with av.open(str(path), format="mp4") as container:
         for frame in container.decode(video=0):
             yield frame.to_ndarray(format="rgb24")
+
+
+def frames_from(
+    path: Path, start_s: float, count: int, stride: int, size: tuple[int, int] | None
+) -> list[np.ndarray]:
+    """Up to `count` of those after `start_s`, a stride apart. `size` is a height and a width."""
+    sides: dict[str, Any] = dict(zip(("height", "width"), size or (), strict=False))
+    with av.open(str(path), format="mp4") as container:
+        container.seek(max(int(start_s * av.time_base), 0))
+        later = (frame for frame in container.decode(video=0) if frame.time > start_s)
+        chosen = itertools.islice(later, 0, (count - 1) * stride + 1, stride)
+        return [frame.to_ndarray(format="rgb24", interpolation="AREA", **sides) for frame in chosen]

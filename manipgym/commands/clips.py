@@ -62,13 +62,14 @@ def _failures(folder: Path, policy: str | Policy | None) -> tuple[list[Clip], st
     # Any other name in run.json would have us import what a folder tells us to.
     if policy is None and run.settings.policy in ("expert", "random"):
         policy = run.settings.policy
-    loaded = None if policy is None else load_policy(policy)
+    loaded = None if policy is None or run.settings.world_model else load_policy(policy)
     clips = [
         _failure(run.settings, record, path, loaded)
         for record in failed
         if (path := file_of(folder, record, ".npy")).exists() or loaded is not None
     ]
     cure = "Give the run's policy as --policy, to have the others played again."
+    cure = "The others were played on a world model's frames." if run.settings.world_model else cure
     if not clips:
         raise ValueError(f"{folder} keeps the actions of none of its failures. {cure}")
     summary = f"Failures in {folder}: {len(clips)} of {len(failed)}."

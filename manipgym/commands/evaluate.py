@@ -10,7 +10,7 @@ from manipgym.evaluation.run import evaluate
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    terminal.add_options(parser, evaluate, "videos")
+    terminal.add_options(parser, evaluate, "world_model videos")
     add_shared_arguments(parser, "episodes sample precision sample_seed shard")
 
 

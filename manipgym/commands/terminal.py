@@ -42,14 +42,14 @@ _TYPES: dict[Any, type] = {int: int, int | None: int, float: float, float | None
 # For other options the last one counts, as is usual. With these, users would mean all of them.
 _ONLY_ONCE = (
     *("category", "init_states", "split", "cameras", "perturb", "extras", "axes"),
-    *("policy", "model", "against"),
+    *("policy", "world_model", "against"),
 )
 
 
 class _Once(argparse.Action):
     def __call__(self, parser: Any, namespace: Any, value: Any, option: Any = None) -> None:
         if getattr(namespace, self.dest, value) != value:
-            takes_one = self.dest in ("policy", "model", "against")
+            takes_one = self.dest in ("policy", "world_model", "against")
             cure = "Run the command once for each" if takes_one else "Join the values with commas"
             parser.error(f"{option} is given twice. {cure}.")
         setattr(namespace, self.dest, value)

@@ -1,5 +1,6 @@
 """World models: the protocol, the baselines and the metrics. See docs/world_models.md."""
 
+from manipgym.diagnostics.features import Dino
 from manipgym.diagnostics.perceptual import Fvd, Lpips
 from manipgym.world_models.baselines import Broken, CopyLastFrame, Simulator
 from manipgym.world_models.context import Context
@@ -12,6 +13,7 @@ __all__ = [
     "Broken",
     "Context",
     "CopyLastFrame",
+    "Dino",
     "Fvd",
     "Lpips",
     "Score",

@@ -39,6 +39,8 @@ class Cases:
 
     def _animation(self, score: Score) -> str:
         truth, predictor = score.window.frames, self._predictor
+        if truth.dtype != np.uint8:  # stored latents
+            return ""
         panels: dict[str, Any] = {"truth": truth}
         if predictor.can_decode or not predictor.is_latent:
             predicted = predictor.as_frames(score.futures[0], truth.shape[1:])

@@ -9,7 +9,7 @@ from PIL import Image
 from manipgym.diagnostics.rollouts import Rollout
 from manipgym.world_models.predictor import Predictor
 
-_FORMAT_VERSION = "0.1-provisional"
+FORMAT_VERSION = "0.1-provisional"
 
 
 def write_worldproof(
@@ -33,7 +33,7 @@ def write_worldproof(
         folder / "actions.npy", window.actions[:, 0] if predictor.stride == 1 else window.actions
     )
     manifest = {
-        "format_version": _FORMAT_VERSION,
+        "format_version": FORMAT_VERSION,
         "modality": "latents" if is_latent else "pixels",
         "storage": "npy" if is_latent else "png_sequence",
         "fps": rollout.fps,

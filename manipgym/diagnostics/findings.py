@@ -14,16 +14,26 @@ _LEAST_FOR_A_WINNER = 4  # rollouts in which the metric has a value
 
 def comparison(first: Tally, second: Tally, bootstrap: Bootstrap) -> dict[str, Any]:
     """The first less the second, rollout by rollout. `better` is None where they may tie."""
-    results, theirs = {}, second.curves()
-    for name, curves in first.curves().items():
-        if name in theirs:
-            differences = summary_of(curves) - summary_of(theirs[name])
-            difference = bootstrap.estimate(differences)
-            low, high = difference["low"] or 0, difference["high"] or 0
-            is_clear = low * high > 0 and (~np.isnan(differences)).sum() >= _LEAST_FOR_A_WINNER
-            winner = first if (low > 0) == METRICS[name].higher_is_better else second
-            results[name] = difference | {"better": winner.predictor.name if is_clear else None}
-    return results
+    curves = {tally.predictor.name: tally.curves() for tally in (first, second)}
+    return {
+        metric: paired(
+            metric, {n: summary_of(each[metric]) for n, each in curves.items()}, bootstrap
+        )
+        for metric in METRICS
+        if all(metric in each for each in curves.values())
+    }
+
+
+def paired(
+    metric: str, values: dict[str, np.ndarray], bootstrap: Bootstrap, error_rate: float = 0.05
+) -> dict[str, Any]:
+    """`values` has two models' value in each rollout."""
+    (first, ours), (second, theirs) = values.items()
+    difference = bootstrap.estimate(ours - theirs, error_rate)
+    low, high = difference["low"] or 0, difference["high"] or 0
+    is_clear = low * high > 0 and (~np.isnan(ours - theirs)).sum() >= _LEAST_FOR_A_WINNER
+    winner = first if (low > 0) == METRICS[metric].higher_is_better else second
+    return difference | {"better": winner if is_clear else None}
 
 
 def by_dimension(tally: Tally, facts: list[dict[str, Any]], seed: int) -> dict[str, Any]:

@@ -12,6 +12,8 @@ _REGIONS = {"_moving": "moving pixels", "": "whole frame", "_robot": "robot", "_
 METRICS = {
     **{f"ssim{key}": Metric(f"SSIM, {region}", True) for key, region in _REGIONS.items()},
     **{f"psnr{key}": Metric(f"PSNR in dB, {region}", True) for key, region in _REGIONS.items()},
+    **{f"dino{key}": Metric(f"DINO distance, {region}", False) for key, region in _REGIONS.items()},
+    "state_error": Metric("Error of the robot's state", False),
     "latent_error": Metric("Latent error", False),
     "action_recoverability": Metric("Action recoverability, R\N{SUPERSCRIPT TWO}", True),
     "counterfactual_divergence": Metric("Counterfactual divergence", False),

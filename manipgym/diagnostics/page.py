@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from manipgym.diagnostics.cases import Cases
+from manipgym.diagnostics.metrics import METRICS
 from manipgym.diagnostics.usable_window import CEILING
 from manipgym.reports.pages import render
 from manipgym.reports.pictures import COLOURS, figure_uri
@@ -31,6 +32,7 @@ def page_of(report: dict[str, Any], cases: Cases) -> str:
         plots=plots,
         window_plot=figure_uri(figure),
         colours=COLOURS,
+        kinds=METRICS,
     )
 
 

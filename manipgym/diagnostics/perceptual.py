@@ -1,12 +1,14 @@
 """LPIPS and FVD. They need torch and pretrained weights, which are loaded at first use."""
 
-import contextlib
 import functools
-import warnings
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
+
+from manipgym._util import choices
+from manipgym.diagnostics.downloads import loading
+from manipgym.diagnostics.features import Dino
 
 _CLIP_SIDE = 112
 _KINETICS_MEAN, _KINETICS_DEVIATION = (0.43216, 0.394666, 0.37645), (0.22803, 0.22145, 0.216989)
@@ -46,6 +48,26 @@ class Fvd:
         return _kinetics_features() if self._given is None else self._given
 
 
+class Extras(NamedTuple):
+    """The metrics that need a network."""
+
+    lpips: Lpips | None = None
+    fvd: Fvd | None = None
+    dino: Dino | None = None
+
+    @classmethod
+    def named(cls, given: str | Iterable[Any]) -> "Extras":
+        kinds: dict[str, Any] = {"lpips": Lpips, "fvd": Fvd, "dino": Dino}
+        made = {}
+        for extra in list[Any](choices.names(given)):
+            name = next((name for name, kind in kinds.items() if isinstance(extra, kind)), None)
+            if not name:
+                extra = kinds[name := choices.choose("extra", extra, kinds)]()
+            extra.network  # noqa: B018 - loaded now, so that a fault shows before the rollouts
+            made[name] = extra
+        return cls(**made)
+
+
 def frechet_distance(first: np.ndarray, second: np.ndarray) -> float:
     """Between Gaussians fitted to two sets of rows, without forming their large covariances."""
     a, b = (
@@ -57,25 +79,8 @@ def frechet_distance(first: np.ndarray, second: np.ndarray) -> float:
     return max(float(shift @ shift + (a**2).sum() + (b**2).sum() - 2 * overlap), 0.0)
 
 
-@contextlib.contextmanager
-def _loading(name: str) -> Iterator[None]:
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", UserWarning)  # lpips uses torchvision's old keywords
-            yield
-    except ImportError as error:
-        raise ValueError(
-            f"{name} needs {error.name}. Install manipgym's extra `perceptual`."
-        ) from error
-    except OSError as error:
-        raise ValueError(
-            f"Cannot fetch the weights for {name}: {error}. Run it once with a network, and copy "
-            "torch's cache (TORCH_HOME) here."
-        ) from error
-
-
 def _alexnet_lpips() -> Any:
-    with _loading("LPIPS"):
+    with loading("LPIPS"):
         import lpips
         from torchvision.models import AlexNet_Weights
 
@@ -90,7 +95,7 @@ def _alexnet_lpips() -> Any:
 
 
 def _kinetics_features() -> Callable[[np.ndarray], np.ndarray]:
-    with _loading("FVD"):
+    with loading("FVD"):
         import torch
         from torchvision.models.video import R3D_18_Weights, r3d_18
 

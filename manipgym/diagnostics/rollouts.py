@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -30,6 +30,9 @@ class Cut(NamedTuple):
     context_frames: int
     camera: str | None
     seed: int
+    joint_cameras: Sequence[str] | bool = ()
+    """Those whose past a model wants too. True stands for all."""
+    rollouts: int | None = None
 
     @property
     def steps(self) -> int:
@@ -59,6 +62,8 @@ class Rollout:
     def copy_curve(self) -> np.ndarray:
         """`ssim_moving` of copying the last frame, by which the usable window is measured."""
         window = self.window
+        if not window.moving.size:  # it holds latents
+            return np.full(len(window.frames), np.nan)
         maps = (ssim_map(window.context.frames[-1], true) for true in window.frames)
         return np.array([*map(masked_mean, maps, window.moving)])
 
@@ -109,8 +114,11 @@ class Trajectory:
         env, (*states, present) = self._env, self._states[: first + 1]
         moment, past = Moment(self._recipe, present), self.actions[:first]
         camera = env.rig.named(cut.camera)
-        context = film_context(camera, cut.context_frames, cut.stride, states, past, moment)
+        context = film_context(
+            camera, cut.context_frames, cut.stride, states, past, moment, cut.joint_cameras
+        )
         actions = np.reshape(self.actions[first : first + cut.steps], (cut.horizon, cut.stride, -1))
+        actions = actions.astype(np.float32)  # the truth is of the very actions that a model gets
         facts = _facts(env, present) | {"phases": self._phases(first, first + cut.steps)}
         window = film_future(context, actions)
         branch = film_future(context, sabotaged(env, actions).astype(np.float32))
@@ -121,6 +129,10 @@ class Trajectory:
         changes = np.diff(holding)
         occurs = (0 in holding, 1 in changes, 1 in holding, -1 in changes)
         return [phase for phase, is_there in zip(PHASES, occurs, strict=True) if is_there]
+
+
+def unsimulated_facts(task: str, first_step: int, info: dict[str, Any]) -> dict[str, Any]:
+    return {"task": task, "dimension": "none", "first_step": first_step, "info": info, "phases": []}
 
 
 def _facts(env: ManipulationEnv, snapshot: Snapshot) -> dict[str, Any]:

@@ -1,10 +1,11 @@
-"""Where rollouts come from: the experts, our recordings, or any LeRobot dataset."""
+"""Where rollouts come from: a policy, our recordings, a LeRobot dataset or worldproof's."""
 
+import contextlib
 import functools
 import itertools
 import os
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,29 +13,45 @@ import gymnasium as gym
 import numpy as np
 
 from manipgym.datasets.episodes import RecordedEpisode, recorded_in
+from manipgym.datasets.layout import INFO_FILE
 from manipgym.diagnostics.lerobot_rollouts import LeRobotRollouts
 from manipgym.diagnostics.rollouts import Cut, EnvRecipe, Rollout, Trajectory
+from manipgym.diagnostics.worldproof_rollouts import Shelf, WorldproofRollouts
 from manipgym.envs.base import ManipulationEnv, base_of
 from manipgym.experts import expert
+from manipgym.policies.actors import actor_of
+from manipgym.policies.loading import Policy, built_in_named, env_keywords_for, load_policy
 from manipgym.registry.held_out import evenly_shuffled
 from manipgym.registry.ids import RegisteredId, find_id
+from manipgym.runner.loop import Rules, play
+from manipgym.world_models.motion import scaled_motion
 
 _DEFAULT_SIDE = 128
-_LEAST_SIDE = 16
+LEAST_SIDE = 16
+_Actions = tuple[Iterable[np.ndarray], Callable[[], np.ndarray]]
+"""Those of an episode, and what gives further ones that hold still."""
 
 
 def rollouts_of(
-    source: str | os.PathLike[str], cut: Cut, keywords: dict[str, Any]
+    source: str | os.PathLike[str],
+    cut: Cut,
+    keywords: dict[str, Any],
+    policy: str | Policy = "expert",
+    shelf: Shelf | None = None,
 ) -> Callable[[int], Rollout]:
     """A function from a rollout's number to the rollout, which worker processes can be given."""
     folder = Path(source).expanduser()
     recorded = recorded_in(folder)
-    if not recorded and not (folder / "meta/info.json").exists():
-        if isinstance(source, os.PathLike) or (os.sep in source and source not in gym.registry):
-            raise ValueError(f"{source} is no LeRobot dataset: it has no meta/info.json.")
-        return _ExpertRollouts(find_id(str(source)), cut, keywords)
-    if unknown := sorted(set(keywords) - {"image_size", "renderer"}):
+    if not (recorded or shelf or (folder / INFO_FILE).exists()):
+        return _PlayedRollouts(_id_named(source), cut, keywords, policy)
+    allowed = () if shelf else ("image_size", "renderer")
+    unknown = sorted(set(keywords) - set(allowed)) + ["policy"] * (
+        built_in_named(policy) != "expert"
+    )
+    if unknown:
         raise ValueError(f"A dataset's episodes are as they were recorded. Leave out {unknown}.")
+    if shelf:
+        return WorldproofRollouts(shelf, cut)
     if not recorded:
         return LeRobotRollouts(folder, cut, keywords.get("image_size"))
     long_enough = [episode for episode in recorded if len(episode) >= cut.steps]
@@ -44,15 +61,42 @@ def rollouts_of(
         warnings.warn(f"{source} has edited episodes. They are run without edits.", stacklevel=1)
     order = np.random.default_rng(cut.seed).permutation(len(long_enough))
     return functools.partial(
-        _recorded_rollout, [long_enough[index] for index in order], cut, keywords
+        _recorded_rollout, [long_enough[index] for index in order[: cut.rollouts]], cut, keywords
     )
 
 
-class _ExpertRollouts:
-    def __init__(self, found: RegisteredId, cut: Cut, keywords: dict[str, Any]) -> None:
-        self.cut, self.step_limit = cut, found.step_limit
+def _id_named(source: str | os.PathLike[str]) -> RegisteredId:
+    path = Path(source).expanduser()
+    if isinstance(source, str) and (
+        source in gym.registry or not (os.sep in source or path.exists())
+    ):
+        return find_id(source)
+    if path.suffix.lower() in (".hdf5", ".h5") or any(path.glob("*.hdf5")):
+        raise ValueError(
+            f"{source} is in HDF5. If that is LIBERO's, make a recording of it with "
+            f"`manipgym import {source} --out ROOT`, and diagnose ROOT."
+        )
+    with contextlib.suppress(ValueError):
+        return find_id(str(source))  # a folder that merely has an id's name
+    cure = "Name an id, or a folder with one of those."
+    if inner := next(path.glob(f"*/{INFO_FILE}"), None):
+        cure = f"{inner.parents[1]} is one."
+    lack = f"it has no {INFO_FILE}, nor worldproof's manifest.json"
+    raise ValueError(
+        f"{source} is no LeRobot dataset: {lack if path.exists() else 'it is not there'}. {cure}"
+    )
+
+
+class _PlayedRollouts:
+    def __init__(
+        self, found: RegisteredId, cut: Cut, keywords: dict[str, Any], policy: str | Policy
+    ) -> None:
+        self.cut, self._policy = cut, policy
+        self.step_limit = max(keywords.get("max_episode_steps") or 0, 0) or found.step_limit
         found.check_unwrapped("diagnose")
+        keywords = env_keywords_for(policy, found.benchmark.family, keywords)
         keywords = {"image_size": found.keywords.get("image_size", _DEFAULT_SIDE)} | keywords
+        self._name, self._keywords = found.name, keywords
         with found.make(**keywords) as env:
             base = _checked(env, cut)
             self.recipe = EnvRecipe.of(found.name, base, keywords)
@@ -61,18 +105,41 @@ class _ExpertRollouts:
     def __call__(self, number: int) -> Rollout:
         env, cut = self.recipe(), self.cut
         seed = int(np.random.SeedSequence([cut.seed, number]).generate_state(1)[0])
-        env.reset(seed=seed, options={"task_id": self.task_ids[number % len(self.task_ids)]})
-        run, next_action = Trajectory(self.recipe), expert(env)
+        options = {"task_id": self.task_ids[number % len(self.task_ids)]}
+        env.reset(seed=seed, options=options)
+        run = Trajectory(self.recipe)
+        is_expert = built_in_named(self._policy) == "expert"
+        episode, resting = self._by_expert(env) if is_expert else self._by_policy(seed, options)
+        run.extend(episode)
+        # A window that outlasts its episode ends at rest, and should not also begin at rest.
+        first = round(cut.share(number) * max(len(run.actions) - cut.steps, len(run.actions) / 4))
+        run.extend(resting() for _ in range(first + cut.steps - len(run.actions)))
+        return run.rollout(first, cut)
+
+    def _by_expert(self, env: ManipulationEnv) -> _Actions:
+        next_action = expert(env)
 
         def while_busy() -> Iterator[np.ndarray]:
             while not (next_action.is_done or env.episode.is_out_of_time):
                 yield next_action()
 
-        run.extend(itertools.islice(while_busy(), self.step_limit))
-        # A window that outlasts its episode ends at rest, and should not also begin at rest.
-        first = round(cut.share(number) * max(len(run.actions) - cut.steps, len(run.actions) / 4))
-        run.extend(next_action() for _ in range(first + cut.steps - len(run.actions)))
-        return run.rollout(first, cut)
+        return itertools.islice(while_busy(), self.step_limit), next_action
+
+    def _by_policy(self, seed: int, options: dict[str, Any]) -> _Actions:
+        """It plays in an env of its own, which draws what it looks at."""
+        env, policy = self._policy_env, self._loaded_policy
+        first, is_blind = env.reset(seed=seed, options=options), isinstance(policy, str)
+        rules = Rules(self.step_limit, observes="never" if is_blind else "every chunk")
+        actions = play(env, first, actor_of(policy, env, seed), rules).actions
+        return actions, lambda: scaled_motion(env, actions[-1], 0)
+
+    @functools.cached_property
+    def _policy_env(self) -> ManipulationEnv:
+        return base_of(gym.make(self._name, **self._keywords), "diagnose")
+
+    @functools.cached_property
+    def _loaded_policy(self) -> str | Policy:
+        return load_policy(self._policy)
 
 
 def _recorded_rollout(
@@ -102,6 +169,6 @@ def _plain_actions(episode: RecordedEpisode) -> Iterator[np.ndarray]:
 
 def _checked(env: gym.Env, cut: Cut) -> ManipulationEnv:
     base = base_of(env, "diagnose")
-    if min(base.rig.size_of(base.rig.named(cut.camera))) < _LEAST_SIDE:
-        raise ValueError(f"SSIM needs an image_size of {_LEAST_SIDE} or more.")
+    if min(base.rig.size_of(base.rig.named(cut.camera))) < LEAST_SIDE:
+        raise ValueError(f"SSIM needs an image_size of {LEAST_SIDE} or more.")
     return base

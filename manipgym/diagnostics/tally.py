@@ -1,27 +1,22 @@
 """One model's scores over many rollouts. Of each, it keeps a few numbers a step and no frames."""
 
 from collections import defaultdict
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
 from manipgym._util.statistics import Bootstrap, mean_of_present
 from manipgym.diagnostics import branches, recoverability
 from manipgym.diagnostics.metrics import METRICS
-from manipgym.diagnostics.perceptual import Fvd, Lpips, frechet_distance
+from manipgym.diagnostics.perceptual import Extras, frechet_distance
 from manipgym.diagnostics.rollouts import Rollout
 from manipgym.world_models.calibration import calibration_errors, rank_shares
-from manipgym.world_models.predictor import Predictor
-from manipgym.world_models.scoring import Score, score_frames, score_latents
+from manipgym.world_models.predictor import Prediction, Predictor
+from manipgym.world_models.scoring import Score, score_frames, score_latents, with_state
 from manipgym.world_models.windows import Window
 
 Statistic = Callable[[np.ndarray], np.ndarray]
-
-
-class Extras(NamedTuple):
-    lpips: Lpips | None = None
-    fvd: Fvd | None = None
 
 
 def summary_of(curves: np.ndarray) -> np.ndarray:
@@ -40,9 +35,18 @@ class Tally:
         self._curves: defaultdict[str, list[np.ndarray]] = defaultdict(list)
         self._pooled: defaultdict[str, list[np.ndarray]] = defaultdict(list)
 
-    def add(self, rollout: Rollout) -> Score:
-        window = rollout.window
-        futures, truth = self._futures(window), self._truth(window.frames)
+    def predictions(self, rollouts: Sequence[Rollout]) -> list[list[Prediction]]:
+        """For each, of its window and of any branch. A model that can gets them in batches."""
+        windows = [[w for w in (rollout.window, rollout.branch) if w] for rollout in rollouts]
+        contexts, actions = zip(
+            *((w.context, w.actions) for own in windows for w in own), strict=True
+        )
+        answers = iter(self.predictor.predictions(contexts, actions))
+        return [[next(answers) for _ in own] for own in windows]
+
+    def add(self, rollout: Rollout, predictions: list[Prediction] | None = None) -> Score:
+        window, predictions = rollout.window, predictions or self.predictions([rollout])[0]
+        futures, truth = self._futures(window, predictions[0]), self._truth(window.frames)
         mean = futures.mean(axis=0, dtype=np.float32)
         if self._encoder:
             score = score_latents(window, futures, truth)
@@ -53,7 +57,7 @@ class Tally:
             score = score_frames(window, futures)
             self._add_extras(score)
         if rollout.branch:
-            other = self._futures(rollout.branch).mean(axis=0, dtype=np.float32)
+            other = self._futures(rollout.branch, predictions[1]).mean(axis=0, dtype=np.float32)
             other_truth = self._truth(rollout.branch.frames)
             faithfulness = branches.failure_faithfulness(other, truth, other_truth)
             divergence = branches.counterfactual_divergence(mean, other, truth, other_truth)
@@ -62,7 +66,7 @@ class Tally:
                 rollout.branch_fails, faithfulness, np.nan
             )
         self._add_ranks(futures, truth)
-        for name, curve in score.curves.items():
+        for name, curve in with_state(score, predictions[0]).curves.items():
             self._curves[name].append(curve)
         return score
 
@@ -90,15 +94,17 @@ class Tally:
             name: METRICS[name]._asdict() | results[name] for name in METRICS if name in results
         }
 
-    def _futures(self, window: Window) -> np.ndarray:
-        futures = self.predictor.futures(window.context, window.actions)
+    def _futures(self, window: Window, prediction: Prediction) -> np.ndarray:
+        futures = prediction[window.context.camera]
         return futures if self.predictor.is_latent else np.array([*map(self._truth, futures)])
 
     def _truth(self, frames: np.ndarray) -> np.ndarray:
         return self._encoder.encoded(frames) if self._encoder else frames
 
     def _add_extras(self, score: Score) -> None:
-        lpips, fvd = self._extras
+        lpips, fvd, dino = self._extras
+        if dino:
+            score.curves.update(dino.curves(score.window, score.futures))
         if lpips:
             score.curves["lpips"] = np.mean(
                 [lpips(f, score.window.frames) for f in score.futures], axis=0

@@ -10,6 +10,7 @@ import numpy as np
 from manipgym.envs.base import ManipulationEnv, base_of
 from manipgym.envs.perturb.perturbations import Perturbations, read_request
 from manipgym.evaluation.folder import Record
+from manipgym.evaluation.imagining import imagined, parting_step
 from manipgym.evaluation.plan import Job, chance, episodes_of
 from manipgym.evaluation.settings import Settings
 from manipgym.policies.actors import actor_of
@@ -17,7 +18,8 @@ from manipgym.policies.client import Request
 from manipgym.policies.openpi import resized_with_padding
 from manipgym.registry.selection import task_with_id
 from manipgym.runner.loop import First, Rules, playing
-from manipgym.wrappers import TrackEvents
+from manipgym.world_models.predictor import load_model
+from manipgym.wrappers import Imagine, TrackEvents
 
 _RECORDED = (
     *("task", "instruction", "episode_seed", "init_state", "category", "difficulty"),
@@ -38,6 +40,9 @@ class Trial(NamedTuple):
 class End(NamedTuple):
     record: Record
     actions: np.ndarray
+
+
+Playing = Generator[Request | None, Any, End]
 
 
 def begin(env: ManipulationEnv, job: Job, settings: Settings, perturb: str = "") -> First:
@@ -77,29 +82,50 @@ def error_record(job: Job, error: Exception) -> Record:
 
 
 class EpisodeWork:
-    """For a `WorkerPool`. The built-in policies play in the worker, and others are asked."""
+    """For a `WorkerPool`. The built-in policies play in the worker, and others are asked.
 
-    def __init__(self, settings: Settings, built_in: str | None) -> None:
-        self._settings, self._built_in = settings, built_in
+    With a world model, each episode is played on true frames, and then on the model's.
+    """
+
+    def __init__(self, settings: Settings, built_in: str | None, world_model: Any = None) -> None:
+        self._settings, self._built_in, self._world_model = settings, built_in, world_model
         self._place: tuple[str, str] | None = None
 
-    def __call__(self, given: Job | Trial) -> Generator[Request | None, Any, End]:
+    def __call__(self, given: Job | Trial) -> Playing:
         job, perturb = given if isinstance(given, Trial) else (given, "")
-        settings, built_in = self._settings, self._built_in
         if self._place != (place := (job.key.env_id, job.split)):
             # Frames that no policy sees are not drawn.
             blind = {"obs_type": "state", "depth": False, "segmentation": False}
-            self._env, self._place = settings.env_for(job, **(blind if built_in else {})), place
-        observation, info = begin(env := self._env, job, settings, perturb)
-        seed = info["episode_seed"]
+            self._env = self._settings.env_for(job, **(blind if self._built_in else {}))
+            self._place = place
+        end = true_end = yield from self._playing(job, perturb, None)
+        if self._world_model is None:
+            return end
+        if not self._built_in:
+            end = yield from self._playing(job, perturb, imagined(self._env, self._loaded_model))
+        true = {f"true_{key}": true_end.record[key] for key in ("is_success", "score", "steps")}
+        parting = parting_step(self._env, end.actions, true_end.actions)
+        return end._replace(record=end.record | true | {"parting_step": parting})
+
+    @functools.cached_property
+    def _loaded_model(self) -> Any:
+        return load_model(self._world_model)
+
+    def _playing(self, job: Job, perturb: str, imagine: Imagine | None) -> Playing:
+        settings, built_in, env = self._settings, self._built_in, self._env
+        observation, info = begin(env, job, settings, perturb)
+        seed, side = info["episode_seed"], settings.rules(job.env_id).resized_to
         actor = actor_of(built_in, env, seed, expert_gives_up=False) if built_in else None
         rules = Rules(
             max_steps=settings.step_limit(job.env_id),
             observes="never" if built_in else "every chunk",
-            shown=functools.partial(_resized, settings.rules(job.env_id).resized_to),
+            shown=lambda real: _resized(side, imagine.observation(real) if imagine else real),
         )
-        first = observation, info | {"seed": chance(job.key, seed)}
-        actions, info = yield from playing(tracked := TrackEvents(env), first, actor, rules)
+        first, tracked = (
+            (observation, info | {"seed": chance(job.key, seed)}),
+            TrackEvents(imagine or env),
+        )
+        actions, info = yield from playing(tracked, first, actor, rules)
         return End(record_of(job, tracked, info), np.array(actions))
 
 

@@ -11,6 +11,7 @@ from manipgym.envs.events.failures import FAILURES, STAGES
 from manipgym.evaluation import failures
 from manipgym.evaluation.comparison import comparison_table
 from manipgym.evaluation.explanation import explanation_tables, main_failure_text
+from manipgym.evaluation.fidelity import model_tables
 from manipgym.evaluation.folder import Run, differences_text
 from manipgym.evaluation.plan import Job
 from manipgym.evaluation.results import Cell, results_named
@@ -27,7 +28,7 @@ def page_of(summary: dict[str, Any], run: Run, folders: list[Path]) -> str:
     return render(
         "evaluation.html",
         summary=summary,
-        tables=list(result_tables(summary)),
+        tables=[*result_tables(summary), *model_tables(summary)],
         published=list(published_tables(summary)),
         main_failure=main_failure_text(explanation) if explanation else "",
         explained=list(explanation_tables(explanation)) if explanation else [],

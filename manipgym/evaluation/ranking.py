@@ -6,7 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from manipgym._util.statistics import bounded_mean, holm_adjusted, paired_difference
+from manipgym._util.statistics import (
+    bounded_mean,
+    holm_adjusted,
+    paired_difference,
+    rank_ranges,
+    rank_text,
+)
 from manipgym.evaluation.folder import Run, differences, edited_problems
 from manipgym.evaluation.plan import Job
 from manipgym.evaluation.results import percent
@@ -29,7 +35,7 @@ def shared_jobs(runs: Mapping[str, Run]) -> list[Job]:
 def ranking(runs: Mapping[str, Run]) -> dict[str, Any]:
     jobs, (first, *others) = shared_jobs(runs), runs.values()
     verdicts = {n: [run.records[job]["is_success"] for job in jobs] for n, run in runs.items()}
-    ignored = ("policy", *SELECTION)
+    ignored = ("policy", "world_model", *SELECTION)
     found = (each for run in others for each in differences(first.settings, run.settings, ignored))
     return ranked(verdicts) | {"other_settings": sorted({name for name, *_ in found})}
 
@@ -48,15 +54,10 @@ def ranked(verdicts: Mapping[str, Any]) -> dict[str, Any]:
         )
     for pair, adjusted in zip(pairs, holm_adjusted([p["p_value"] for p in pairs]), strict=True):
         pair |= {"adjusted_p_value": adjusted, "is_clear": adjusted <= _ERROR_RATE}
-    clear = [pair for pair in pairs if pair["is_clear"]]
+    clear = [(pair["better"], pair["worse"]) for pair in pairs if pair["is_clear"]]
     rows = [
-        {
-            "name": name,
-            "success_rate": bounded_mean(won[name].tolist()),
-            "best_rank": 1 + sum(pair["worse"] == name for pair in clear),
-            "worst_rank": len(names) - sum(pair["better"] == name for pair in clear),
-        }
-        for name in names
+        {"name": name, "success_rate": bounded_mean(won[name].tolist())} | ranks
+        for name, ranks in rank_ranges(names, clear).items()
     ]
     return {"episodes": len(won[names[0]]), "runs": rows, "pairs": pairs}
 
@@ -65,9 +66,10 @@ def ranking_tables(found: dict[str, Any]) -> Iterator[Table]:
     rows = [["", "Success", "Rank", "Cannot be told apart from"]]
     unclear = [(pair["better"], pair["worse"]) for pair in found["pairs"] if not pair["is_clear"]]
     for run in found["runs"]:
-        ranks = " to ".join(dict.fromkeys(str(run[end]) for end in ("best_rank", "worst_rank")))
         alike = [b if a == run["name"] else a for a, b in unclear if run["name"] in (a, b)]
-        rows.append([run["name"], percent(run["success_rate"]), ranks, "; ".join(alike) or "-"])
+        rows.append(
+            [run["name"], percent(run["success_rate"]), rank_text(run), "; ".join(alike) or "-"]
+        )
     yield Table(f"Ranking: success in %, on {found['episodes']:,} shared episodes", rows)
     rows = [["", "Against", "Difference in points", "Adjusted p"]]
     rows += [

@@ -12,6 +12,7 @@ from manipgym._util.files import write_atomically
 from manipgym.evaluation import folder
 from manipgym.evaluation.comparison import comparison, comparison_table
 from manipgym.evaluation.explanation import explanation_tables, strength_table
+from manipgym.evaluation.fidelity import model_tables
 from manipgym.evaluation.folder import Run
 from manipgym.evaluation.page import page_of
 from manipgym.evaluation.plan import Job
@@ -44,9 +45,10 @@ def report(
     if not sources:
         raise ValueError("Name a folder that `manipgym evaluate` wrote.")
     stored = {source: folder.read_run(source) for source in sources}
-    if len(parts := _parts_by_run(stored)) > 2:
+    parts = _parts_by_run(stored)
+    if len(parts) > (1 if all(run.settings.world_model for run in stored.values()) else 2):
         if against is not None:
-            raise ValueError("Three or more runs are all compared with each other. Drop against.")
+            raise ValueError("These runs are all compared with each other. Drop against.")
         return report_on_several({name: _merged(each) for name, each in parts.items()}, out)
     run = _merged(stored)
     other = None if against is None else folder.read_run(Path(against).expanduser())
@@ -83,6 +85,7 @@ def tables_of(summary: dict[str, Any]) -> Iterator[Table]:
         yield from tables_of_several(summary)
         return
     yield from result_tables(summary)
+    yield from model_tables(summary)
     if summary["explanation"]:
         yield from explanation_tables(summary["explanation"])
     if "comparison" in summary:
@@ -97,11 +100,15 @@ def _parts_by_run(stored: dict[Path, Run]) -> dict[str, dict[Path, Run]]:
             p for p in firsts if not folder.differences(stored[p].settings, run.settings, SELECTION)
         )
         firsts.setdefault(next(alike, path), {})[path] = run
-    policies, above = [stored[path].settings.policy for path in firsts], os.path.commonpath(stored)
+    policies, above = [_title(stored[path].settings) for path in firsts], os.path.commonpath(stored)
     return {
         policy + f" ({path.relative_to(above)})" * (policies.count(policy) > 1): parts
         for policy, (path, parts) in zip(policies, firsts.items(), strict=True)
     }
+
+
+def _title(settings: Settings) -> str:
+    return settings.policy + (f" under {settings.world_model}" if settings.world_model else "")
 
 
 def _summary(run: Run, other: Run | None) -> dict[str, Any]:

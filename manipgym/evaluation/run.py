@@ -30,6 +30,7 @@ from manipgym.policies.loading import (
 from manipgym.registry.libero.own_files import Paths
 from manipgym.runner.pool import WorkerPool
 from manipgym.runner.remote import Fault, PoolError
+from manipgym.world_models.predictor import name_of
 
 
 @named_options()
@@ -53,6 +54,7 @@ def evaluate(
     seed: int | None = None,
     max_steps: int | None = None,
     chunk_steps: int | None = None,
+    world_model: Any = None,
     name: str | None = None,
     workers: int | None = None,
     gpus: int = 0,
@@ -86,6 +88,8 @@ def evaluate(
         seed: In place of the protocol's seed for each task's first episode.
         max_steps: In place of the protocol's step limit.
         chunk_steps: How many actions of each chunk are executed.
+        world_model: One as for `diagnose`. The policy then acts on its frames, while the simulator
+            follows and judges.
         name: What the policy is called in reports, and recognised by when resuming.
         workers: How many processes step envs. By default one, or one for each CPU of Ray's.
         gpus: Load the policy once on each of this many.
@@ -113,6 +117,7 @@ def evaluate(
         "max_steps": max_steps,
         "chunk_steps": chunk_steps,
     }
+    given |= {"world_model": None if world_model is None else name_of(world_model)}
     settings = settings_for(env_ids, bddl_file, policy, name, keywords, given)
     root, plan = Path(out).expanduser(), settings.plan()
     earlier = _binding_run(root)
@@ -121,7 +126,8 @@ def evaluate(
     with folder.held(root):
         run = _resumed(root, Run(settings, list(plan)))
         if (jobs := run.unfinished()) and not (precision and Prefix(run).is_enough()):
-            with resources.pool(settings, policy, {j: plan[j] for j in jobs}, len(jobs)) as pool:
+            left = {job: plan[job] for job in jobs}
+            with resources.pool(settings, policy, left, len(jobs), world_model) as pool:
                 _work_through(pool, jobs, root, run, keeps_failures=videos > 0)
         failures.film(root, run, videos)
         summary = write_report(root, run, [root])

@@ -52,6 +52,7 @@ class Settings:
     seed: int = 0
     max_steps: int | None = None
     chunk_steps: int | None = None
+    world_model: str | None = None
     keywords: dict[str, Any] = field(default_factory=dict)
     """For the env."""
     users_ids: dict[str, Any] | None = None

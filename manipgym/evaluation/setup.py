@@ -11,6 +11,7 @@ from manipgym._util import choices
 from manipgym._util.cores import MAX_WORKERS
 from manipgym.evaluation import folder
 from manipgym.evaluation.episodes import EpisodeWork
+from manipgym.evaluation.imagining import imagined
 from manipgym.evaluation.plan import Plan, ids_named
 from manipgym.evaluation.settings import Settings
 from manipgym.policies.loading import (
@@ -27,6 +28,7 @@ from manipgym.runner.backends import backend_at
 from manipgym.runner.batching import SharedPolicy
 from manipgym.runner.pool import Attempt, WorkerPool
 from manipgym.runner.remote import Fault, PoolError
+from manipgym.world_models.predictor import load_model
 
 _ATTEMPTS = 3
 _ERRORS_IN_A_ROW = 3
@@ -86,16 +88,23 @@ class Resources:
 
     @contextlib.contextmanager
     def pool(
-        self, settings: Settings, policy: str | Policy, plan: Plan, most_workers: int
+        self,
+        settings: Settings,
+        policy: str | Policy,
+        plan: Plan,
+        most_workers: int,
+        world_model: Any = None,
     ) -> Iterator[WorkerPool]:
         env, built_in = settings.env_for(next(iter(plan))), built_in_named(policy)
+        if world_model is not None:
+            imagined(env, load_model(world_model))  # a wrong one fails now, and only once
         env.prefetch(plan.values())
         size = len(env.action_spec.is_grip)
         shared = SharedPolicy(policy, size, settings.chunk_steps, self.gpus, self.batch_size)
         with backend_at(self.ray, self.gpus) as backend:
             count = max(self.workers or backend.default_workers, 0 if built_in else self.gpus)
             pool = WorkerPool(
-                EpisodeWork(settings, built_in),
+                EpisodeWork(settings, built_in, world_model),
                 min(count, most_workers),
                 backend,
                 timeout_s=self.timeout_s,

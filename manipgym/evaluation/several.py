@@ -8,6 +8,7 @@ from typing import Any
 
 from manipgym._util.files import write_atomically
 from manipgym.evaluation import folder
+from manipgym.evaluation.fidelity import fidelity_by_model, fidelity_tables
 from manipgym.evaluation.folder import FORMAT_VERSION, Run
 from manipgym.evaluation.ranking import ranking, ranking_tables
 from manipgym.evaluation.summary import summary_of
@@ -31,6 +32,7 @@ def report_on_several(
         "cautions": list(dict.fromkeys(cautions)),
         "runs": {name: run.settings.stored() for name, run in runs.items()},
         "ranking": found,
+        "world_models": fidelity_by_model(runs),
     }
     if out is not None:
         root, tables = Path(out).expanduser(), list(tables_of_several(summary))
@@ -44,4 +46,5 @@ def report_on_several(
 
 
 def tables_of_several(summary: dict[str, Any]) -> Iterator[Table]:
+    yield from fidelity_tables(summary["world_models"])
     yield from ranking_tables(summary["ranking"])

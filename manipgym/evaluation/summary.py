@@ -8,6 +8,7 @@ from typing import Any
 from manipgym._util import choices
 from manipgym.envs.libero import panda
 from manipgym.evaluation.explanation import explanation_of
+from manipgym.evaluation.fidelity import under_model
 from manipgym.evaluation.folder import FORMAT_VERSION, Record, Run
 from manipgym.evaluation.plan import Job
 from manipgym.evaluation.precision import Prefix
@@ -44,6 +45,8 @@ def summary_of(run: Run) -> dict[str, Any]:
         "seconds": round(run.seconds, 1),
         "settings": run.settings.stored(),
     }
+    if run.settings.world_model and finished:
+        summary["world_model"] = under_model(finished)
     if prefix and prefix.rate and len(finished) + len(errors) == prefix.length < whole:
         figures = list(summary["benchmarks"].values())
         for holder in (summary, *figures * (len(figures) == 1)):
@@ -121,6 +124,8 @@ def _cautions(run: Run, finished: list[Record], errors: int, missing: int, whole
         found.append(f"It departs from the {settings.protocol} protocol: {'; '.join(changes)}.")
     if settings.has_shared_draws:
         found.append("The manipgym that made this run gave every task the same perturbations.")
+    if settings.world_model:
+        found.append(f"The policy acted on the frames of the world model {settings.world_model}.")
     if settings.policy == "expert":
         found.append("The expert reads the simulator's true state, and sees no image.")
     return list(filter(None, found))

@@ -4,7 +4,7 @@ from typing import Any
 
 import jinja2
 
-from manipgym._util.statistics import estimate_text
+from manipgym._util.statistics import estimate_text, rank_text
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("manipgym.reports"),
@@ -13,7 +13,7 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters["estimate"] = estimate_text
+_TEMPLATES.filters |= {"estimate": estimate_text, "rank": rank_text}
 
 
 def render(template: str, **values: Any) -> str:

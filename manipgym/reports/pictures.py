@@ -8,7 +8,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
-COLOURS = ("#1f5fa8", "#d9730d")
+COLOURS = (
+    *("#1f5fa8", "#d9730d", "#2b8a3e", "#c2255c", "#7048e8"),
+    *("#0c8599", "#8a5a2b", "#5b636d", "#a08c00"),
+)
 
 
 def data_uri(media_type: str, content: bytes) -> str:

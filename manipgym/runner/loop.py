@@ -49,7 +49,10 @@ def playing(
     base, draws_all = base_of(env, "A policy"), rules.observes == "every step"
     while True:
         readings = {} if rules.observes == "never" else base.observed_episode.readings()
-        request = Request(0, len(actions), rules.shown(observation), first[1], readings)
+        shown = rules.shown(observation)
+        if isinstance(shown, dict):  # under a world model, the robot's state may be predicted too
+            readings = {name: shown.get(name, value) for name, value in readings.items()}
+        request = Request(0, len(actions), shown, first[1], readings)
         chunk = actor(request) if actor else (yield request)
         with contextlib.nullcontext() if draws_all else base.unobserved():
             for action in map(rules.disturbed, chunk):

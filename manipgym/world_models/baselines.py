@@ -67,7 +67,7 @@ class Simulator:
             taken = scaled_motion(moment.env, taken, self.action_gain)
         past, ahead = np.split(taken, [len(earlier)])
         generator = np.random.default_rng(context.seed)
-        futures, rig, episode = [], moment.env.rig, moment.fork()
+        futures, episode = [], moment.fork()
         self._alter(episode.sim.model)
         start = self._reached.get((moment, past.tobytes())) if len(past) else moment.snapshot
         if start is None:
@@ -79,7 +79,7 @@ class Simulator:
                 noise = generator.normal(0, self.action_noise, ahead.shape)
                 noisy = ahead + ~moment.env.action_spec.is_grip * noise
             run = moment.frames_along(episode, noisy)
-            futures.append([rig.shoot(frame, context.camera).image for frame in run])
+            futures.append([moment.shoot(frame, context.camera).image for frame in run])
             if len(futures) == 1:
                 self._reached = {
                     (moment, past.tobytes()): start,
@@ -100,10 +100,20 @@ class Simulator:
         model.dof_damping[joints] += max(self.damping - 1, 0) * usual
 
 
+class Stored:
+    """The predictions that lie in a folder of rollouts."""
+
+    def predict(self, context: Context, actions: np.ndarray) -> np.ndarray:
+        if context.stored_futures is None:
+            raise ValueError("Only worldproof's folders hold predictions. Name a model.")
+        return context.stored_futures
+
+
 BASELINES: dict[str, Callable[[], object]] = {
     "copy-last-frame": CopyLastFrame,
     "broken": Broken,
     "simulator": Simulator,
     "altered-physics": lambda: Simulator(damping=3, friction=0.2),
     "ignore-actions": lambda: Simulator(action_gain=0),
+    "stored": Stored,
 }

@@ -1,6 +1,6 @@
 """What a world model is given."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from manipgym.envs.base import ManipulationEnv
 from manipgym.envs.episode import Episode
 from manipgym.envs.render.camera_matrices import CameraMatrices
+from manipgym.envs.render.cameras import Shot
 from manipgym.envs.sim.simulation import Simulation
 from manipgym.envs.snapshot import Snapshot
 
@@ -32,6 +33,10 @@ class Moment:
 
     def fork(self) -> Episode:
         return self.env.fork(self.snapshot, self.sim.edits() if self.sim else None)
+
+    def shoot(self, episode: Episode, camera: str) -> Shot:
+        """As the env would observe a fork."""
+        return self.env.rig.shoot(self.env.as_observed(episode), camera)
 
     def frames_along(self, episode: Episode, actions: np.ndarray) -> Iterator[Episode]:
         """Step a fork, and pause at each frame. `actions` is (frames, stride, action)."""
@@ -59,6 +64,10 @@ class Context:
     moment: Moment | None = field(default=None, repr=False)
     """For the simulator baselines only: the last real frame's state."""
     actions_since_moment: np.ndarray | None = field(default=None, repr=False)
+    images: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """For a model with `joint_cameras`: each one's past by its name, in the form of `frames`."""
+    stored_futures: np.ndarray | None = field(default=None, repr=False)
+    """For the model "stored" only: what was predicted elsewhere."""
 
 
 def context_seed(snapshot: Snapshot, step: int) -> int:

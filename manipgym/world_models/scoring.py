@@ -7,7 +7,7 @@ import numpy as np
 
 from manipgym.world_models import pixels
 from manipgym.world_models.objects import FIRST_OBJECT_LABEL, ObjectFinder
-from manipgym.world_models.predictor import Predictor
+from manipgym.world_models.predictor import STATE, Prediction, Predictor
 from manipgym.world_models.windows import Window
 
 Curves = dict[str, np.ndarray]
@@ -29,10 +29,29 @@ class Score:
 
 
 def score(predictor: Predictor, window: Window) -> Score:
-    futures = predictor.futures(window.context, window.actions)
+    (prediction,) = predictor.predictions([window.context], [window.actions])
+    futures = prediction[window.context.camera]
     if predictor.is_latent:
-        return score_latents(window, futures, predictor.encoded(window.frames))
-    return score_frames(window, futures)
+        return with_state(
+            score_latents(window, futures, predictor.encoded(window.frames)), prediction
+        )
+    return with_state(score_frames(window, futures), prediction)
+
+
+def with_state(scored: Score, prediction: Prediction) -> Score:
+    if STATE in prediction:
+        squares = (prediction[STATE].astype(float) - scored.window.agent_pos) ** 2
+        scored.curves["state_error"] = np.sqrt(squares.mean(axis=-1)).mean(axis=0)
+    return scored
+
+
+def masks_of(window: Window, step: int) -> dict[str, np.ndarray]:
+    """By the ending of a metric's name."""
+    masks = {"": np.ones(window.moving.shape[1:], bool), "_moving": window.moving[step]}
+    if window.segmentation is None:
+        return masks
+    labels = window.segmentation[step]
+    return masks | {"_robot": labels == _ROBOT_LABEL, "_objects": labels >= FIRST_OBJECT_LABEL}
 
 
 def score_frames(window: Window, futures: np.ndarray) -> Score:
@@ -40,10 +59,9 @@ def score_frames(window: Window, futures: np.ndarray) -> Score:
     breaks: dict[str, int] = {}
     for step, true in enumerate(window.frames):
         labels = None if window.segmentation is None else window.segmentation[step]
-        masks = {"": np.ones(true.shape[:2], bool), "_moving": window.moving[step]}
+        masks = masks_of(window, step)
         errors = [pixels.squared_error_map(frame, true) for frame in futures[:, step]]
         if labels is not None:
-            masks |= {"_robot": labels == _ROBOT_LABEL, "_objects": labels >= FIRST_OBJECT_LABEL}
             _add_objects(values, ObjectFinder(true, labels), futures[:, step])
             for label in _broken_labels(np.mean(errors, axis=0), labels):
                 breaks.setdefault(window.labels[label], step + 1)

@@ -25,6 +25,8 @@ class Window:
     labels: tuple[str, ...] = ()
     infos: tuple[dict[str, Any], ...] = ()
     """The env's, at each future frame."""
+    agent_pos: np.ndarray | None = None
+    """At each future frame."""
 
 
 def moving_pixels(frames: np.ndarray) -> np.ndarray:
@@ -39,17 +41,24 @@ def film_context(
     states: Sequence[Snapshot],
     actions: Sequence[np.ndarray],
     moment: Moment,
+    joint_cameras: Sequence[str] | bool = (),
 ) -> Context:
     """The last `count` frames of a run up to `moment`, with `actions[i]` from `states[i]`."""
     rig, size, episode = moment.env.rig, moment.env.action_spec.size, moment.fork()
-    states, frames = [*states, moment.snapshot], []
+    joint = rig.observed if joint_cameras is True else list(joint_cameras or ())
+    states, films = (
+        [*states, moment.snapshot],
+        {name: list[np.ndarray]() for name in (camera, *joint)},
+    )
     first = len(actions) - (count - 1) * stride
     for step in range(first, len(states), stride):
         episode.load(snapshot := states[max(step, 0)])
-        frames.append(rig.shoot(episode, camera).image)
+        for name, frames in films.items():
+            frames.append(moment.shoot(episode, rig.named(name)).image)
+    episode = moment.env.as_observed(episode)
     taken = [actions[step] if step >= 0 else np.zeros(size) for step in range(first, len(actions))]
     return Context(
-        np.array(frames),
+        np.array(films[camera]),
         np.array(taken, np.float32).reshape(count - 1, stride, size),
         camera,
         str(snapshot.info["instruction"]),
@@ -57,6 +66,7 @@ def film_context(
         episode.agent_pos(),
         rig.matrices(episode, camera),
         moment,
+        images={name: np.array(films[name]) for name in joint},
     )
 
 
@@ -66,10 +76,11 @@ def film_future(
     """Of `states`, or else of what the actions lead to."""
     moment = context.moment
     assert moment is not None
-    rig, episode = moment.env.rig, moment.fork()
-    shots, infos = [rig.shoot(episode, context.camera)], []
+    episode = moment.fork()
+    shots, infos, readings = [moment.shoot(episode, context.camera)], [], []
     for _ in moment.frames_along(episode, actions) if states is None else map(episode.load, states):
-        shots.append(rig.shoot(episode, context.camera))
+        shots.append(moment.shoot(episode, context.camera))
+        readings.append(moment.env.as_observed(episode).agent_pos())
         infos.append(episode.info() | {"progress": episode.progress()})
     images, clean_images, segmentation = map(np.array, zip(*shots, strict=True))
     return Window(
@@ -80,4 +91,5 @@ def film_future(
         segmentation[1:],
         episode.scene.labels,
         tuple(infos),
+        np.array(readings),
     )

@@ -200,8 +200,8 @@ def test_the_report_explains_and_stands_among_the_published(filmed):
     assert explanation["dimensions"]["all"]["failures"] == {"never_reached": 2}
     assert list(explanation["dimensions"]["camera"]["funnel"].values()) == [1, 0, 0, 0, 0, 0]
     (task,) = manipgym.tasks("LiberoPlus-Spatial-v0", task_ids=700)
-    (point,) = explanation["strengths"]["camera distance, %"]
-    assert 0 <= point["strength"] - task.camera.distance_percent < 20
+    (point,) = explanation["strengths"]["camera turn, degrees"]
+    assert point["strength"] == -task.camera.pitch_deg == 10
     (table,) = filmed.glob("tables/*leaderboard*.csv")
     *_, own = csv.reader(table.read_text("utf-8-sig").splitlines())
     assert own == [f"{MARKUP} (this run, not comparable)", "0.0", "", "", "", "0.0", "", "", "0.0"]

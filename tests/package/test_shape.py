@@ -72,8 +72,8 @@ def test_the_public_names():
         *("TrackEvents", "UnifiedSpec", "WorldModelProbe"),
     ]
     assert diagnostics.__all__ == [
-        *("Broken", "Context", "CopyLastFrame", "Fvd", "Lpips", "Score", "Simulator", "Window"),
-        *("WorldModel", "WorldproofModel"),
+        *("Broken", "Context", "CopyLastFrame", "Dino", "Fvd", "Lpips", "Score", "Simulator"),
+        *("Window", "WorldModel", "WorldproofModel"),
     ]
     for name in manipgym.__all__:
         assert getattr(manipgym, name).__name__ == name

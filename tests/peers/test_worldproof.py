@@ -12,7 +12,10 @@ import manipgym
 from support.families import TASKS
 from support.world_models import InLatents
 
-pytestmark = [pytest.mark.peers, pytest.mark.filterwarnings("ignore:.*are few")]
+pytestmark = [
+    pytest.mark.peers,
+    pytest.mark.filterwarnings("ignore:.*(are few|cannot be simulated)"),
+]
 SMALL = {"rollouts": 4, "horizon": 5, "image_size": 32, "export_worldproof": True}
 
 
@@ -72,3 +75,6 @@ def test_it_generates_from_our_ids(family, tmp_path):
     first, _ = iter_rollouts(tmp_path)
     assert first.ground_truth.shape[1] == {"libero": 256, "ebench": 480}[family]
     assert not np.array_equal(first.ground_truth[-1], first.context[-1])
+    report = manipgym.diagnose(tmp_path, "stored", tmp_path / "report")
+    ours = np.mean([rollout["summary"]["psnr"] for rollout in report["rollouts"]])
+    assert np.mean(evaluated(tmp_path)["psnr"]["mean_curve"][1:]) == pytest.approx(ours, abs=1e-6)

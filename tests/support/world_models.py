@@ -64,3 +64,22 @@ class InLatents:
     def predict(self, context, actions):
         frames = self._model(context, actions)
         return self.encode(frames.reshape(-1, *frames.shape[-3:]))
+
+
+class Counting:
+    """Each frame of either camera is a level brighter, and each number of the state 0.01 more."""
+
+    joint_cameras, chunk_frames, predicts_state, batch_size = ("agentview", "wrist"), 4, True, 3
+
+    def __init__(self):
+        self.batches = []
+
+    def predict_batch(self, contexts, actions):
+        assert actions.shape == (len(contexts), 4, 1, 7)
+        self.batches.append(len(contexts))
+        counts = np.arange(1, 5, dtype=np.uint8)
+        return [
+            {name: past[-1] + counts[:, None, None, None] for name, past in context.images.items()}
+            | {"agent_pos": context.agent_pos + 0.01 * counts[:, None]}
+            for context in contexts
+        ]
