@@ -10,7 +10,9 @@ _NAMED = 3
 
 
 def amount(strength: float, axis: dict[str, Any]) -> str:
-    unit = axis["unit"]
+    unit = axis["unit"].removesuffix("s" * (strength == 1))
+    if unit.startswith("share"):
+        return f"{100 * strength:g} %{unit.removeprefix('share')}"
     return f"{unit} {strength:g}" if unit == "severity" else f"{strength:g} {unit}"
 
 
@@ -29,11 +31,11 @@ def sentences_of(report: dict[str, Any]) -> Iterator[str]:
     for name, axis in broken[:_NAMED]:
         kind = next(iter(axis["failures"]), None)
         how = f": it mostly {FAILURES[kind]}" if kind else ""
-        yield f"It breaks at a {name} of {amount(axis['breaking_point'], axis)}{how}."
+        yield f"It breaks when {name} reaches {amount(axis['breaking_point'], axis)}{how}."
     if broken[_NAMED:]:
         yield f"It also breaks under {', '.join(name for name, _ in broken[_NAMED:])}."
     if held := [n for n, a in report["axes"].items() if a["episodes"] and not a["breaking_point"]]:
-        yield f"No breaking point was found for {', '.join(held)}."
+        yield f"No breaking point was found within the range of {', '.join(held)}."
     if language := report["language"]:
         verb = {True: "listens", False: "does not listen", None: "may or may not listen"}
         yield (
@@ -43,10 +45,10 @@ def sentences_of(report: dict[str, Any]) -> Iterator[str]:
         )
     if combination := report["combination"]:
         axes, strengths = report["axes"], combination["strengths"].items()
-        parts = " with ".join(f"{name} at {amount(s, axes[name])}" for name, s in strengths)
+        parts = ", ".join(f"{name} at {amount(s, axes[name])}" for name, s in strengths)
         verdict = "confirm" if combination["is_confirmed"] else "do not confirm"
         yield (
-            f"The mildest combination that was found to break it is {parts}. Fresh starts "
+            f"The mildest combination that was found to break it has {parts}. Fresh starts "
             f"{verdict} that: it then solves {_count(combination['fresh'])} that it otherwise does."
         )
 

@@ -122,7 +122,7 @@ def test_a_planted_policy_breaks_where_it_should_and_the_command_replays_that(st
         assert low <= planted <= high
     assert report["language"]["listens"] is False
     page = (out / "report.html").read_text()
-    assert "It breaks at a camera_azimuth of" in page
+    assert "It breaks when camera_azimuth reaches" in page
     assert page.count("data:image/jpeg") == 3
     assert main(shlex.split(report["combination"]["command"])[1:]) == 0
     last = records_in("replay")[-1]
