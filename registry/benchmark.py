@@ -101,3 +101,5 @@ class Benchmark:
     """The attributes of a task that `manipgym list` prints, and those that `--json` adds."""
     video_keywords: Mapping[str, Any] = field(default_factory=dict)
     """For the env that films failures."""
+    version: int = 0
+    """Of its physics and scoring. Runs of different versions are never pooled."""

@@ -14,7 +14,7 @@ from gymnasium.envs.registration import EnvSpec
 from manipgym._util import choices
 from manipgym._util.imports import path_of
 from manipgym.registry.benchmark import Benchmark, IdEntry
-from manipgym.registry.ebench.benchmark import EBENCH
+from manipgym.registry.ebench.benchmark import EBENCH_VERSIONS
 from manipgym.registry.libero import extensions
 from manipgym.registry.libero.benchmark import LIBERO, LIBERO_PLUS, LIBERO_PRO, PRO_OFFSETS
 
@@ -45,7 +45,7 @@ def register(benchmark: Benchmark) -> None:
 
 def register_installed() -> None:
     """Our benchmarks, and other packages': each entry point names a module that registers its."""
-    for benchmark in (LIBERO_PLUS, LIBERO, EBENCH, LIBERO_PRO, PRO_OFFSETS):
+    for benchmark in (LIBERO_PLUS, LIBERO, *EBENCH_VERSIONS, LIBERO_PRO, PRO_OFFSETS):
         register(benchmark)
     for plugin in importlib.metadata.entry_points(group="manipgym.benchmarks"):
         try:

@@ -21,6 +21,7 @@ from manipgym.envs.starts import Draws, Start
 from manipgym.registry import selection
 from manipgym.registry.ebench.splits import SPLITS, episode_count
 from manipgym.registry.ebench.task import EBenchTask
+from manipgym.registry.ebench.versions import Version
 
 
 class EBenchEnv(ManipulationEnv):
@@ -29,7 +30,7 @@ class EBenchEnv(ManipulationEnv):
     Make it with `gym.make`. Besides the keywords of `ManipulationEnv`, it takes these.
 
     Args:
-        env_id: The id whose tasks it has, such as "EBench-Generalist-v0".
+        env_id: The id whose tasks it has, such as "EBench-Generalist-v1".
         task_ids: Those of them to keep.
         split: "train", "val_train", "val_unseen", "test_mini" or "test".
     """
@@ -49,10 +50,16 @@ class EBenchEnv(ManipulationEnv):
     ) -> None:
         if "image_orientation" in shared_keywords:
             raise TypeError("EBench's images are always upright. Leave image_orientation out.")
+        self.tasks = selection.benchmark_tasks(env_id, task_ids)
+        self.dimensions = (*VISUAL, *self.version.dimensions, *RECORDS)
         super().__init__(env_id, spec.SPEC, state.SPEC, "upright", **shared_keywords)
         self.split = choices.choose("split", split, SPLITS)
-        self.tasks = selection.benchmark_tasks(env_id, task_ids)
         self.metadata["render_fps"] = self.tasks[0].control_hz
+
+    @property
+    def version(self) -> Version:
+        """What this env's version of the proxy has."""
+        return self.tasks[0].version
 
     def numbered_start(self, task: EBenchTask, number: int) -> dict[str, Any]:
         """The split's episode of that number. Training episodes differ by their seed alone."""
@@ -68,6 +75,11 @@ class EBenchEnv(ManipulationEnv):
 
     def _resume(self, snapshot: Snapshot, running: Episode | None) -> Episode:
         info = snapshot.info
+        if (theirs := info.get("version", 0)) != self.version.number:
+            raise ValueError(
+                f"The snapshot is of version {theirs} of the EBench proxy, and {self.env_id} has "
+                f"other physics. Restore it in an id that ends in -v{theirs}."
+            )
         task = selection.snapshot_task(self.tasks, str(info["task"]))
         number = int(info.get("episode", info["episode_seed"]))
         identity = task, str(info["split"]), number, Perturbations.from_info(info)

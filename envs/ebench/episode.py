@@ -159,6 +159,7 @@ class EBenchEpisode(Episode):
             "ik_failed_left": ik_failed_left,
             "ik_failed_right": ik_failed_right,
             "perturb": self.perturb_text,
+            **self.task.version.mark,
         }
         # Training episodes have no number, and RL libraries keep their statistics under this key.
         return info if self.split == "train" else info | {"episode": self.number}

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from manipgym._util import choices
 from manipgym.evaluation.plan import Plan, plan_of
-from manipgym.registry.ebench.ids import TRACK_IDS
+from manipgym.registry.ebench.ids import TRACKS, id_of
 from manipgym.registry.ebench.splits import SPLITS
 from manipgym.registry.selection import tasks
 
@@ -23,7 +23,7 @@ def plan_for(paths: Iterable[str]) -> Plan:
 def _plan_for(path: str) -> Plan:
     parts = [part for part in re.sub(r"(?i)\.(ya?ml|json)$", "", path.strip()).split("/") if part]
     track, *rest = [part for part in parts if part.lower() != "ebench"] or ["generalist"]
-    env_id = TRACK_IDS[choices.choose(f"track in {path!r}", track, TRACK_IDS)]
+    env_id = id_of(choices.choose(f"track in {path!r}", track, TRACKS), 0)
     rest = [part for part in rest if choices.plain(part) != choices.plain(track)]  # its own file
     selected, splits = tasks(env_id), _WHOLE_TRACK
     for part in rest:

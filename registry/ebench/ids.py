@@ -32,15 +32,22 @@ _TABLE_TOP_TASKS = (
 )
 EBENCH_TASK_NAMES = _MOBILE_TASKS + _TABLE_TOP_TASKS
 """In order of `task_id`."""
-EBENCH_IDS: dict[str, tuple[str, ...]] = {
-    "EBench-MobileManip-v0": _MOBILE_TASKS,
-    "EBench-TableTopManip-v0": _TABLE_TOP_TASKS,
-    "EBench-Generalist-v0": EBENCH_TASK_NAMES,
-    **{f"EBench-{name.title().replace('_', '')}-v0": (name,) for name in EBENCH_TASK_NAMES},
+TRACKS = {
+    "mobile_manip": _MOBILE_TASKS,
+    "table_top_manip": _TABLE_TOP_TASKS,
+    "generalist": EBENCH_TASK_NAMES,
 }
-"""The names of each id's tasks."""
-TRACK_IDS = {
-    "mobile_manip": "EBench-MobileManip-v0",
-    "table_top_manip": "EBench-TableTopManip-v0",
-    "generalist": "EBench-Generalist-v0",
-}
+
+
+def id_of(name: str, version: int) -> str:
+    """Of a track or a task."""
+    return f"EBench-{name.title().replace('_', '')}-v{version}"
+
+
+def ids_of(version: int) -> dict[str, tuple[str, ...]]:
+    """The names of each id's tasks."""
+    groups = TRACKS | {name: (name,) for name in EBENCH_TASK_NAMES}
+    return {id_of(name, version): tasks for name, tasks in groups.items()}
+
+
+EBENCH_IDS = ids_of(0)

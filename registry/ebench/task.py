@@ -7,6 +7,7 @@ from typing import Any, Literal
 from manipgym.assets.models.prop import SURFACE, Paint, Prop
 from manipgym.registry.ebench.goals import Range, Stage
 from manipgym.registry.ebench.ids import EBENCH_TASK_NAMES
+from manipgym.registry.ebench.versions import VERSIONS, Version
 
 Subset = Literal["long_horizon", "simple_pnp", "teleop_tasks"]
 Role = Literal["object", "fixture", "appliance", "scenery"]
@@ -75,6 +76,7 @@ class EBenchTask:
     rotating_places: tuple[str, ...] = field(default=(), repr=False)
     """Items that, in half of the episodes, each stand in the next one's place."""
     finger_friction: float = field(default=1.0, repr=False)
+    version: Version = field(default=VERSIONS[0], repr=False)
 
     @property
     def task_id(self) -> int:
@@ -105,7 +107,7 @@ class EBenchTask:
         """By name, so that a copied env shares its scenes with the original."""
         from manipgym.registry.ebench.catalogue import task_named
 
-        return task_named, (self.name,)
+        return task_named, (self.name, self.version.number)
 
 
 class TaskList(list[EBenchTask]):

@@ -9,6 +9,9 @@ from support.envs import make
 from support.sweeps import every_third
 
 IDS = [i for i, spec in gym.registry.items() if str(spec.entry_point).startswith("manipgym.")]
+# A few stand for the many ids that share their env with older ones.
+NEWER = [i for i in IDS if i in ENTRIES or i.endswith("-v1")]
+SAMPLED = ("LiberoPro-Goal-Task-v0", "EBench-SoapToDish-v1")
 # Gymnasium's advice for learners, which absolute control and metres do not follow.
 ADVICE = "ignore:.*(recommend using a symmetric and normalized|unconventional shape)"
 
@@ -16,8 +19,8 @@ ADVICE = "ignore:.*(recommend using a symmetric and normalized|unconventional sh
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     "env_id",
-    every_third(i for i in IDS if i not in ENTRIES)
-    + [pytest.param(i, marks=[] if "Goal-Task" in i else [pytest.mark.sweep]) for i in ENTRIES],
+    every_third(i for i in IDS if i not in NEWER)
+    + [pytest.param(i, marks=[] if i in SAMPLED else [pytest.mark.sweep]) for i in NEWER],
 )
 def test_check_env(env_id):
     check_env(make(env_id, image_size=32, render_mode="rgb_array").unwrapped)

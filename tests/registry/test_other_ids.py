@@ -16,7 +16,6 @@ import manipgym
 from manipgym.envs.libero.env import LiberoEnv
 from manipgym.evaluation.plan import Job
 from manipgym.registry import ids
-from manipgym.registry.benchmark import IdEntry
 from support.envs import make, run_python
 from support.families import assert_same
 from support.policies import Looking, records_in
@@ -113,8 +112,6 @@ def test_ids_that_cannot_work_are_refused_with_the_cure(tmp_path):
 
 def test_a_new_version_of_an_id_changes_no_name_and_pools_with_nothing():
     ebench = ids.BENCHMARKS["ebench"]
-    newer = {"EBench-Pen-v1": IdEntry("ebench", part_of="EBench-Generalist-v1")}
-    ids.register(dataclasses.replace(ebench, name="ebench_1", ids=newer, aliases={}))
     names = [ids.find_id(typed).name for typed in ("ebench-pen", "EBENCH-PEN-V1", "EBench-Pen-v0")]
     assert names == ["EBench-Pen-v0", "EBench-Pen-v1", "EBench-Pen-v0"]
     assert len({Job(name, "test", 7, 0).key for name in names}) == 2
