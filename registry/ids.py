@@ -22,6 +22,7 @@ BENCHMARKS: dict[str, Benchmark] = {}
 """By name."""
 OWNERS: dict[str, Benchmark] = {}
 """By each of their ids."""
+_OUT_OF_DATE = r".*The environment EBench-\w+-v\d+ is out of date"
 
 
 def register(benchmark: Benchmark) -> None:
@@ -47,6 +48,8 @@ def register_installed() -> None:
     """Our benchmarks, and other packages': each entry point names a module that registers its."""
     for benchmark in (LIBERO_PLUS, LIBERO, *EBENCH_VERSIONS, LIBERO_PRO, PRO_OFFSETS):
         register(benchmark)
+    # Gymnasium takes a higher version to replace a lower one, but ours all stay.
+    warnings.filterwarnings("ignore", _OUT_OF_DATE, DeprecationWarning)
     for plugin in importlib.metadata.entry_points(group="manipgym.benchmarks"):
         try:
             importlib.import_module(plugin.module)

@@ -10,6 +10,7 @@ from manipgym.assets.models.kit import (
     Z,
     bar,
     box,
+    bulk,
     crate,
     cylinder,
     joined,
@@ -57,7 +58,7 @@ _DISHWASHER_RACK = Link(
 )
 DISHWASHER = Prop(
     moved(_casing(0.5, 0.6, 0.565, 0.012, STEEL), (0, 0, 0.25))
-    + visual(box((0.5, 0.6, 0.25), BLACK)),
+    + bulk(box((0.5, 0.6, 0.25), BLACK)),
     links=(_DISHWASHER_RACK, _DISHWASHER_DOOR),
 )
 

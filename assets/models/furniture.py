@@ -12,6 +12,7 @@ from manipgym.assets.models.kit import (
     bar,
     blob,
     box,
+    bulk,
     crate,
     cylinder,
     joined,
@@ -33,7 +34,7 @@ _OAK, _LEAF = Paint((0.55, 0.36, 0.2), "wood"), Paint((0.35, 0.65, 0.12), "mottl
 def _legs(size: Vector, inset: float, thickness: float, paint: Paint) -> Parts:
     x, y = size[0] / 2 - inset, size[1] / 2 - inset
     corners = ((x, y, 0), (-x, y, 0), (-x, -y, 0), (x, -y, 0))
-    return visual(joined(box((thickness, thickness, size[2]), paint, at) for at in corners))
+    return bulk(joined(box((thickness, thickness, size[2]), paint, at) for at in corners))
 
 
 def table(size: Vector, corner: float = 0.02, legs: Paint = _OAK) -> Prop:
@@ -79,7 +80,7 @@ def sink_unit(size: Vector, depth: float, paint: Paint, cells: int = 1) -> Prop:
         crate((x - 0.14, y, depth + 0.012), paint, 0.01, (1, cells)), (0, 0, z - depth - 0.01)
     )
     drain = visual(cylinder(0.025, 0.001, STEEL, (0.08, y / 4, z - depth)))
-    front = visual(box((0.02, y, z - _TOP_M), WHITE, (0.06 - x / 2, 0, 0)))
+    front = bulk(box((0.02, y, z - _TOP_M), WHITE, (0.06 - x / 2, 0, 0)))
     return Prop(strips + basin + drain + front + moved(_tap(x / 2 - 0.035, 0.16), (0, 0, z)))
 
 
@@ -120,13 +121,13 @@ def shelving(width: float) -> Prop:
 
 
 def cabinet(size: Vector, paint: Paint = _OAK) -> Prop:
-    return Prop(visual(_cupboards(size, paint)))
+    return Prop(bulk(_cupboards(size, paint)))
 
 
 def chair(paint: Paint) -> Prop:
     seat = rounded((0.42, 0.44, 0.06), 0.12, paint, (0, 0, 0.36))
     back = rounded((0.06, 0.44, 0.3), 0.029, paint, (0.2, 0, 0.42))
-    return Prop(visual(seat + back + _legs((0.42, 0.44, 0.36), 0.07, 0.03, BLACK)))
+    return Prop(bulk(seat + back + _legs((0.42, 0.44, 0.36), 0.07, 0.03, BLACK)))
 
 
 def rug(depth: float, width: float, paint: Paint) -> Prop:
@@ -159,7 +160,7 @@ def bookcase(width: float) -> Prop:
         for z in (0.02, 0.365, 0.71)
         for y in np.arange(0.06 - width / 2, -0.05, 0.05)
     )
-    return Prop(visual(case + books))
+    return Prop(bulk(case) + visual(books))
 
 
 PALM = Prop(scan("scenes/plant/visual/plant_vis.msh", "plant_texture.png", (0.6, 0.65, 1.3)))

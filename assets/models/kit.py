@@ -58,7 +58,14 @@ def around(parts: Parts, count: int) -> Parts:
 
 def visual(parts: Parts) -> Parts:
     """Without collisions, for detail that would cost contacts and change nothing."""
-    return tuple(dataclasses.replace(part, solid=False) for part in parts if part.paint)
+    return tuple(
+        dataclasses.replace(part, solid=False, is_bulk=False) for part in parts if part.paint
+    )
+
+
+def bulk(parts: Parts) -> Parts:
+    """With collisions only where the robot's body has them: for that, and what it may run into."""
+    return tuple(dataclasses.replace(p, solid=False, is_bulk=p.solid or p.is_bulk) for p in parts)
 
 
 def box(size: Vector, paint: Paint | None, at: Vector = ORIGIN) -> Parts:

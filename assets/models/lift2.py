@@ -14,6 +14,7 @@ from manipgym.assets.models.kit import (
     Z,
     bar,
     box,
+    bulk,
     cylinder,
     joined,
     moved,
@@ -77,7 +78,7 @@ _HAND = (
     + visual(bar((0.045, 0, 0.02), (0.055, 0, 0.07), 0.016, _ARM))
     + visual(moved(box((0.02, 0.045, 0.04), _MOTOR, (-0.012, 0, -0.02)), (0.07, 0, 0.08), y=34))
 )
-ARM_BASE = visual(cylinder(0.036, 0.06, _MOTOR))
+ARM_BASE = bulk(cylinder(0.036, 0.06, _MOTOR))
 ARM = (
     ArmLink(
         (0, 0, 0.0565),
@@ -118,9 +119,10 @@ FINGER = (
 )
 """The left one, closed, in the hand's frame."""
 
-CHASSIS = visual(
+_WHEELS = ((0.12, 0.2), (0.12, -0.2), (-0.38, 0))
+CHASSIS = bulk(
     rounded((0.7, 0.4, 0.2), 0.12, _SHELL, (-0.1, 0, 0.04))
-    + joined(_motor((x, y, 0.06), 0.06, 0.05) for x, y in ((0.12, 0.2), (0.12, -0.2), (-0.38, 0)))
+    + visual(joined(_motor((x, y, 0.06), 0.06, 0.05) for x, y in _WHEELS))
     + rounded((0.14, 0.18, 0.85), 0.03, _SHELL, (-0.06, 0, 0.24))
     + prism(
         ((0.0, -0.3), (0.21, -0.3), (0.27, -0.1), (0.27, 0.1), (0.21, 0.3), (0.0, 0.3)),
@@ -132,7 +134,7 @@ CHASSIS = visual(
     + rounded((0.33, 0.15, 0.07), 0.012, _SHELL, (0.165, 0, 0.97))
     + box((0.14, 0.11, 0.06), _MOTOR, (0.2, 0, 0.91))
 )
-"""The base, column and head, with the lift at its one height. Only the arms touch things."""
+"""The base, column and head, with the lift at its one height."""
 
 WRIST_CAMERA = Camera((0.07, 0.01, 0.08), (0.62, 0.33, -0.33, -0.62), 433.635, (480, 640))
 CHASSIS_CAMERAS = {

@@ -31,6 +31,8 @@ class Part:
     solid: bool
     position: np.ndarray = field(default_factory=lambda: np.zeros(3))
     rotation: np.ndarray = field(default_factory=lambda: np.eye(3))
+    is_bulk: bool = False
+    """Whether it too collides, in a world where the robot's body and all furniture do."""
 
     def vertices(self) -> np.ndarray:
         return vertices_of(self.form) @ self.rotation.T + self.position

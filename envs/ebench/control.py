@@ -26,10 +26,11 @@ class Command(NamedTuple):
 
 
 class Controller(Stateful):
-    def __init__(self, measured: np.ndarray, control_hz: int) -> None:
+    def __init__(self, measured: np.ndarray, control_hz: int, is_solid: bool = False) -> None:
         """`measured` is a live view of the robot's joints."""
         self._measured, self._control_hz = measured, control_hz
         self.record = record = np.zeros(1, targeting.CONTROLLER)
+        record["is_solid"] = is_solid
         record["finger_step_m"] = FINGER_SPEED_M_PER_S / control_hz
         record["chained_poses"] = kinematics.forward(np.zeros(6))
         self.targets, self.ik_failed = record["targets"][0], record["ik_failed"][0].view(bool)

@@ -36,6 +36,15 @@ def invalid_state(joints: np.ndarray, before: np.ndarray) -> str:
 
 
 @inner_kernel
+def has_base_target_jumped(targets: np.ndarray, before: np.ndarray, joints: np.ndarray) -> bool:
+    """EBench's base would follow at once, and so end the episode. A solid one is too slow to."""
+    has_jumped = False
+    for i in range(3):
+        has_jumped |= min(abs(targets[i] - before[i]), abs(targets[i] - joints[i])) > _JUMP[i]
+    return has_jumped
+
+
+@inner_kernel
 def is_valid(joints: np.ndarray, before: np.ndarray) -> bool:
     for i, joint in enumerate(joints):
         if not (_LOW[i] <= joint <= _HIGH[i] and abs(joint - before[i]) <= _JUMP[i]):

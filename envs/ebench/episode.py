@@ -75,7 +75,7 @@ class EBenchEpisode(Episode):
         if perturbations.camera:
             shift_cameras(self.sim.model, perturbations.camera)
         self.joints = self.sim.data.qpos[: robot.DRIVE_COUNT]
-        self.controller = Controller(self.joints, task.control_hz)
+        self.controller = Controller(self.joints, task.control_hz, task.version.is_solid)
         self.shapes = {
             item.name: Shape(
                 item, scale_of(item, self.setting.instance), self.sim.model, self.sim.observed_data

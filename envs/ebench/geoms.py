@@ -41,8 +41,9 @@ def add_element(parent: Element, tag: str, **attributes: Any) -> Element:
 class Geoms:
     """Adds to one document, in which equal meshes and materials are shared."""
 
-    def __init__(self, document: Document) -> None:
-        self.document = document
+    def __init__(self, document: Document, is_solid: bool = False) -> None:
+        self.document, self.is_solid = document, is_solid
+        """`is_solid` is whether bulk collides."""
         self._names: dict[object, str] = {}
 
     def add(
@@ -51,12 +52,15 @@ class Geoms:
         """The solid parts share `mass_kg` by volume, and get `contact` as attributes."""
         volume = sum(_volume(part.form) for part in parts if part.solid) if mass_kg else 0
         for part in parts:
+            collides = part.solid or (part.is_bulk and self.is_solid)
+            if not (collides or part.paint):
+                continue
             attributes = self._shape(part, scale)
             attributes["group"] = _VISIBLE_GROUP if part.paint else _HIDDEN_GROUP
             attributes["mass"] = (
                 mass_kg * _volume(part.form) / volume if part.solid and volume else 0
             )
-            attributes |= CONTACT | contact if part.solid else NO_CONTACT
+            attributes |= CONTACT | contact if collides else NO_CONTACT
             if part.paint:
                 file = part.form.texture_file if isinstance(part.form, Scan) else ""
                 attributes["material"] = self.material(part.paint, file)

@@ -5,10 +5,11 @@ import math
 import numpy as np
 
 from manipgym.assets.models.lift2 import ARM
+from manipgym.envs.ebench.self_collision import hits_itself
 from manipgym.envs.jit.kernels import inner_kernel, kernel
 
 POSITION_TOLERANCE_M = 0.005
-# EBench's limits are unknown. These keep an arm clear of itself, and hold every recorded pose.
+# EBench's limits are unknown. These hold every recorded pose.
 JOINT_RANGES = ((-2.7, 2.7), (-0.3, 3.66), (-0.15, 3.14), (-2.1, 2.1), (-1.75, 1.75), (-4.8, 4.8))
 
 _RANGES = np.array(JOINT_RANGES)
@@ -25,10 +26,13 @@ def forward(joints: np.ndarray) -> np.ndarray:
     return pose
 
 
-def inverse(pose: np.ndarray, near: np.ndarray) -> np.ndarray | None:
-    """The joints within their ranges that reach `pose` with the least move from `near`, if any."""
+def inverse(pose: np.ndarray, near: np.ndarray, is_solid: bool = False) -> np.ndarray | None:
+    """The joints within their ranges that reach `pose` with the least move from `near`, if any.
+
+    A solid arm leaves out those with which it would hit itself.
+    """
     best, scratch = np.empty(6), np.empty(6)
-    return best if inverse_into(pose, near, best, scratch) else None
+    return best if inverse_into(pose, near, is_solid, best, scratch) else None
 
 
 @kernel
@@ -50,14 +54,16 @@ def forward_into(joints: np.ndarray, pose: np.ndarray) -> None:
 
 
 @kernel
-def inverse_into(pose: np.ndarray, near: np.ndarray, best: np.ndarray, joints: np.ndarray) -> bool:
+def inverse_into(
+    pose: np.ndarray, near: np.ndarray, is_solid: bool, best: np.ndarray, joints: np.ndarray
+) -> bool:
     """`joints` is scratch space."""
     least_move = math.inf
     for side in (1.0, -1.0):  # the wrist may lie behind the arm's base
         for flip in (1.0, -1.0):  # and may be yawed past a right angle
             if _solve_branch(pose, side, flip, joints):
                 move = _wind_towards(near, joints)
-                if move < least_move:
+                if move < least_move and not (is_solid and hits_itself(joints)):
                     least_move = move
                     for i in range(6):
                         best[i] = joints[i]

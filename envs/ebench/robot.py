@@ -29,13 +29,24 @@ class _Drive(NamedTuple):
     damping: float
     armature: float
     limit: float
+    drag: float = 0
+    """Damping that the limit does not bound, so that `limit / drag` is the top speed."""
 
 
 _SLIDE, _YAW = _Drive(6e5, 1.4e4, 0, 5e4), _Drive(6e4, 1.4e3, 5, 1e4)
+# A solid base is as stiff, but too weak and too slow to force its way into furniture.
+_SOLID_SLIDE, _SOLID_YAW = _Drive(6e5, 1.2e4, 0, 3e3, 2e3), _Drive(6e4, 600, 5, 2e3, 800)
 _SHOULDER, _WRIST = _Drive(3000, 65, 0.35, 100), _Drive(900, 16, 0.1, 100)
 _FINGER = _Drive(1200, 50, 0.6, 100)
-# An arm touches the world (1) and the other arm, but not itself.
-_COLLISION_BITS = {"left": ("2", "5"), "right": ("4", "3")}
+# Collision bits. An arm touches the world, of which a solid chassis is part, and the other arm.
+_WORLD, _CHASSIS, _HAND = 1, 8, 16
+_ARM_BITS = {"left": 2, "right": 4}
+_BARS, _HAND_LINKS = (2, 3), (5, 6)
+"""Links that, on a solid arm, touch each other too."""
+_ELBOW_STOPS_RAD = (-0.1, 5.5)
+"""Where a solid arm's two bars meet. MuJoCo finds no contacts between neighbouring links."""
+_STOP = {"solreflimit": CONTACT["solref"], "solimplimit": HARD_SOLIMP}
+_HARD = {"priority": "1", "solimp": HARD_SOLIMP}
 
 
 def hand_body(side: str) -> str:
@@ -51,21 +62,22 @@ def add_robot(geoms: Geoms, finger_friction: float) -> None:
     add_element(
         base, "inertial", mass=lift2.CHASSIS_MASS_KG, pos=(0, 0, 0.3), diaginertia=(8, 8, 4)
     )
-    _driven_joint(geoms, base, "base_x", kit.X, _SLIDE, type="slide")
-    _driven_joint(geoms, base, "base_y", (0, -1, 0), _SLIDE, type="slide")
-    _driven_joint(geoms, base, "base_yaw", kit.Z, _YAW)
-    geoms.add(base, lift2.CHASSIS)
+    slide, yaw = (_SOLID_SLIDE, _SOLID_YAW) if geoms.is_solid else (_SLIDE, _YAW)
+    _driven_joint(geoms, base, "base_x", kit.X, slide, type="slide")
+    _driven_joint(geoms, base, "base_y", (0, -1, 0), slide, type="slide")
+    _driven_joint(geoms, base, "base_yaw", kit.Z, yaw)
+    # Without friction, so that it slides along a table's edge and does not stick or judder.
+    shell = _HARD | {"contype": str(_WORLD | _CHASSIS), "condim": "1"}
+    geoms.add(base, lift2.CHASSIS, 1, 0, **shell)
     for name, camera in lift2.CHASSIS_CAMERAS.items():
         _camera(base, name, camera)
     for side, mount in lift2.ARM_MOUNTS.items():
         parent = _body(base, f"{side}_mount", mount)
-        geoms.add(base, kit.moved(lift2.ARM_BASE, mount))
+        geoms.add(base, kit.moved(lift2.ARM_BASE, mount), 1, 0, **shell)
         _add_arm(geoms, parent, side, finger_friction)
 
 
 def _add_arm(geoms: Geoms, body: Element, side: str, finger_friction: float) -> None:
-    own, others = _COLLISION_BITS[side]
-    contact = {"contype": own, "conaffinity": others, "priority": "1", "solimp": HARD_SOLIMP}
     for number, link in enumerate(lift2.ARM, start=1):
         body = _body(body, f"{side}_link{number}", link.origin)
         body.set("quat", "0 1 0 0" if link.flipped else "1 0 0 0")
@@ -74,14 +86,15 @@ def _add_arm(geoms: Geoms, body: Element, side: str, finger_friction: float) -> 
             body, "inertial", mass=link.mass_kg, pos=link.centre_of_mass, diaginertia=inertia
         )
         drive = _SHOULDER if number <= 3 else _WRIST
-        _driven_joint(geoms, body, f"{side}_joint{number}", link.axis, drive)
+        stops = {"range": _ELBOW_STOPS_RAD, **_STOP} if geoms.is_solid and number == 3 else {}
+        _driven_joint(geoms, body, f"{side}_joint{number}", link.axis, drive, **stops)
+        contact = _contact_of(side, number, geoms.is_solid)
         geoms.add(body, link.parts, 1, 0, **contact)
     _camera(body, side, lift2.WRIST_CAMERA)
 
     # In EBench the larger friction of a pair applies, and that of objects is 1.
     contact |= {"condim": "4", "friction": f"{max(finger_friction, 1)} 0.005 0"}
-    slide = {"type": "slide", "range": (0, lift2.FINGER_TRAVEL_M)}
-    slide |= {"solreflimit": CONTACT["solref"], "solimplimit": HARD_SOLIMP}
+    slide = {"type": "slide", "range": (0, lift2.FINGER_TRAVEL_M), **_STOP}
     for number, sign in ((7, 1), (8, -1)):
         finger = _body(body, f"{side}_link{number}", kit.ORIGIN)
         x, y, z = lift2.FINGER_ROOT
@@ -97,6 +110,14 @@ def _add_arm(geoms: Geoms, body: Element, side: str, finger_friction: float) -> 
         geoms.add(finger, kit.moved(lift2.FINGER, x=0 if sign > 0 else 180), 1, 0, **contact)
 
 
+def _contact_of(side: str, link: int, is_solid: bool) -> dict[str, str]:
+    own = _ARM_BITS[side]
+    others = _WORLD | sum(_ARM_BITS.values()) - own
+    if is_solid:
+        own, others = own | _HAND * (link in _HAND_LINKS), others | _HAND * (link in _BARS)
+    return {"contype": str(own), "conaffinity": str(others)} | _HARD
+
+
 def _body(parent: Element, name: str, position: Vector) -> Element:
     """With gravity compensation, since EBench's drives show no sag."""
     return add_element(parent, "body", name=name, pos=position, gravcomp=1)
@@ -105,6 +126,7 @@ def _body(parent: Element, name: str, position: Vector) -> Element:
 def _driven_joint(
     geoms: Geoms, body: Element, name: str, axis: Vector, drive: _Drive, **settings: object
 ) -> None:
+    settings |= {"damping": drive.drag} if drive.drag else {}
     add_element(body, "joint", **settings, name=name, axis=axis, armature=drive.armature)
     gains, limits = {"kp": drive.stiffness, "kv": drive.damping}, (-drive.limit, drive.limit)
     add_element(

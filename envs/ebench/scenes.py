@@ -52,7 +52,7 @@ def scene_for(
 
 
 def _build(task: EBenchTask, instance: int, background: int, distractors: int) -> Scene:
-    geoms = Geoms(Document.parse(_WORLD, "the scene"))
+    geoms = Geoms(Document.parse(_WORLD, "the scene"), task.version.is_solid)
     backdrop = add_room(geoms, task.room, background)
     robot.add_robot(geoms, task.finger_friction)
     for item in task.items:

@@ -28,6 +28,7 @@ class Shape:
     def __init__(
         self, item: Item, scale: float, model: mujoco.MjModel, data: mujoco.MjData
     ) -> None:
+        self.prop = item.prop
         self.grips, self.links = item.prop.grips, {link.name: link for link in item.prop.links}
         groups = {item.name: item.prop.parts}
         groups |= {link_name(item.name, link.name): link.parts for link in item.prop.links}

@@ -12,7 +12,7 @@ from manipgym.envs.sim import drive_loop, stability
 from manipgym.envs.sim.simulation import Simulation
 
 _NO_ACTION = np.zeros(0)
-_VALID, _INVALID, _UNSTABLE = range(3)
+_VALID, _INVALID, _UNSTABLE, _BASE_JUMPED = range(4)
 
 
 class _Parts(NamedTuple):
@@ -52,6 +52,10 @@ class Stepper:
         if outcome == _UNSTABLE:
             parts.watch.put_back(self._sim)
             return stability.UNSTABLE
+        if outcome == _BASE_JUMPED:
+            jumped = parts.earlier_joints.copy()
+            jumped[robot.BASE] = self._controller.targets[robot.BASE]
+            return endings.invalid_state(jumped, parts.earlier_joints)
         return endings.invalid_state(parts.engine.qpos[: robot.DRIVE_COUNT], parts.earlier_joints)
 
 
@@ -63,6 +67,9 @@ def _step(parts: _Parts, action: np.ndarray, is_absolute: bool, steps: int) -> i
     stability.note(parts.watch)
     if len(action):
         targeting.follow_action(parts.controllers, joints, action, is_absolute)
+    is_solid = parts.controllers[0].is_solid != 0
+    if is_solid and endings.has_base_target_jumped(targets, parts.earlier_targets, joints):
+        return _BASE_JUMPED
     drive_loop.run(parts.engine, parts.earlier_targets, targets, steps)
     if stability.has_warned(parts.watch):
         return _UNSTABLE

@@ -37,6 +37,7 @@ CONTROLLER = np.dtype(
         # EBench chains relative poses apart from the joints, and moves on even when IK fails.
         ("chained_poses", float, (len(SIDES), 4, 4)),
         ("ik_failed", np.uint8, len(SIDES)),
+        ("is_solid", np.uint8),
         ("finger_step_m", float),
         ("scratch_pose", float, (4, 4)),
         ("scratch_joints", float, (2, 6)),
@@ -115,7 +116,8 @@ def _reach(controller: Any, measured: np.ndarray, side: int) -> None:
     """Stay on one branch of solutions, or hold the measured joints if there is none."""
     first, pose = _FIRST_JOINTS[side], controller.chained_poses[side]
     targets, solution = controller.targets[first:], controller.scratch_joints[0]
-    is_solved = kinematics.inverse_into(pose, targets, solution, controller.scratch_joints[1])
+    is_solid, scratch = controller.is_solid != 0, controller.scratch_joints[1]
+    is_solved = kinematics.inverse_into(pose, targets, is_solid, solution, scratch)
     controller.ik_failed[side] = not is_solved
     move_rad = 0.0
     for joint in range(6):

@@ -34,6 +34,7 @@ class Engine(NamedTuple):
         """The `anticipating` drives are also told their speed, so that they do not lag."""
         model, data, observed = sim.model, sim.data, sim.observed_data
         stiffness, damping = -model.actuator_biasprm[anticipating, 1:3].T
+        damping += model.dof_damping[anticipating]
         lead_steps = np.zeros(model.nu)
         lead_steps[anticipating] = damping / stiffness / (substeps * model.opt.timestep)
         return cls(

@@ -10,7 +10,10 @@ from manipgym.registry.ebench.versions import VERSIONS, Version
 
 def _in_version(task: EBenchTask, version: Version) -> EBenchTask:
     changes = version.item_changes.get(task.name, {})
-    items = tuple(replace(item, **changes.get(item.name, {})) for item in task.items)
+    items = tuple(
+        replace(item, **changes.get(item.name or index, {}))
+        for index, item in enumerate(task.items)
+    )
     return replace(task, version=version, items=items)
 
 

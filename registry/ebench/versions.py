@@ -19,14 +19,22 @@ class Version:
     """Those of LIBERO-plus's seven that it has beside the four visual ones."""
     camera_keys: str = "ebench"
     """What a recording's videos are named after, unless the user says."""
-    item_changes: Mapping[str, Mapping[str, Mapping[str, Any]]] = field(default_factory=dict)
-    """By task and then by item: the fields of `Item` that are not as the task declares them."""
+    item_changes: Mapping[str, Mapping[str | int, Mapping[str, Any]]] = field(default_factory=dict)
+    """By task, then by an item's name or scenery's index: fields that differ from the task's."""
 
     @property
     def mark(self) -> dict[str, int]:
         """For `info` and all that is stored. What has no mark is of version 0."""
         return {"version": self.number} if self.number else {}
 
+
+# These tables reached into the robot's shoulders, which end at x = 0.27 m.
+_CLEAR_OF_THE_ROBOT: dict[str, dict[str | int, dict[str, Any]]] = {
+    "bottle": {0: {"xy_m": (0.83, 0.1)}, "basket": {"xy_m": (0.39, 0.56)}},
+    "dish": {0: {"xy_m": (0.78, 0.17)}, "small_basket": {"xy_m": (0.48, -0.23)}},
+    "put_glass_in_glassbox": {0: {"xy_m": (0.835, 0.1)}},
+    "tighten_nut": {0: {"xy_m": (0.61, -0.02)}},
+}
 
 VERSIONS = (
     Version(),
@@ -36,6 +44,7 @@ VERSIONS = (
         has_shapes=True,
         has_two_handed_experts=True,
         camera_keys="lerobot",
+        item_changes=_CLEAR_OF_THE_ROBOT,
     ),
 )
 """By number."""

@@ -16,7 +16,7 @@ SAMPLED = ("LiberoPro-Goal-Task-v0", "EBench-SoapToDish-v1")
 ADVICE = "ignore:.*(recommend using a symmetric and normalized|unconventional shape)"
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:.*The environment EBench-.* is out of date")
 @pytest.mark.parametrize(
     "env_id",
     every_third(i for i in IDS if i not in NEWER)

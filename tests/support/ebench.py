@@ -1,15 +1,15 @@
 """Starting EBench episodes, and letting the experts play them."""
 
 import manipgym
-from manipgym.registry.ebench.ids import EBENCH_TASK_NAMES
+from manipgym.registry.ebench.ids import EBENCH_TASK_NAMES, id_of
 from support.envs import make
 
 GENERALIST = "EBench-Generalist-v0"
 
 
-def begin(name, split="val_train", episode=0, **keywords):
+def begin(name, split="val_train", episode=0, version=0, **keywords):
     env = make(
-        GENERALIST,
+        id_of("generalist", version),
         split=split,
         **({} if "image_size" in keywords else {"obs_type": "state"}) | keywords,
     )
