@@ -18,23 +18,25 @@ from manipgym.assets.models.kit import (
     visual,
     wire,
 )
-from manipgym.assets.models.prop import Grip, Paint, Parts, Prop
+from manipgym.assets.models.prop import Grip, Kind, Paint, Parts, Prop
 from manipgym.assets.models.tableware import bowl
 
-_STALK, _BANANA = Paint((0.25, 0.16, 0.08)), Paint((0.88, 0.76, 0.15), "mottle", 12)
+STALK, _BANANA = Paint((0.25, 0.16, 0.08)), Paint((0.88, 0.76, 0.15), "mottle", 12)
 _NATURAL = 0.04
 # Radius and height, as shares of the diameter.
 _APPLE = ((0.2, 0), (0.38, 0.1), (0.5, 0.36), (0.5, 0.62), (0.4, 0.86), (0.22, 0.95))
 
 
-def fruit(diameter: float, paint: Paint) -> Prop:
+def fruit(diameter: float, paint: Paint, kind: Kind | None = None) -> Prop:
     body = lathe(tuple((r * diameter, z * diameter) for r, z in _APPLE), paint)
-    stalk = wire([(0, 0, 0.9 * diameter), (0.004, 0, 1.08 * diameter)], 0.003, _STALK)
-    return Prop(body + stalk, 0.1, round_grips(diameter, 0.49 * diameter), hue_range=_NATURAL)
+    stalk = wire([(0, 0, 0.9 * diameter), (0.004, 0, 1.08 * diameter)], 0.003, STALK)
+    grips = round_grips(diameter, 0.49 * diameter)
+    return Prop(body + stalk, 0.1, grips, hue_range=_NATURAL, kind=kind)
 
 
 def apple(diameter: float = 0.07) -> Prop:
-    return fruit(diameter, colour(0.9, 0.2, 0.13, "mottle", 14))
+    peel = colour(0.9, 0.2, 0.13, "mottle", 14)
+    return fruit(diameter, peel, Kind("apple", (diameter, diameter, diameter), peel))
 
 
 def _banana(bend: float) -> Parts:
@@ -58,25 +60,29 @@ FRUIT_BOWL = Prop(
 )
 
 _GOLD = colour(0.78, 0.53, 0.2, "mottle", 30)
+CUSTARD, _ROAST = Paint((0.98, 0.78, 0.15), "mottle", 30), colour(0.27, 0.14, 0.07)
 EGG_TART = Prop(
     lathe(((0.02, 0), (0.0225, 0.008), (0.0225, 0.02)), _GOLD)
-    + visual(cylinder(0.018, 0.021, Paint((0.98, 0.78, 0.15), "mottle", 30))),
+    + visual(cylinder(0.018, 0.021, CUSTARD)),
     0.03,
     round_grips(0.045, 0.014),
     hue_range=_NATURAL,
+    kind=Kind("tart", (0.045, 0.045, 0.02), _GOLD),
 )
 COOKIE = Prop(
     cylinder(0.0175, 0.008, _GOLD)
-    + around(blob((0.005, 0.005, 0.003), _STALK, (0.009, 0, 0.007)), 5),
+    + around(blob((0.005, 0.005, 0.003), STALK, (0.009, 0, 0.007)), 5),
     0.008,
     round_grips(0.034, 0.004),
     hue_range=_NATURAL,
+    kind=Kind("cookie", (0.035, 0.035, 0.008), _GOLD),
 )
 BEAN = Prop(
-    blob((0.013, 0.01, 0.007), colour(0.27, 0.14, 0.07)) + box((0.011, 0.008, 0.006), None),
+    blob((0.013, 0.01, 0.007), _ROAST) + box((0.011, 0.008, 0.006), None),
     0.002,
     (Grip((0, 0, 0.003), Y, 0.008), Grip((0, 0, 0.003), X, 0.011)),
     hue_range=_NATURAL,
+    kind=Kind("bean", (0.011, 0.008, 0.006), _ROAST),
 )
 
 

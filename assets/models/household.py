@@ -26,17 +26,19 @@ from manipgym.assets.models.kit import (
     washer,
     wire,
 )
-from manipgym.assets.models.prop import Grip, Link, Paint, Prop
+from manipgym.assets.models.prop import Grip, Kind, Link, Paint, Prop
 
 _PAPER, _CARD = Paint((0.92, 0.92, 0.9), "print", 4), Paint((0.66, 0.54, 0.36), "mottle")
 
+_LABEL = colour(0.25, 0.55, 0.35)
 SMALL_BOTTLE = Prop(
     cylinder(0.015, 0.09, None)
     + visual(lathe(((0.015, 0), (0.015, 0.06), (0.012, 0.076)), colour(0.85, 0.88, 0.86)))
-    + visual(cylinder(0.0155, 0.03, colour(0.25, 0.55, 0.35), (0, 0, 0.018)))
+    + visual(cylinder(0.0155, 0.03, _LABEL, (0, 0, 0.018)))
     + visual(cylinder(0.0145, 0.014, WHITE, (0, 0, 0.076))),
     0.1,
     round_grips(0.03, 0.074),
+    kind=Kind("bottle", (0.03, 0.03, 0.09), _LABEL),
 )
 BOTTLE_CRATE = Prop(
     crate((0.2, 0.27, 0.08), colour(0.3, 0.14, 0.08, "wood"), cells=(3, 4)), 1, hue_range=0.06
@@ -49,12 +51,18 @@ _FLAP = moved(box((0.11, 0.25, 0.003), _CARD, (0.055, 0, 0)), (0.13, 0, 0.158), 
 CARDBOARD_BOX = Prop(crate((0.26, 0.26, 0.16), _CARD, 0.004) + around(visual(_FLAP), 4))
 
 
+SPRAY_HEAD = (
+    cylinder(0.012, 0.022, WHITE, (0, 0, 0.15))
+    + box((0.07, 0.022, 0.028), colour(0.9, 0.9, 0.9), (0.012, 0, 0.172))
+    + wire([(0.03, 0, 0.175), (0.04, 0, 0.14)], 0.008, BLACK)
+)
+SPRAY_GRIP = Grip((0, 0, 0.186), Y, 0.022)
+
+
 def spray_bottle(paint: Paint) -> Prop:
     body = lathe(((0.5, 0), (0.5, 0.09), (0.2, 0.15)), paint, stretch=(0.09, 0.04))
-    head = box((0.07, 0.022, 0.028), colour(0.9, 0.9, 0.9), (0.012, 0, 0.172))
-    trigger = wire([(0.03, 0, 0.175), (0.04, 0, 0.14)], 0.008, BLACK)
-    neck = cylinder(0.012, 0.022, WHITE, (0, 0, 0.15))
-    return Prop(body + neck + head + trigger, 0.1, (Grip((0, 0, 0.186), Y, 0.022),))
+    kind = Kind("spray bottle", (0.09, 0.04, 0.15), paint)
+    return Prop(body + SPRAY_HEAD, 0.1, (SPRAY_GRIP,), kind=kind)
 
 
 def pen(paint: Paint) -> Prop:
@@ -62,11 +70,13 @@ def pen(paint: Paint) -> Prop:
     seen += lathe(((0.007, 0.07), (0.001, 0.09)), STEEL)
     parts = moved(visual(seen), (0, 0, 0.007), y=90) + box((0.18, 0.012, 0.013), None)
     clip = visual(box((0.04, 0.003, 0.002), STEEL, (-0.065, 0, 0.014)))
-    return Prop(parts + clip, 0.015, tuple(Grip((x, 0, 0.007), Y, 0.012) for x in (-0.05, 0.05)))
+    grips = tuple(Grip((x, 0, 0.007), Y, 0.012) for x in (-0.05, 0.05))
+    return Prop(parts + clip, 0.015, grips, kind=Kind("pen", (0.18, 0.012, 0.013), paint))
 
 
 def pen_holder(diameter: float, height: float, paint: Paint) -> Prop:
-    return Prop(vessel(diameter / 2, diameter / 2, height, paint), 0.4)
+    kind = Kind("pen holder", (diameter, diameter, height), paint)
+    return Prop(vessel(diameter / 2, diameter / 2, height, paint), 0.4, kind=kind)
 
 
 PEN_CUP = Prop(
@@ -80,11 +90,13 @@ PAPER_BALL = Prop(
         for a in (20, 50, 75)
     )
 )
+_BOOKMARK = Kind("bookmark", (0.05, 0.14, 0.005), colour(0.72, 0.58, 0.36, "weave", 14))
 BOOKMARK = Prop(
-    box((0.05, 0.14, 0.005), colour(0.72, 0.58, 0.36, "weave", 14))
+    box(_BOOKMARK.size, _BOOKMARK.paint)
     + wire([(0, 0.06, 0.005), (0.01, 0.095, 0.002)], 0.003, colour(0.6, 0.1, 0.1)),
     0.01,
     (Grip((0, 0, 0.0025), X, 0.05),),
+    kind=_BOOKMARK,
 )
 OPEN_BOOK = Prop(
     box((0.15, 0.18, 0.02), None)
@@ -97,8 +109,9 @@ PHONE = Prop(
     rounded((0.13, 0.065, 0.008), 0.01, BLACK)
     + visual(box((0.11, 0.056, 0.009), Paint((0.2, 0.35, 0.1), "marble", 9)))
 )
+_REMOTE = Kind("remote", (0.065, 0.19, 0.02), colour(0.25, 0.25, 0.27))
 REMOTE = Prop(
-    rounded((0.065, 0.19, 0.02), 0.012, colour(0.25, 0.25, 0.27))
+    rounded(_REMOTE.size, 0.012, _REMOTE.paint)
     + visual(
         joined(
             box((0.011, 0.011, 0.022), STEEL, (x / 55, y / 48, 0))
@@ -109,6 +122,7 @@ REMOTE = Prop(
     + visual(cylinder(0.007, 0.022, Paint((0.8, 0.1, 0.1)), (0, 0.075, 0))),
     0.1,
     (Grip((0, 0, 0.01), X, 0.065),),
+    kind=_REMOTE,
 )
 REMOTE_CADDY = Prop(crate((0.15, 0.32, 0.1), colour(0.08, 0.08, 0.09)), 0.6)
 _BAND = [(0.085 * math.cos(a), 0.085 * math.sin(a), 0.015) for a in np.linspace(-2.2, 2.2, 12)]
@@ -117,11 +131,13 @@ HEADPHONES = Prop(
     + joined(cylinder(0.035, 0.04, STEEL, (-0.07, y, 0)) for y in (-0.05, 0.05))
 )
 
+_PERFUME = Kind("perfume", (0.04, 0.04, 0.045), colour(0.7, 0.1, 0.15))
 PERFUME = Prop(
-    rounded((0.04, 0.04, 0.045), 0.008, colour(0.7, 0.1, 0.15))
+    rounded(_PERFUME.size, 0.008, _PERFUME.paint)
     + cylinder(0.01, 0.015, Paint((0.85, 0.7, 0.3), shine=0.8), (0, 0, 0.045)),
     0.06,
     (Grip((0, 0, 0.032), X, 0.04), Grip((0, 0, 0.032), Y, 0.04)),
+    kind=_PERFUME,
 )
 ORGANISER = Prop(crate((0.33, 0.2, 0.09), colour(0.9, 0.86, 0.78), 0.005, cells=(4, 2)), 0.8)
 CREAM_JAR = Prop(
@@ -137,10 +153,12 @@ BRUSH = Prop(
     + blob((0.07, 0.045, 0.03), Paint((0.4, 0.28, 0.16), "mottle", 40), (0.07, 0, 0))
 )
 NAIL_FILE = Prop(rounded((0.15, 0.025, 0.004), 0.012, BLACK))
+_SOAP = Kind("soap", (0.11, 0.06, 0.03), colour(0.82, 0.85, 0.8))
 SOAP = Prop(
-    rounded((0.11, 0.06, 0.03), 0.018, colour(0.82, 0.85, 0.8)),
+    rounded(_SOAP.size, 0.018, _SOAP.paint),
     0.12,
     (Grip((0, 0, 0.015), Y, 0.06),),
+    kind=_SOAP,
 )
 SOAP_DISH = Prop(crate((0.16, 0.1, 0.02), colour(0.62, 0.63, 0.65), 0.005), 0.3)
 TUBE = Prop(

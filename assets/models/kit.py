@@ -14,10 +14,10 @@ ORIGIN = (0.0, 0.0, 0.0)
 X, Y, Z = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
 WHITE, BLACK = Paint((0.93, 0.93, 0.92), shine=0.3), Paint((0.07, 0.07, 0.08), shine=0.3)
 STEEL, GREY = Paint((0.68, 0.69, 0.71), shine=0.7), Paint((0.4, 0.41, 0.42))
-_SEEN_SIDES, _SOLID_SIDES = 28, 12
-_WALL_M = 0.004
+SEEN_SIDES, SOLID_SIDES = 28, 12
+WALL_M = 0.004
 # Walls start this far up, so that only an object's base touches what it stands on.
-_WALL_LIFT_M = 0.0015
+WALL_LIFT_M = 0.0015
 
 
 def colour(red: float, green: float, blue: float, pattern: str = "", repeats: float = 8) -> Paint:
@@ -100,8 +100,8 @@ def lathe(
 ) -> Parts:
     """A round solid from its (radius, z) points, bottom first."""
     profile = ((0, outer[0][1]), *outer, (0, outer[-1][1]))
-    solid = Part(Lathe(profile, _SOLID_SIDES, stretch), None, True)
-    seen = (Part(Lathe(profile, _SEEN_SIDES, stretch), paint, False),) if paint else ()
+    solid = Part(Lathe(profile, SOLID_SIDES, stretch), None, True)
+    seen = (Part(Lathe(profile, SEEN_SIDES, stretch), paint, False),) if paint else ()
     return moved((solid, *seen), at)
 
 
@@ -151,17 +151,17 @@ def washer(inner: float, outer: float, height: float, paint: Paint, sides: int =
     return (Part(Lathe(profile, sides), paint, False),)
 
 
-def vessel(base: float, rim: float, height: float, paint: Paint, wall: float = _WALL_M) -> Parts:
+def vessel(base: float, rim: float, height: float, paint: Paint, wall: float = WALL_M) -> Parts:
     """A round container with a flat base and a straight wall. `base` and `rim` are outer radii."""
     inside = ((rim - wall, height), (base - wall, wall), (0.6 * base, wall), (0, wall))
-    seen = Lathe(((0, 0), (base, 0), (rim, height), *inside), _SEEN_SIDES)
-    run, rise = rim - base, height - _WALL_LIFT_M
+    seen = Lathe(((0, 0), (base, 0), (rim, height), *inside), SEEN_SIDES)
+    run, rise = rim - base, height - WALL_LIFT_M
     lean_rad = math.atan2(run, rise)
     sink = wall / 2 * math.sin(lean_rad)
-    stave = box((wall, 2 * rim * math.tan(math.pi / _SOLID_SIDES), math.hypot(run, rise)), None)
+    stave = box((wall, 2 * rim * math.tan(math.pi / SOLID_SIDES), math.hypot(run, rise)), None)
     # However far a stave leans, its foot makes no ledge on the floor inside.
-    foot = (base - wall / 2, 0, min(_WALL_LIFT_M + sink, wall - sink))
-    staves = around(moved(stave, foot, y=math.degrees(lean_rad)), _SOLID_SIDES)
+    foot = (base - wall / 2, 0, min(WALL_LIFT_M + sink, wall - sink))
+    staves = around(moved(stave, foot, y=math.degrees(lean_rad)), SOLID_SIDES)
     # MuJoCo finds a whole face of contacts between boxes, but often one point on other shapes.
     slab = (1.3 * base, 1.3 * base, wall / 2 + 0.0002)
     floor = box(slab, None, (0, 0, wall / 2)) if base > 0.1 else ()
@@ -170,11 +170,11 @@ def vessel(base: float, rim: float, height: float, paint: Paint, wall: float = _
 
 def rim_grips(base: float, rim: float, height: float) -> tuple[Grip, ...]:
     """Across the wall of a `vessel`."""
-    lean_rad, below = math.atan2(rim - base, height - _WALL_LIFT_M), 0.008
+    lean_rad, below = math.atan2(rim - base, height - WALL_LIFT_M), 0.008
     sine, cosine = math.sin(lean_rad), math.cos(lean_rad)
-    point = (rim - _WALL_M / 2 - below * sine, 0, height - below * cosine)
-    turns = (turn(z=360 * index / _SOLID_SIDES) for index in range(_SOLID_SIDES))
-    return tuple(Grip(tuple(t @ point), tuple(t @ (cosine, 0, -sine)), _WALL_M) for t in turns)
+    point = (rim - WALL_M / 2 - below * sine, 0, height - below * cosine)
+    turns = (turn(z=360 * index / SOLID_SIDES) for index in range(SOLID_SIDES))
+    return tuple(Grip(tuple(t @ point), tuple(t @ (cosine, 0, -sine)), WALL_M) for t in turns)
 
 
 def crate(
@@ -203,7 +203,7 @@ def wire_crate(size: Vector, paint: Paint, spacing: float = 0.025) -> Parts:
     return crate(size, None) + joined(wire(hoop, 0.003, paint) for hoop in hoops)
 
 
-def round_grips(width: float, z: float, sides: int = _SOLID_SIDES) -> tuple[Grip, ...]:
+def round_grips(width: float, z: float, sides: int = SOLID_SIDES) -> tuple[Grip, ...]:
     """Across each pair of flats of something round that stands at the origin."""
     axes = (tuple(turn(z=360 * index / sides)[:, 0]) for index in range(sides // 2))
     return tuple(Grip((0, 0, z), axis, width) for axis in axes)

@@ -57,6 +57,23 @@ def _print(generator: np.random.RandomState) -> np.ndarray:
     return np.where(words & (32 * _X % 1 < 0.4), 0.55, 1.0)
 
 
+def _stripes(_: np.random.RandomState) -> np.ndarray:
+    return np.where(6 * _X % 1 < 0.4, 0.55, 1.0)
+
+
+def _dots(_: np.random.RandomState) -> np.ndarray:
+    return np.where(np.hypot(6 * _X % 1 - 0.5, 6 * _Y % 1 - 0.5) < 0.27, 0.45, 1.0)
+
+
+def _checks(_: np.random.RandomState) -> np.ndarray:
+    return 1 - 0.24 * (5 * _X % 1 < 0.5) - 0.24 * (5 * _Y % 1 < 0.5)
+
+
+def _speckles(generator: np.random.RandomState) -> np.ndarray:
+    is_dark = generator.uniform(size=(32, 32)) < 0.2
+    return np.where(is_dark[(32 * _X).astype(int), (32 * _Y).astype(int)], 0.55, 1.0)
+
+
 PATTERNS = {
     "wood": _wood,
     "planks": _planks,
@@ -65,6 +82,10 @@ PATTERNS = {
     "weave": _weave,
     "mottle": _mottle,
     "print": _print,
+    "stripes": _stripes,
+    "dots": _dots,
+    "checks": _checks,
+    "speckles": _speckles,
 }
 
 

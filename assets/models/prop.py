@@ -68,6 +68,16 @@ class Link:
     grips: tuple[Grip, ...] = ()
 
 
+class Kind(NamedTuple):
+    """What a prop's further shapes are made from."""
+
+    name: str
+    """One of `shapes.kinds.KINDS`."""
+    size: Vector
+    """Of its body, without any handle or cap."""
+    paint: Paint
+
+
 @dataclass(frozen=True, eq=False)
 class Prop:
     parts: Parts
@@ -78,6 +88,7 @@ class Prop:
     """How far round the colour circle its instances' colours lie; small for natural things."""
     oiled: bool = False
     """Whatever touches it slides, however rough that is itself."""
+    kind: Kind | None = None
 
     def vertices(self) -> np.ndarray:
         parts = (*self.parts, *(part for link in self.links for part in link.parts))

@@ -22,9 +22,9 @@ from manipgym.assets.models.kit import (
     washer,
     wire,
 )
-from manipgym.assets.models.prop import Grip, Paint, Parts, Prop
+from manipgym.assets.models.prop import Grip, Kind, Paint, Parts, Prop
 
-CHINA = colour(0.9, 0.9, 0.86)
+CHINA, _PEWTER = colour(0.9, 0.9, 0.86), colour(0.62, 0.62, 0.64)
 
 
 def bowl(
@@ -32,16 +32,19 @@ def bowl(
 ) -> Prop:
     """`flare` is how far the wall leans out for its height."""
     size = diameter / 2 - flare * height, diameter / 2, height
-    return Prop(vessel(*size, paint), mass_kg, rim_grips(*size))
+    kind = Kind("bowl", (diameter, diameter, height), paint)
+    return Prop(vessel(*size, paint), mass_kg, rim_grips(*size), kind=kind)
 
 
 def plate(diameter: float, paint: Paint = CHINA, height: float = 0.018) -> Prop:
-    return Prop(vessel(0.37 * diameter, diameter / 2, height, paint), mass_kg=0.3)
+    kind = Kind("plate", (diameter, diameter, height), paint)
+    return Prop(vessel(0.37 * diameter, diameter / 2, height, paint), mass_kg=0.3, kind=kind)
 
 
 def cup(diameter: float, height: float, paint: Paint) -> Prop:
     parts = vessel(diameter / 2, diameter / 2, height, paint, wall=0.003)
-    return Prop(parts, 0.08, round_grips(diameter, 0.6 * height))
+    kind = Kind("cup", (diameter, diameter, height), paint)
+    return Prop(parts, 0.08, round_grips(diameter, 0.6 * height), kind=kind)
 
 
 def _handle(radius: float, height: float, paint: Paint) -> Parts:
@@ -51,15 +54,17 @@ def _handle(radius: float, height: float, paint: Paint) -> Parts:
     return wire(points, height / 10, paint)
 
 
-def _cutlery(length: float, head: Parts) -> Prop:
+def _cutlery(length: float, head: Parts, kind: Kind | None = None) -> Prop:
     """Along x, with the head ahead."""
-    handle = box((0.7 * length, 0.012, 0.006), colour(0.62, 0.62, 0.64), (-0.15 * length, 0, 0))
+    handle = box((0.7 * length, 0.012, 0.006), _PEWTER, (-0.15 * length, 0, 0))
     head = visual(head) + box((0.3 * length, 0.024, 0.005), None, (0, 0, 0.001))
-    return Prop(handle + moved(head, (0.35 * length, 0, 0)), 0.03, (Grip((0, 0, 0.003), Y, 0.012),))
+    grips = (Grip((0, 0, 0.003), Y, 0.012),)
+    return Prop(handle + moved(head, (0.35 * length, 0, 0)), 0.03, grips, kind=kind)
 
 
 def spoon(length: float) -> Prop:
-    return _cutlery(length, blob((0.33 * length, 0.034, 0.009), STEEL))
+    kind = Kind("spoon", (length, 0.034, 0.009), _PEWTER)
+    return _cutlery(length, blob((0.33 * length, 0.034, 0.009), STEEL), kind)
 
 
 _TINES = joined(
@@ -76,6 +81,7 @@ TEACUP = Prop(
     vessel(0.028, 0.031, 0.05, _GLAZE, 0.003) + _handle(0.031, 0.05, _GLAZE),
     0.06,
     round_grips(0.06, 0.034),
+    kind=Kind("cup", (0.06, 0.06, 0.05), _GLAZE),
 )
 TEAPOT = Prop(
     lathe(((0.028, 0), (0.04, 0.018), (0.04, 0.04), (0.024, 0.06)), _GLAZE)
@@ -94,13 +100,16 @@ JAR_LID = Prop(cylinder(0.031, 0.015, colour(0.42, 0.43, 0.4)), 0.03, round_grip
 def upturned_cup(diameter: float, height: float, paint: Paint) -> Prop:
     """Its opening is towards -z."""
     parts = moved(cup(diameter, height, paint).parts, (0, 0, height), x=180)
-    return Prop(parts, 0.06, round_grips(diameter, 0.42 * height))
+    kind = Kind("upturned cup", (diameter, diameter, height), paint)
+    return Prop(parts, 0.06, round_grips(diameter, 0.42 * height), kind=kind)
 
 
 def wicker_basket(diameter: float, height: float) -> Prop:
     wicker, radius = colour(0.62, 0.33, 0.12, "weave", 9), diameter / 2
     rim = moved(washer(radius - 0.012, radius + 0.003, 0.01, wicker), (0, 0, height - 0.008))
-    return Prop(vessel(radius - 0.025, radius, height, wicker, 0.008) + rim, 0.8, hue_range=0.05)
+    parts = vessel(radius - 0.025, radius, height, wicker, 0.008) + rim
+    kind = Kind("basket", (diameter, diameter, height), wicker)
+    return Prop(parts, 0.8, hue_range=0.05, kind=kind)
 
 
 def kettle(paint: Paint) -> Prop:
@@ -109,11 +118,13 @@ def kettle(paint: Paint) -> Prop:
     return Prop(body + _handle(0.07, 0.2, BLACK) + spout + visual(cylinder(0.015, 0.22, BLACK)))
 
 
+_SALT = colour(0.85, 0.83, 0.78)
 SALT = Prop(
-    cylinder(0.0225, 0.062, colour(0.85, 0.83, 0.78))
+    cylinder(0.0225, 0.062, _SALT)
     + lathe(((0.0225, 0), (0.0225, 0.01), (0.014, 0.018)), colour(0.25, 0.2, 0.17), (0, 0, 0.062)),
     0.08,
     round_grips(0.045, 0.055),
+    kind=Kind("shaker", (0.045, 0.045, 0.08), _SALT),
 )
 TRAY = Prop(crate((0.19, 0.19, 0.03), colour(0.42, 0.2, 0.11, "wood")), 0.3, hue_range=0.06)
 CUTTING_BOARD = Prop(rounded((0.34, 0.3, 0.025), 0.02, Paint((0.92, 0.74, 0.42), "wood")))

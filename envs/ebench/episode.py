@@ -8,7 +8,7 @@ import numpy as np
 from manipgym.assets.models.lift2 import CHASSIS_CAMERAS, FINGER_TRAVEL_M
 from manipgym.envs.ebench import kinematics, robot
 from manipgym.envs.ebench.control import Command, Controller
-from manipgym.envs.ebench.instances import scale_of
+from manipgym.envs.ebench.instances import items_of, scale_of
 from manipgym.envs.ebench.layout import draw_layout
 from manipgym.envs.ebench.perturbing import Lift2Disturbances, workspace_of
 from manipgym.envs.ebench.predicates import Judge
@@ -80,7 +80,7 @@ class EBenchEpisode(Episode):
             item.name: Shape(
                 item, scale_of(item, self.setting.instance), self.sim.model, self.sim.observed_data
             )
-            for item in task.items
+            for item in items_of(task, self.setting.instance)
             if item.name
         }
         self.score = Score(task.stages)

@@ -1,9 +1,12 @@
-"""How a prop's instances differ: in size and in colour."""
+"""How a prop's instances differ: in size, in colour and, from version 1, in shape."""
 
 import colorsys
+import dataclasses
+import functools
 
 from manipgym.assets.models.prop import Paint
-from manipgym.registry.ebench.task import Item
+from manipgym.assets.models.shapes.kinds import shapes_of
+from manipgym.registry.ebench.task import EBenchTask, Item
 
 # Size, shift of hue as a share of the prop's range, and brightness. Training has the first four.
 _INSTANCES = (
@@ -16,6 +19,19 @@ _INSTANCES = (
     (0.94, -0.9, 1.15),
     (1.05, 1.0, 0.6),
 )
+SHAPES = (0, 1, 0, 1, 2, 3, 2, 3)
+"""By instance."""
+
+
+@functools.cache
+def items_of(task: EBenchTask, instance: int) -> tuple[Item, ...]:
+    """The task's, each with its prop in that instance's shape."""
+    return tuple(
+        dataclasses.replace(item, prop=shapes_of(item.prop)[SHAPES[instance]])
+        if task.version.has_shapes and _varies(item)
+        else item
+        for item in task.items
+    )
 
 
 def scale_of(item: Item, instance: int) -> float:

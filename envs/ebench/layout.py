@@ -9,7 +9,7 @@ from scipy.spatial import ConvexHull
 
 from manipgym.assets.models.kit import turn
 from manipgym.assets.models.prop import Prop
-from manipgym.envs.ebench.instances import scale_of
+from manipgym.envs.ebench.instances import items_of, scale_of
 from manipgym.registry.ebench.task import EBenchTask, Item
 
 _TRIES_PER_ITEM, _MAX_RESTARTS = 60, 2000
@@ -44,7 +44,7 @@ def draw_layout(task: EBenchTask, instance: int, seed: int) -> list[Place]:
 def _attempt(task: EBenchTask, instance: int, generator: np.random.RandomState) -> list[Place]:
     places: list[Place] = []
     taken: list[tuple[Item, np.ndarray]] = []
-    for item in task.items:
+    for item in items_of(task, instance):
         if item.z_m is not None:
             places.append(_off_the_surface(task, item, instance, places))
             continue

@@ -55,7 +55,7 @@ def _build(task: EBenchTask, instance: int, background: int, distractors: int) -
     geoms = Geoms(Document.parse(_WORLD, "the scene"), task.version.is_solid)
     backdrop = add_room(geoms, task.room, background)
     robot.add_robot(geoms, task.finger_friction)
-    for item in task.items:
+    for item in instances.items_of(task, instance):
         _add_item(
             geoms, body_name(task, item), item, instance, surface_paint(task.room, background)
         )

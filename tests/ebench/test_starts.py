@@ -14,6 +14,7 @@ from support.ebench import begin
 from support.envs import random_actions
 
 each_task = pytest.mark.parametrize("name", EBENCH_TASK_NAMES)
+each_version = pytest.mark.parametrize("version", [0, 1])
 VALIDATION = ("val_train", "val_unseen")
 
 
@@ -27,13 +28,15 @@ def corners(episode):
     return np.vstack([shape.corners() for shape in episode.shapes.values()])
 
 
-def check_start(name, split, number):
-    unsettled = EBenchEpisode(task_named(name), split, number, Perturbations(), rebuild=False)
+def check_start(name, split, number, version):
+    unsettled = EBenchEpisode(
+        task_named(name, version), split, number, Perturbations(), rebuild=False
+    )
     unsettled.arrange()
     mujoco.mj_forward(unsettled.sim.model, unsettled.sim.data)
     assert unsettled.sim.data.contact.dist.min(initial=0) > -1e-5, (split, number)
 
-    env = begin(name, split, number).unwrapped
+    env = begin(name, split, number, version).unwrapped
     episode = env.episode
     settled = corners(episode)
     assert np.abs(settled - corners(unsettled)).max() < 3e-3, (split, number)
@@ -65,7 +68,7 @@ def check_no_success(name, split, number, *, randomly, steps=None):
 @each_task
 def test_a_few_starts(name):
     for split, number in (("val_train", 0), ("val_unseen", 1), ("test", 44)):
-        check_start(name, split, number)
+        check_start(name, split, number, 0)
 
 
 @each_task
@@ -87,9 +90,10 @@ def test_wild_targets_end_the_episode_without_nan(mode, scale):
 
 @pytest.mark.sweep
 @each_task
-def test_every_start(name):
+@each_version
+def test_every_start(name, version):
     for split, number in numbered(name, (*VALIDATION, "test")):  # `test` holds `test_mini`
-        check_start(name, split, number)
+        check_start(name, split, number, version)
 
 
 @pytest.mark.sweep

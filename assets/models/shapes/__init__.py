@@ -1,0 +1,1 @@
+"""Further shapes for the kinds of prop that goals use most."""
