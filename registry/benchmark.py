@@ -101,5 +101,7 @@ class Benchmark:
     """The attributes of a task that `manipgym list` prints, and those that `--json` adds."""
     video_keywords: Mapping[str, Any] = field(default_factory=dict)
     """For the env that films failures."""
+    dimensions: Sequence[str] = ()
+    """For tasks without a category: those that `evaluate`'s can lay over every episode."""
     version: int = 0
     """Of its physics and scoring. Runs of different versions are never pooled."""

@@ -49,7 +49,7 @@ class EBenchInterface(Translator):
         self, env: gym.Env, *, run_id: str = "proxy", jpeg_quality: int | None = 85
     ) -> None:
         if not isinstance(env.unwrapped, EBenchEnv):
-            raise ValueError("EBenchInterface needs an EBench id, such as EBench-Generalist-v0.")
+            raise ValueError("EBenchInterface needs an EBench id, such as EBench-Generalist-v1.")
         super().__init__(env, run_id=run_id, jpeg_quality=jpeg_quality)
         if jpeg_quality is not None:
             choices.between(1, 100, "jpeg_quality", jpeg_quality)

@@ -27,8 +27,8 @@ class RecordEpisodes(HookWrapper):
     Args:
         successes_only: Keep only episodes that succeed at some step.
         lossless: Keep every bit of the frames, in larger videos.
-        camera_keys: "lerobot" names lift2's videos so that LeRobot trains on them. By default
-            they have the names of EBench's own dataset, which is "ebench".
+        camera_keys: The names of lift2's videos: "lerobot", which LeRobot trains on (the default
+            on -v1 ids), or "ebench", as in EBench's own dataset (the default on -v0 ids).
     """
 
     def __init__(

@@ -36,6 +36,11 @@ class Controller(Stateful):
         self.targets, self.ik_failed = record["targets"][0], record["ik_failed"][0].view(bool)
         self._sides = self.targets[BASE.stop :].reshape(len(SIDES), -1)  # an arm, its fingers
 
+    def hold(self) -> None:
+        """Take the measured joints as the targets, as at the start of an episode."""
+        self.targets[:] = self._measured
+        self.record["chained_poses"] = [kinematics.forward(arm[:6]) for arm in self._sides]
+
     def obey(self, command: Command) -> None:
         arms, are_relative = command.arms, command.arms_are_relative
         if arms.ndim == 2:

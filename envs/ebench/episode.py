@@ -10,13 +10,20 @@ from manipgym.envs.ebench import kinematics, robot
 from manipgym.envs.ebench.control import Command, Controller
 from manipgym.envs.ebench.instances import items_of, scale_of
 from manipgym.envs.ebench.layout import draw_layout
-from manipgym.envs.ebench.perturbing import Lift2Disturbances, workspace_of
+from manipgym.envs.ebench.perturbing import (
+    Lift2Disturbances,
+    distractor_count,
+    lay_out,
+    reworded,
+    workspace_of,
+)
 from manipgym.envs.ebench.predicates import Judge
 from manipgym.envs.ebench.progress import StageProgress
 from manipgym.envs.ebench.scenes import PHYSICS_HZ, body_name, link_name, scene_for
 from manipgym.envs.ebench.scoring import Score
 from manipgym.envs.ebench.shapes import Shape
 from manipgym.envs.ebench.spec import SPEC
+from manipgym.envs.ebench.start_poses import unfold_arms
 from manipgym.envs.ebench.state import StateObserver
 from manipgym.envs.ebench.stepping import Stepper
 from manipgym.envs.ebench.viewpoints import shift_cameras
@@ -34,6 +41,7 @@ from manipgym.registry.ebench.catalogue import task_named
 from manipgym.registry.ebench.ids import EBENCH_TASK_NAMES
 from manipgym.registry.ebench.splits import setting_of
 from manipgym.registry.ebench.task import EBenchTask
+from manipgym.registry.libero.variants import RobotStart
 
 _SETTLING_STEPS = 50
 _TABLE_TOP_FINGER_M = 0.0015  # EBench's table-top demonstrations start with closed grippers
@@ -61,8 +69,10 @@ class EBenchEpisode(Episode):
         """`number` is the episode's or, for `train`, its seed."""
         self.task, self.split, self.number, self.perturbations = task, split, number, perturbations
         self.setting = setting_of(task, split, number)
+        if perturbations.language:
+            self.setting = self.setting._replace(instruction=reworded(task, perturbations.language))
         recipe = task, self.setting.instance, self.setting.background
-        scene = scene_for(*recipe, distractors=perturbations.distractors or 0, rebuild=rebuild)
+        scene = scene_for(*recipe, distractors=distractor_count(perturbations), rebuild=rebuild)
         self.scene = redecorated(scene, perturbations)
         self.noise = (
             dict.fromkeys(CHASSIS_CAMERAS, perturbations.noise) if perturbations.noise else {}
@@ -93,12 +103,17 @@ class EBenchEpisode(Episode):
     def start(self, seed: int) -> None:
         self.seed, self.step = seed, 0
         self.arrange()
-        park_distractors(self.sim, self.perturbations.distractors or 0)
+        park_distractors(self.sim, distractor_count(self.perturbations))
+        if self.perturbations.robot:
+            unfold_arms(self.sim, RobotStart(self.perturbations.robot))
+            self.controller.hold()
         self._stepper.settle(_SETTLING_STEPS)
         self._judge.note_start()
-        if self.perturbations.displace or self.perturbations.distractors:
+        if self.perturbations.layout:
+            lay_out(self, self.perturbations.layout)
+        else:
             self.rearrange()
-            self._judge.note_start()
+        self._judge.note_start()
 
     def workspace(self) -> Workspace:
         return workspace_of(self, self._judge)
@@ -122,7 +137,7 @@ class EBenchEpisode(Episode):
         self.joints[robot.FINGER_INDICES] = (
             FINGER_TRAVEL_M if self.task.is_mobile else _TABLE_TOP_FINGER_M
         )
-        self.controller.targets[:] = self.joints
+        self.controller.hold()
 
     def advance(self, action: np.ndarray | Command, control_mode: str) -> None:
         self.step += 1

@@ -11,16 +11,46 @@ from manipgym.envs.ebench.predicates import Judge
 from manipgym.envs.ebench.robot import SIDES
 from manipgym.envs.jit import rotations
 from manipgym.envs.perturb.disturbances import FULL_STEP, Disturbances
-from manipgym.envs.perturb.moving import Workspace
+from manipgym.envs.perturb.moving import Workspace, move_objects, place_distractors
+from manipgym.envs.perturb.perturbations import Perturbations, stream
 from manipgym.registry.ebench.goals import Not
+from manipgym.registry.ebench.rewordings import REWORDINGS
+from manipgym.registry.ebench.task import EBenchTask
 
 if TYPE_CHECKING:
     from manipgym.envs.ebench.episode import EBenchEpisode
 
 _REACH_M = (0.2, 0.42)
 """From an arm's mount, seen from above, with the hand pointing down."""
+_LAYOUT_LEVELS = ((2, 1), (4, 1), (6, 2), (8, 2), (10, 3))
+"""How many cm the goal's objects move, and how many distractors join them."""
 _COMMAND_SIZES = {21: (2, 6), 41: (2, 4, 4)}
 """Flattened, and the shape of its arms. No vector of an action space has these."""
+
+
+def reworded(task: EBenchTask, language: int) -> str:
+    texts = REWORDINGS[task.name]
+    return texts[(language - 1) % len(texts)]
+
+
+def distractor_count(perturbations: Perturbations) -> int:
+    """A number that was asked for stands before the layout's."""
+    layout = perturbations.layout
+    return perturbations.distractors or (_level_of(layout)[1] if layout else 0)
+
+
+def lay_out(episode: "EBenchEpisode", layout: int) -> None:
+    """Both of LIBERO-plus's changes. The episode and the layout's number decide the details."""
+    generator = stream(episode.setting.layout_seed, "layout", layout)
+    distance_cm, count = _level_of(layout)
+    move_objects(episode.workspace(), distance_cm / 100, generator)
+    episode.rearrange()
+    if not episode.perturbations.distractors:
+        place_distractors(episode.workspace(), count, generator)
+
+
+def _level_of(layout: int) -> tuple[int, int]:
+    return _LAYOUT_LEVELS[(layout - 1) % len(_LAYOUT_LEVELS)]
 
 
 def flattened(action: np.ndarray | Command) -> np.ndarray:

@@ -77,8 +77,8 @@ def record(
         action_noise: The standard deviation of noise that is added to all but the grippers.
         successes_only: Keep only episodes that succeed, and go on until there are enough.
         lossless: Keep every bit of the frames.
-        camera_keys: "lerobot" names lift2's videos so that LeRobot trains on them. By default
-            they have the names of EBench's own dataset, which is "ebench".
+        camera_keys: The names of lift2's videos: "lerobot", which LeRobot trains on (the default
+            on -v1 ids), or "ebench", as in EBench's own dataset (the default on -v0 ids).
         workers: How many processes play. The dataset does not depend on it.
         **keywords: For `gym.make`.
     """

@@ -10,7 +10,7 @@ from manipgym.serving.app import serve
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("jobs", metavar="JOB", nargs="*", help="Such as generalist/val_unseen.")
-    terminal.add_options(parser, serve, "run_id out host port trace renderer")
+    terminal.add_options(parser, serve, "run_id out host port trace renderer version")
 
 
 def run(**arguments: Any) -> None:

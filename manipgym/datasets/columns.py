@@ -134,7 +134,7 @@ class Lift2Columns(Columns):
         )
 
     def _picture_key(self, kind: str, camera: str) -> str:
-        if self._camera_keys == "lerobot":
+        if (self._camera_keys or self._env.version.camera_keys) == "lerobot":
             return super()._picture_key(kind, camera)
         return f"{'video' if kind == 'image' else kind}.{camera}_camera_view"
 

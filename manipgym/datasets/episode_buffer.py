@@ -163,4 +163,5 @@ def layout_of(env: ManipulationEnv, columns: Columns, lossless: bool) -> Layout:
         if feature["dtype"] == "video":
             feature["info"] = video_info(feature["shape"][0], feature["shape"][1], fps, lossless)
     conventions = {name: value for name, value in env.keywords().items() if name in _CONVENTIONS}
+    conventions |= {"version": str(env.benchmark.version)} if env.benchmark.version else {}
     return Layout(columns.robot_type or env.benchmark.name, fps, conventions, features)

@@ -151,6 +151,11 @@ def check_apart(sources: list[RecordedEpisode], out: Path) -> None:
 def copy_episodes(episodes: list[RecordedEpisode], out: Path, *, by_rate: bool) -> None:
     """Nothing is copied unless all of them fit."""
     layouts = {episode.root: episode.layout for episode in episodes}
+    if len(versions := {f"-v{layout.version}" for layout in layouts.values()}) > 1:
+        raise ValueError(
+            f"These episodes are of {' and '.join(sorted(versions))} ids. Versions are never "
+            "pooled: merge those of each into a folder of its own."
+        )
     folders = {root: claim(out, layout, by_rate=by_rate) for root, layout in layouts.items()}
     for episode in episodes:
         append(folders[episode.root], episode.layout, episode.files)

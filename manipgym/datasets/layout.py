@@ -25,7 +25,10 @@ class Layout:
     robot_type: str
     fps: int
     conventions: dict[str, str]
-    """Those keywords of the env that change what the numbers mean, but not their shape."""
+    """Those keywords of the env that change what the numbers mean, but not their shape.
+
+    Also the ids' `version`, unless that is 0.
+    """
     features: dict[str, dict[str, Any]]
 
     @property
@@ -35,7 +38,14 @@ class Layout:
     @property
     def camera_keys(self) -> str | None:
         """Whose names the videos have."""
-        return "lerobot" if any(key.startswith("observation.") for key in self.video_keys) else None
+        if not self.video_keys:
+            return None
+        return "lerobot" if self.video_keys[0].startswith("observation.") else "ebench"
+
+    @property
+    def version(self) -> int:
+        """Of the ids that it was recorded on."""
+        return int(self.conventions.get("version", 0))
 
     def differences_from(self, other: "Layout") -> list[str]:
         ours, theirs = self._traits(), other._traits()

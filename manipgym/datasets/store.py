@@ -56,6 +56,12 @@ def claim(root: Path, layout: Layout, *, by_rate: bool) -> Path:
     """The dataset that takes such episodes: `root`, or a folder in it for their frame rate."""
     by_rate_folder = root / f"{layout.fps}fps"
     with locked(root):
+        for each in filter(None, map(Layout.read, (root, *root.glob("[0-9]*fps")))):
+            if each.version != layout.version:
+                raise ValueError(
+                    f"{root} holds episodes of -v{each.version} ids, and these are of "
+                    f"-v{layout.version} ids. Versions are never pooled: use another folder."
+                )
         at_root = Layout.read(root)
         if at_root:
             folder = root if at_root.fps == layout.fps else by_rate_folder

@@ -13,6 +13,8 @@ from manipgym.reports.tables import Table
 def comparison(run: Run, other: Run) -> dict[str, Any]:
     if edited := edited_problems(run.settings, other.settings):
         raise ValueError(f"The two runs are of different versions of {edited}. Report each alone.")
+    if run.settings.version != other.settings.version:
+        raise ValueError("The two runs are of different versions of their ids. Report each alone.")
     pairs = [
         record | {"other_success": theirs["is_success"], "other_score": theirs["score"]}
         for record in run.ordered_records()

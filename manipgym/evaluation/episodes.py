@@ -23,7 +23,7 @@ from manipgym.wrappers import Imagine, TrackEvents
 
 _RECORDED = (
     *("task", "instruction", "episode_seed", "init_state", "category", "difficulty"),
-    *("exact_assets", "axis", "perturb"),
+    *("exact_assets", "axis", "perturb", "version"),
 )
 
 
@@ -48,8 +48,9 @@ Playing = Generator[Request | None, Any, End]
 def begin(env: ManipulationEnv, job: Job, settings: Settings, perturb: str = "") -> First:
     """Tasks share their episode seeds, so perturbations are drawn from the task too."""
     options = env.numbered_start(task_with_id(job.env_id, env.tasks, job.task_id), job.episode)
-    request = read_request(settings.keywords.get("perturb"), env.dimensions)
-    request |= read_request(perturb, env.dimensions)
+    request: dict[str, Any] = {}
+    for layer in (job.dimension, settings.keywords.get("perturb"), perturb):
+        request |= read_request(layer, env.dimensions)
     drawn = Perturbations().overlaid(request, chance(settings.seed, job.key, "perturb"))
     options |= {"task_id": job.task_id, "perturb": str(drawn)}
     return env.reset(seed=settings.seed + job.episode, options=options)
@@ -66,6 +67,7 @@ def record_of(job: Job, tracked: TrackEvents, info: dict[str, Any]) -> Record:
         "steps": env.episode.step,
         "end_reason": ending,
         "error": None,
+        **({"category": job.dimension} if job.dimension else {}),
         **{name: info[name] for name in _RECORDED if name in info},
         **episodes_of(job.env_id).labels(env.episode.task),
         **outcome | {"events": list(outcome["events"])},

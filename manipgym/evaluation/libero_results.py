@@ -57,16 +57,16 @@ class LiberoPlusResults(Results):
 
     def figures(self, records: list[Record]) -> Figures:
         levels = grouped(records, lambda record: record["difficulty"] or "unknown")
-        return _leaderboard_row(records) | {
-            "by_suite": {name: _leaderboard_row(each) for name, each in _by_suite(records).items()},
-            "by_difficulty": {name: _leaderboard_row(levels[name]) for name in sorted(levels)},
+        return leaderboard_row(records) | {
+            "by_suite": {name: leaderboard_row(each) for name, each in _by_suite(records).items()},
+            "by_difficulty": {name: leaderboard_row(levels[name]) for name in sorted(levels)},
         }
 
     def tables(self, figures: Figures) -> Iterator[Table]:
         rows = {"all": figures, **figures["by_suite"]}
-        yield _leaderboard(f"{self.title}: success in %, by suite", rows)
+        yield leaderboard(f"{self.title}: success in %, by suite", rows)
         if set(levels := figures["by_difficulty"]) != {"unknown"}:
-            yield _leaderboard(f"{self.title}: success in %, by difficulty", levels)
+            yield leaderboard(f"{self.title}: success in %, by difficulty", levels)
 
     def published_cells(self, figures: Figures) -> list[str]:
         return list(map(rounded, [*map(figures["by_category"].get, CATEGORIES), figures["total"]]))
@@ -84,14 +84,14 @@ def _by_suite(records: list[Record]) -> dict[str, list[Record]]:
     return {name: suites[name] for name in BASE_IDS if name in suites}
 
 
-def _leaderboard_row(records: list[Record]) -> Figures:
+def leaderboard_row(records: list[Record]) -> Figures:
     """The total pools the episodes, as the leaderboard's does. It is not the columns' mean."""
     figures = figures_by(records, "category")
     cells = figures["by_category"]
     return figures | {"by_category": {name: cells[name] for name in CATEGORIES if name in cells}}
 
 
-def _leaderboard(title: str, rows: dict[str, Figures]) -> Table:
+def leaderboard(title: str, rows: dict[str, Figures]) -> Table:
     table = Table(title, [["", *_COLUMNS, "Episodes"]])
     for name, row in rows.items():
         cells = [*map(row["by_category"].get, CATEGORIES), row["total"]]

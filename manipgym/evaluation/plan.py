@@ -21,7 +21,7 @@ class Job(NamedTuple):
 
     env_id: str
     split: str
-    """The env's keyword, or empty if it takes none."""
+    """The env's keyword, or empty if it takes none. A dimension to perturb may follow a "+"."""
     task_id: int
     episode: int
 
@@ -33,6 +33,14 @@ class Job(NamedTuple):
     def key(self) -> "Job":
         """The same for all the ids that hold this episode."""
         return self._replace(env_id=whole_id(self.env_id))
+
+    @property
+    def env_split(self) -> str:
+        return self.split.partition("+")[0]
+
+    @property
+    def dimension(self) -> str:
+        return self.split.partition("+")[2]
 
     def __str__(self) -> str:
         place = f"{self.env_id} {self.split}".strip()
@@ -52,6 +60,11 @@ def ids_named(given: str | Iterable[str]) -> list[str]:
     if len(families := {find_id(env_id).benchmark.family for env_id in ids}) > 1:
         raise ValueError(
             f"{' and '.join(sorted(families))} have different robots. Give each a run of its own."
+        )
+    if len({find_id(env_id).benchmark.version for env_id in ids}) > 1:
+        raise ValueError(
+            f"{', '.join(ids[:4])} are of different versions, whose results are never pooled. "
+            "Give each a run of its own."
         )
     return sorted(set(ids), key=lambda env_id: (whole_id(env_id), env_id))
 

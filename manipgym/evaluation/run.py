@@ -76,7 +76,8 @@ def evaluate(
         out: The run's folder.
         policy_args: Keyword arguments for the policy's class or function, such as seed=3.
         bddl_file: Such files in place of one id's tasks, with its camera and step limit.
-        task_ids, category, difficulty: Filters on each id, as for `tasks`.
+        task_ids, category, difficulty: Filters on each id, as for `tasks`. On EBench's -v1 ids,
+            `category` plays each episode under each of its dimensions, or under "all" seven.
         split: EBench's splits ("test_mini" by default), or LIBERO's "train" or "held_out".
         episodes: How many of each task. By default 1 for LIBERO, and the whole split for EBench.
         sample: Play only this many episodes, in which each kind of task keeps its share.

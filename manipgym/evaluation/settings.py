@@ -21,6 +21,7 @@ from manipgym.evaluation.plan import Job, Plan, ids_named, plan_of, sampled, shu
 from manipgym.registry.benchmark import EvaluationProtocol
 from manipgym.registry.ids import find_id
 from manipgym.registry.libero.filters import category_named
+from manipgym.registry.libero.ids import CATEGORIES
 from manipgym.registry.libero.own_ids import is_of_files
 from manipgym.registry.libero.own_task import OwnTask
 
@@ -59,6 +60,8 @@ class Settings:
     """How those of `ids` that are no benchmark's own were registered."""
     problems: dict[str, str] | None = None
     """The fingerprint of each of the users' own."""
+    version: int | None = None
+    """Of the benchmark. None stands for 0."""
     manipgym_version: str = versions()["manipgym"]
     mujoco_version: str = versions()["mujoco"]
 
@@ -89,6 +92,7 @@ class Settings:
         return cls(
             ids,
             protocol=protocol,
+            version=first.benchmark.version or None,
             keywords={**usual.keywords, **_keywords_of(ids), **_present(keywords)},
             users_ids=_plain({each.name: dict(each.keywords) for each in users}) or None,
             **fields,
@@ -120,9 +124,20 @@ class Settings:
             return self
         return dataclasses.replace(self, manipgym_version=Settings.manipgym_version)
 
+    @property
+    def _dimensions(self) -> list[str]:
+        """Those that `category` lays over the episodes, where it does not choose among tasks."""
+        offered = find_id(self.ids[0]).benchmark.dimensions
+        return [name for name in offered if name in (self.category or ())]
+
+    def _splits(self) -> list[str]:
+        suffixes = [f"+{name}" for name in self._dimensions] or [""]
+        return [split + suffix for split in self.split or () for suffix in suffixes]
+
     def plan(self) -> Plan:
-        filters = {name: getattr(self, name) for name in ("task_ids", "category", "difficulty")}
-        whole = plan_of(self.ids, self.split or [], self.episodes, **filters)
+        names = ("task_ids", "difficulty", *(() if self._dimensions else ("category",)))
+        filters = {name: getattr(self, name) for name in names}
+        whole = plan_of(self.ids, self._splits(), self.episodes, **filters)
         if self.precision:
             return shuffled(whole, self.sample_seed or 0)
         return sampled(whole, self.sample, self.sample_seed or 0) if self.sample else whole
@@ -142,7 +157,7 @@ class Settings:
 
     def env_for(self, job: Job, **overrides: Any) -> ManipulationEnv:
         keywords = {name: self.keywords[name] for name in ENV_KEYWORDS if name in self.keywords}
-        keywords |= {"split": job.split} if job.split else {}
+        keywords |= {"split": job.env_split} if job.split else {}
         return base_of(gym.make(find_id(job.key.env_id).name, **keywords | overrides), "evaluate")
 
     def rules(self, env_id: str) -> EvaluationProtocol:
@@ -183,7 +198,9 @@ def _spelled(name: str, value: Any) -> Any:
             raise ValueError(f"precision is in points, from 0.1 to 50, such as 2. Got {value!r}.")
         return float(value)
     if name == "category":
-        return sorted(set(map(category_named, choices.names(value))))
+        names = choices.names(value)
+        is_all = "all" in map(choices.plain, map(str, names))
+        return sorted(CATEGORIES if is_all else set(map(category_named, names)))
     if name in ("episodes", "sample", "max_steps", "chunk_steps", "seed", "sample_seed"):
         return choices.at_least(int(not name.endswith("seed")), name, value)
     return value

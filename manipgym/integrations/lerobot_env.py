@@ -79,7 +79,7 @@ class LerobotEnv(gym.Env[dict[str, Any], np.ndarray]):
             self._job, self._round = self._jobs[index], rounds % _ROUNDS
         job = self._job
         self._use_env_for(job)
-        if job.split in ("", "train"):
+        if job.env_split in ("", "train"):
             job = job._replace(episode=self._round)
         observation, info = begin(self._env, job, self._settings)
         self._latest: Any = observation

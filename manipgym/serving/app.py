@@ -18,6 +18,7 @@ from starlette.routing import Route
 
 from manipgym._util import choices
 from manipgym.envs.render.choice import RENDERERS
+from manipgym.registry.ebench.versions import VERSIONS
 from manipgym.serving.replay_layer import OPERATIONS, worker_names
 from manipgym.serving.simulator import Simulator
 
@@ -34,6 +35,7 @@ def serve(
     port: int = 8087,
     trace: bool = False,
     renderer: str | None = None,
+    version: int = 0,
 ) -> None:
     """Serve the EBench proxy to EBench's own clients, until interrupted.
 
@@ -45,18 +47,21 @@ def serve(
         port: 0 takes any free one.
         trace: Log and film what EBench's own server hides, such as clipped steps and failed IK.
         renderer: "cpu" (default), "gl" or "auto". A resumed job keeps its own.
+        version: Of the proxy, for every job: 1 has the solid robot and the unseen shapes.
     """
+    version = choices.between(0, len(VERSIONS) - 1, "version", version)
     renderer = renderer and choices.choose("renderer", renderer, RENDERERS)
     address, paths = (host, choices.between(0, 65535, "port", port)), choices.names(jobs)
     if run_id is not None and not paths:
         raise ValueError("run_id needs a job, such as ebench/generalist/val_unseen.")
-    simulator = Simulator(Path(out).expanduser(), renderer, traced=trace)
+    simulator = Simulator(Path(out).expanduser(), renderer, traced=trace, version=version)
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     with socket.create_server(address, family=family) as listener, contextlib.closing(simulator):
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         if paths:
             simulator.start_job(paths, run_id)
-        print(f"Serving the EBench proxy at http://{host}:{listener.getsockname()[1]}", flush=True)
+        what = f"version {version} of the EBench proxy" if version else "the EBench proxy"
+        print(f"Serving {what} at http://{host}:{listener.getsockname()[1]}", flush=True)
         uvicorn.Server(uvicorn.Config(app_of(simulator), log_level="warning")).run([listener])
 
 

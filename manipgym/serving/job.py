@@ -16,6 +16,7 @@ from manipgym.evaluation.folder import Record, Run
 from manipgym.evaluation.plan import Job, Plan
 from manipgym.evaluation.reporting import write_report
 from manipgym.evaluation.settings import Settings, renderer_of_run
+from manipgym.registry.ebench.ids import id_of
 from manipgym.wrappers.ebench_interface import task_name_of
 
 _TIME_FORMAT = "%Y-%m-%d_%H_%M_%S"
@@ -38,21 +39,24 @@ def checked_run_id(given: object) -> str:
 class ServedJob:
     """Episodes that already have a result under the same `run_id` are skipped."""
 
-    def __init__(self, plan: Plan, run_id: str, out: Path, renderer: str | None) -> None:
+    def __init__(
+        self, plan: Plan, run_id: str, out: Path, renderer: str | None, version: int = 0
+    ) -> None:
         self.name, self.run_id, self.root = "ebench", run_id, out / "ebench" / run_id
         self._lock, self._waiting = threading.RLock(), deque[Job]()
         self._task_names: dict[Job, str] = {}
         with contextlib.ExitStack() as stack:
             stack.enter_context(folder.held(self.root))
-            self._run = self._resumed(renderer)
+            self._run = self._resumed(renderer, version)
             self.settings = self._run.settings
             self.add(plan)
             self._held = stack.pop_all()
 
-    def _resumed(self, renderer: str | None) -> Run:
+    def _resumed(self, renderer: str | None, version: int) -> Run:
         earlier = folder.earlier_run(self.root)
         renderer = renderer_of_run(renderer, earlier.settings if earlier else None)
-        settings = Settings(["EBench-Generalist-v0"], self.run_id, keywords={"renderer": renderer})
+        ids, keywords = [id_of("generalist", version)], {"renderer": renderer}
+        settings = Settings(ids, self.run_id, keywords=keywords, version=version or None)
         if earlier and (found := folder.differences(earlier.settings, settings)):
             text = folder.differences_text(found, "there", "now")
             raise ValueError(

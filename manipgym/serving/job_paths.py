@@ -13,17 +13,18 @@ _FIXED_SPLITS = SPLITS[1:]
 _WHOLE_TRACK = ["val_train", "val_unseen", "test_mini"]
 
 
-def plan_for(paths: Iterable[str]) -> Plan:
-    found = {job.key: (job, task) for path in paths for job, task in _plan_for(path).items()}
+def plan_for(paths: Iterable[str], version: int = 0) -> Plan:
+    plans = (_plan_for(path, version) for path in paths)
+    found = {job.key: (job, task) for plan in plans for job, task in plan.items()}
     if not found:
         raise ValueError("A job needs a path, such as ebench/generalist/val_unseen.")
     return dict(found.values())
 
 
-def _plan_for(path: str) -> Plan:
+def _plan_for(path: str, version: int) -> Plan:
     parts = [part for part in re.sub(r"(?i)\.(ya?ml|json)$", "", path.strip()).split("/") if part]
     track, *rest = [part for part in parts if part.lower() != "ebench"] or ["generalist"]
-    env_id = id_of(choices.choose(f"track in {path!r}", track, TRACKS), 0)
+    env_id = id_of(choices.choose(f"track in {path!r}", track, TRACKS), version)
     rest = [part for part in rest if choices.plain(part) != choices.plain(track)]  # its own file
     selected, splits = tasks(env_id), _WHOLE_TRACK
     for part in rest:

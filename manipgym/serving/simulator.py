@@ -23,8 +23,9 @@ Chunk = list[dict[str, Command]]
 
 
 class Simulator:
-    def __init__(self, out: Path, renderer: str | None, *, traced: bool) -> None:
+    def __init__(self, out: Path, renderer: str | None, *, traced: bool, version: int = 0) -> None:
         self._out, self._renderer, self._is_traced = out, renderer, traced
+        self._version = version
         self._lock = threading.RLock()
         self._job: ServedJob | None = None
         self._workers: dict[str, Worker] = {}
@@ -40,13 +41,13 @@ class Simulator:
             raise ValueError(
                 "config_path is a list of paths, such as ebench/generalist/val_unseen."
             )
-        plan, run_id = plan_for(paths), checked_run_id(run_id)
+        plan, run_id = plan_for(paths, self._version), checked_run_id(run_id)
         with self._lock:
             # All that can refuse the new job comes before the running one is ended.
             if (job := self._job) and job.run_id == run_id:
                 job.add(plan)
             else:
-                job = ServedJob(plan, run_id, self._out, self._renderer)
+                job = ServedJob(plan, run_id, self._out, self._renderer, self._version)
             self._switch_to(job)
             job.begin(plan)
 

@@ -3,10 +3,12 @@
 from manipgym.registry.benchmark import Benchmark, IdEntry
 from manipgym.registry.ebench.ids import TRACKS, id_of, ids_of
 from manipgym.registry.ebench.versions import VERSIONS
+from manipgym.registry.libero.ids import CATEGORIES
 
 
 def _record(version: int) -> Benchmark:
     suffix = f"_v{version}" if version else ""
+    has_dimensions = bool(VERSIONS[version].dimensions)
     return Benchmark(
         name=f"ebench{suffix}",
         title=f"EBench proxy, version {version}" if version else "EBench proxy",
@@ -21,7 +23,10 @@ def _record(version: int) -> Benchmark:
         aliases={track + suffix: [id_of(track, version)] for track in TRACKS},
         options=("split", "episode"),
         episodes="manipgym.registry.ebench.splits:EBenchEpisodes",
-        results="manipgym.evaluation.ebench_results:EBenchResults",
+        dimensions=tuple(CATEGORIES) if has_dimensions else (),
+        results="manipgym.evaluation.dimension_results:DimensionResults"
+        if has_dimensions
+        else "manipgym.evaluation.ebench_results:EBenchResults",
         columns="manipgym.datasets.columns:Lift2Columns",
         preview="manipgym.commands.previews:EBenchPreview",
         listed=("task_id", "subset", "max_steps", "name"),

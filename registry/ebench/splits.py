@@ -44,7 +44,8 @@ class EBenchEpisodes(Episodes):
         self, env_id: str, tasks: Sequence[EBenchTask], splits: Sequence[str], wanted: int | None
     ) -> list[tuple[EBenchTask, str, int]]:
         def count(task: EBenchTask, split: str) -> int:
-            stored = (wanted or 1) if split == "train" else episode_count(task, split)
+            plain = split.partition("+")[0]  # without a dimension to perturb
+            stored = (wanted or 1) if plain == "train" else episode_count(task, plain)
             return min(stored, wanted or stored)
 
         return [(task, split, count(task, split)) for task in tasks for split in splits]

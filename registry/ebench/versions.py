@@ -43,6 +43,7 @@ VERSIONS = (
         is_solid=True,
         has_shapes=True,
         has_two_handed_experts=True,
+        dimensions=("robot", "language", "layout"),
         camera_keys="lerobot",
         item_changes=_CLEAR_OF_THE_ROBOT,
     ),

@@ -7,6 +7,7 @@ import pytest
 from manipgym.envs.ebench.episode import EBenchEpisode
 from manipgym.envs.ebench.predicates import Judge
 from manipgym.envs.perturb.perturbations import Perturbations
+from manipgym.envs.perturb.physics import is_loose
 from manipgym.registry.ebench.catalogue import task_named
 from manipgym.registry.ebench.ids import EBENCH_TASK_NAMES
 from manipgym.registry.ebench.splits import episode_count
@@ -52,17 +53,42 @@ def check_start(name, split, number, version):
     assert np.abs(corners(episode) - settled).max() < 5e-4, (split, number)
 
 
-def check_no_success(name, split, number, *, randomly, steps=None):
-    env = begin(name, split, number).unwrapped
-    for action in randomly * random_actions(env, steps or env.episode.task.max_steps, number):
+def depth_in_furniture_m(sim):
+    """Of the robot, in anything that is not free to move."""
+    model, contacts = sim.model, sim.data.contact
+    roots = model.body_rootid[model.geom_bodyid[contacts.geom]]
+    is_robot = roots == model.body("lift2").id
+    counts = (is_robot.sum(axis=1) == 1) & ~is_loose(model)[roots].any(axis=1)
+    return -contacts.dist[counts].min(initial=0)
+
+
+def check_no_success(name, split, number, policy, version, steps=None):
+    """Returns the highest score and the greatest depth in furniture."""
+    env = begin(name, split, number, version).unwrapped
+    actions = random_actions(env, steps or env.episode.task.max_steps, number) * (
+        policy == "random"
+    )
+    actions[:, -3] += policy == "ahead"
+    sim, score, depth_m = env.episode.sim, 0, 0
+    for action in actions:
         observation, _, terminated, _, info = env.step(action)
         assert not info["is_success"], (split, number)
-        assert randomly or info["score"] == 0
-        assert np.isfinite(env.data.qpos).all()
+        assert np.isfinite(sim.data.qpos).all()
         assert np.isfinite(observation).all()
+        score = max(score, info["score"])
+        depth_m = version and max(depth_m, depth_in_furniture_m(sim))
         if terminated:
+            assert not version, (split, number, info["end_reason"])
             break
-    assert not any(warning.number for warning in env.data.warning)
+    assert not any(warning.number for warning in sim.data.warning)
+    return score, depth_m
+
+
+def check_without_a_policy(name, split, number, policy, version, steps=None):
+    score, depth_m = check_no_success(name, split, number, policy, version, steps)
+    # A flailing arm can earn a part, as by knocking over the cup that `fruit` wants tilted.
+    assert score == 0 or policy == "random", (split, number)
+    assert depth_m < 0.015, (split, number)
 
 
 @each_task
@@ -73,7 +99,14 @@ def test_a_few_starts(name):
 
 @each_task
 def test_random_actions_for_a_while(name):
-    check_no_success(name, "val_unseen", 0, randomly=True, steps=400)
+    check_without_a_policy(name, "val_unseen", 0, "random", 0, steps=400)
+
+
+@pytest.mark.slow
+@each_task
+def test_version_1_starts_soundly_and_driving_ahead_earns_nothing(name):
+    check_start(name, "val_unseen", 1, 1)
+    check_without_a_policy(name, "val_unseen", 1, "ahead", 1, steps=80)
 
 
 @pytest.mark.parametrize("mode", ["absolute", "joint"])
@@ -98,7 +131,9 @@ def test_every_start(name, version):
 
 @pytest.mark.sweep
 @each_task
-@pytest.mark.parametrize("randomly", [False, True], ids=["still", "random"])
-def test_whole_episodes_without_a_policy(name, randomly):
+@pytest.mark.parametrize(
+    ("policy", "version"), [("still", 0), ("random", 0), ("still", 1), ("random", 1), ("ahead", 1)]
+)
+def test_whole_episodes_without_a_policy(name, policy, version):
     for split, number in numbered(name, VALIDATION):
-        check_no_success(name, split, number, randomly=randomly)
+        check_without_a_policy(name, split, number, policy, version)

@@ -5,7 +5,7 @@ import math
 
 from manipgym.assets.models.forms import Points, Vector
 from manipgym.assets.models.kit import bar, joined, moved
-from manipgym.assets.models.prop import Paint, Parts, Prop
+from manipgym.assets.models.prop import Grip, Paint, Parts, Prop
 from manipgym.assets.models.shapes.walls import (
     HEXAGON,
     OCTAGON,
@@ -77,11 +77,12 @@ def cups(size: Vector, paints: Paints) -> list[Prop]:
 
 
 def upturned_cups(size: Vector, paints: Paints) -> list[Prop]:
+    """With their handles away from the robot."""
     height = size[2]
     return [
         Prop(
-            moved(cup.parts, (0, 0, cup.vertices()[:, 2].max()), y=180),
-            grips=tuple(grip._replace(point=(0, 0, 0.4 * height)) for grip in cup.grips),
+            moved(cup.parts, (0, 0, cup.vertices()[:, 2].max()), y=180, z=-90),
+            grips=tuple(Grip((0, 0, 0.4 * height), (y, x, 0), w) for _, (x, y, _), w in cup.grips),
         )
         for cup in cups(size, paints)
     ]

@@ -154,11 +154,11 @@ def pens(size: Vector, paints: Paints) -> list[Prop]:
     pencil = _post(HEXAGON, 0.005, 0.015 - half, half - 0.025, paints[0])
     pencil += lathe(((0.005, half - 0.025), (0.0005, half)), Paint((0.9, 0.75, 0.5)))
     pencil += _post(ROUND, 0.005, -half, 0.015 - half, Paint((0.9, 0.5, 0.55)))
-    marker = _post(ROUND, 0.009, -0.85 * half, 0.3 * half, paints[1])
-    marker += _post(OCTAGON, 0.01, 0.3 * half, 0.85 * half, BLACK)
+    marker = _post(ROUND, 0.0075, -0.85 * half, 0.3 * half, paints[1])
+    marker += _post(OCTAGON, 0.0085, 0.3 * half, 0.85 * half, BLACK)
     swelling = lathe(((0.003, -half), (0.008, -0.2 * half), (0.008, 0.7 * half)), paints[2])
     swelling += lathe(((0.005, 0.7 * half), (0.006, 0.8 * half), (0.0005, half)), _GOLD)
-    return [lying(pencil, 1, 0.01), lying(marker, 0.85, 0.019), lying(swelling, 1, 0.014)]
+    return [lying(pencil, 1, 0.01), lying(marker, 0.85, 0.016), lying(swelling, 1, 0.014)]
 
 
 def spoons(size: Vector, paints: Paints) -> list[Prop]:
