@@ -1,16 +1,18 @@
 """Trying out configurations for collisions, on a copy of the scene."""
 
+import contextlib
 import copy
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from manipgym.envs import mujoco
 from manipgym.envs.ebench.episode import EBenchEpisode
-from manipgym.envs.ebench.robot import DRIVE_COUNT
+from manipgym.envs.ebench.robot import DRIVE_COUNT, SIDES, hand_body
 from manipgym.envs.ebench.scenes import link_name
 from manipgym.envs.jit import rotations
-from manipgym.experts.lift2.configurations import Configuration, hand_pose
+from manipgym.experts.lift2.configurations import Configuration, hand_pose, with_opening
 from manipgym.experts.poses import pose_of_body
 
 FAR_M = 0.01
@@ -34,11 +36,29 @@ class CollisionChecker:
         # Things meet the arms and what they hold, but not each other.
         model.geom_conaffinity[model.geom_contype == 1] = 0
         model.body_conaffinity[model.body_contype == 1] = 0
-        self._carried = ""
+        # A load meets whatever its hand would. In version 0 it meets only things.
+        hands = {side: model.body(hand_body(side)).id for side in SIDES}
+        self._load_bits = {
+            side: (model.body_contype[hand], model.body_conaffinity[hand])
+            if episode.task.version.has_two_handed_experts
+            else (0, 1)
+            for side, hand in hands.items()
+        }
+        self._carried: dict[str, str] = {}
+        self._ignored: set[str] = set()
+        self.kept: tuple[Load, float] | None = None
+        """What the arm that is not working holds, and how far open its fingers have stalled."""
 
     def sync(self) -> None:
         """Copy where everything is now."""
         self._data.qpos = self._episode.sim.data.qpos
+
+    def ignore(self, names: set[str]) -> None:
+        """These things, and no others."""
+        self._carry({})
+        for name in names ^ self._ignored:
+            self._set_bits(name, int(name not in names), 0)
+        self._ignored = names
 
     def link_pose(self, name: str, link: str, value: float) -> np.ndarray:
         """Where a link is at a joint value, which is kept until the next `sync`."""
@@ -49,28 +69,44 @@ class CollisionChecker:
         mujoco.mj_kinematics(self._model, self._data)
         return pose_of_body(self._data.body(link_name(name, link)))
 
+    @contextlib.contextmanager
+    def keeping(self, load: Load | None, opening_m: float = 0) -> Iterator[None]:
+        """Meanwhile, `kept` is this."""
+        earlier, self.kept = self.kept, load and (load, opening_m)
+        try:
+            yield
+        finally:
+            self.kept = earlier
+
     def gap_m(self, config: Configuration, load: Load | None = None) -> float:
-        """From the arms and their load to anything else; negative if they overlap."""
-        data = self._data
+        """From the arms and their loads to anything else; negative if they overlap."""
+        data, loads = self._data, [load] if load else []
+        if self.kept:
+            kept, opening_m = self.kept
+            config, loads = with_opening(config, kept.side, opening_m), [*loads, kept]
         data.qpos[:DRIVE_COUNT] = config
-        self._carry(load.name if load else "")
-        if load:
-            pose = hand_pose(config, load.side) @ load.in_hand
-            data.joint(load.name).qpos = [*pose[:3, 3], *rotations.quaternion_of(pose[:3, :3])]
+        loads = list({each.name: each for each in loads}.values())  # both hands may hold one thing
+        self._carry({each.name: each.side for each in loads})
+        for side, name, in_hand in loads:
+            pose = hand_pose(config, side) @ in_hand
+            data.joint(name).qpos = [*pose[:3, 3], *rotations.quaternion_of(pose[:3, :3])]
         mujoco.mj_kinematics(self._model, data)
         mujoco.mj_collision(self._model, data)
         return float(data.contact.dist.min(initial=FAR_M))
 
-    def _carry(self, name: str) -> None:
-        if name == self._carried:
+    def _carry(self, sides: dict[str, str]) -> None:
+        """By the names of the loads."""
+        if sides == self._carried:
             return
-        model = self._model
-        if self._carried:
-            self._data.joint(self._carried).qpos = self._episode.sim.data.joint(self._carried).qpos
-        for item, is_carried in ((self._carried, 0), (name, 1)):
-            if item:
-                geoms = self._episode.shapes[item].geoms
-                bodies = model.geom_bodyid[geoms]
-                model.geom_contype[geoms] = model.body_contype[bodies] = 1 - is_carried
-                model.geom_conaffinity[geoms] = model.body_conaffinity[bodies] = is_carried
-        self._carried = name
+        for name in self._carried:
+            self._data.joint(name).qpos = self._episode.sim.data.joint(name).qpos
+            self._set_bits(name, 1, 0)
+        for name, side in sides.items():
+            self._set_bits(name, *self._load_bits[side])
+        self._carried = sides
+
+    def _set_bits(self, name: str, own: int, others: int) -> None:
+        model, geoms = self._model, self._episode.shapes[name].geoms
+        bodies = model.geom_bodyid[geoms]
+        model.geom_contype[geoms] = model.body_contype[bodies] = own
+        model.geom_conaffinity[geoms] = model.body_conaffinity[bodies] = others

@@ -10,7 +10,7 @@ import numpy as np
 
 from manipgym.assets.models.lift2 import ARM_MOUNTS, FINGER_TRAVEL_M
 from manipgym.envs.ebench import kinematics
-from manipgym.envs.ebench.robot import ARMS, FINGERS
+from manipgym.envs.ebench.robot import ARMS, FINGERS, SIDES
 from manipgym.experts.poses import shifted
 
 Configuration = np.ndarray
@@ -20,6 +20,10 @@ _MAX_WRIST_YAW_RAD = 1.35  # short of the singularity at a right angle
 _MAX_ELBOW_RAD = 2.75  # short of a straight arm
 # Where the wrist may be from its arm's base, as distance and bearing, best first.
 _WRIST_PLACES = [(m, rad) for rad in (0, 0.5, -0.5, 1.0, -1.0) for m in (0.33, 0.25, 0.42)]
+
+
+def other_side(side: str) -> str:
+    return SIDES[1 - SIDES.index(side)]
 
 
 def _mount(config: Configuration, side: str) -> np.ndarray:

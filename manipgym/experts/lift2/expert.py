@@ -6,19 +6,23 @@ from itertools import repeat
 import numpy as np
 
 from manipgym.envs.ebench.env import EBenchEnv
-from manipgym.experts.lift2 import plans
+from manipgym.experts.lift2 import plans, two_handed_plans
 from manipgym.experts.lift2.skills import Skills
+from manipgym.experts.lift2.two_handed import TwoHandedSkills
 from manipgym.experts.scripted import Expert
 
 
 class Lift2Expert(Expert):
     def __init__(self, env: EBenchEnv) -> None:
         super().__init__(env)
-        self._controller, self._skills = env.episode.controller, Skills(env.episode)
+        task, self._controller = env.episode.task, env.episode.controller
+        self._task_plan, kind = getattr(plans, task.name), Skills
+        if task.version.has_two_handed_experts and hasattr(two_handed_plans, task.name):
+            self._task_plan, kind = getattr(two_handed_plans, task.name), TwoHandedSkills
+        self._skills = kind(env.episode)
 
     def _plan(self) -> Iterator[np.ndarray]:
-        plan = getattr(plans, self._episode.task.name)
-        for part in (plan(self._skills), self._skills.rest()):
+        for part in (self._task_plan(self._skills), self._skills.rest()):
             yield from map(self._action_towards, part)
 
     def _hold_still(self) -> Iterator[np.ndarray]:

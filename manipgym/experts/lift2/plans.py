@@ -20,6 +20,7 @@ from manipgym.registry.ebench.dexterous import BEANS, COOKIES
 from manipgym.registry.ebench.long_horizon import BOTTLES, DETERGENTS, GROCERIES
 
 _LENGTHWISE, _CROSSWISE = (0, 180), (90, 270)
+IN_THE_CASE = into("case", floor_m=0.004, yaws_deg=_LENGTHWISE, slack_m=0.02, over_m=-0.05)
 
 
 def apple_from_shelf(skills: Skills) -> Steps:
@@ -112,6 +113,10 @@ def dishwasher(skills: Skills) -> Steps:
 def fruit(skills: Skills) -> Steps:
     for number, spot in enumerate(((0.035, 0), (-0.02, 0.03), (-0.02, -0.03)), start=1):
         yield from skills.move("right", f"apple{number}", into("jug", [spot, (0, 0)], slack_m=0.14))
+    yield from pour_cup(skills)
+
+
+def pour_cup(skills: Skills) -> Steps:
     tipped = [turn(x=-60) @ turn(z=yaw) for yaw in range(0, 360, 30)]
     pouring = at(skills.point_on("jug", (-0.015, -0.05, 0.19)), turns=tipped)
     skills.search.hand_turn = turn(y=40)
@@ -162,7 +167,7 @@ def shop(skills: Skills) -> Steps:
         yield from skills.place(on_belt)
 
 
-def _one_by_one(
+def one_by_one(
     skills: Skills, side: str, names: tuple[str, ...], target: str, floor_m: float
 ) -> Steps:
     """Things that lie close together: one that cannot be grasped, or misses, has another turn."""
@@ -170,14 +175,14 @@ def _one_by_one(
         target, floor_m=floor_m, poses=tumbled(25), yaws_deg=range(0, 360, 30), over_m=0.012
     )
     for name in names * 3:
-        if skills.shapes[target].share_inside(skills.shapes[name].points()) <= 0.5:
+        if not skills.is_in(name, target):
             with contextlib.suppress(NoWayError):
                 yield from skills.move(side, name, destination, lift_m=0.03)
 
 
 def collect_coffee_beans(skills: Skills) -> Steps:
     skills.search.hand_turn = turn(y=70, z=-30)
-    yield from _one_by_one(skills, "left", BEANS, "jar", floor_m=0.085)
+    yield from one_by_one(skills, "left", BEANS, "jar", floor_m=0.085)
     yield from skills.move("left", "lid", into("jar", floor_m=0.09), lift_m=0.03)
 
 
@@ -186,20 +191,20 @@ def flip_cup_collect_cookies(skills: Skills) -> Steps:
     spot = (*skills.shapes["cup"].position[:2], skills.surface_m)
     yield from skills.move("left", "cup", at(spot, 0.07 * UP, turns_of([turn(x=180)])), lift_m=0.07)
     skills.search.hand_turn = turn(y=70)
-    yield from _one_by_one(skills, "right", COOKIES, "bowl", floor_m=0.04)
+    yield from one_by_one(skills, "right", COOKIES, "bowl", floor_m=0.04)
+
+
+def against_the_cup(skills: Skills) -> Destination:
+    lean_deg = 18
+    # The frame's picture faces the robot, and a long edge is down.
+    leaning = [turn(y=lean_deg - 90) @ turn(z=yaw) for yaw in _CROSSWISE]
+    spot = skills.point_on("cup", (-0.0375, 0, 0)) - (0.03, 0, 0)
+    return Destination([spot], leaning, 0.03 * UP)
 
 
 def frame_against_pen_holder(skills: Skills) -> Steps:
     skills.search.hand_turn = turn(y=45)
-    lean_deg = 18
-    # Its picture faces the robot, and a long edge is down.
-    leaning = [turn(y=lean_deg - 90) @ turn(z=yaw) for yaw in _CROSSWISE]
-
-    def before_the_cup(skills: Skills) -> Destination:
-        spot = skills.point_on("cup", (-0.0375, 0, 0)) - (0.03, 0, 0)
-        return Destination([spot], leaning, 0.03 * UP)
-
-    yield from skills.move("left", "frame", before_the_cup)
+    yield from skills.move("left", "frame", against_the_cup)
 
 
 def install_gear(skills: Skills) -> Steps:
@@ -219,8 +224,11 @@ def put_glass_in_glassbox(skills: Skills) -> Steps:
         yield from skills.push(
             "left", "glasses", link, (-0.06, side * 0.067, 0.018), (-0.12, math.pi / 2)
         )
-    inside = into("case", floor_m=0.004, yaws_deg=_LENGTHWISE, slack_m=0.02, over_m=-0.05)
-    yield from skills.move("left", "glasses", inside)
+    yield from skills.move("left", "glasses", IN_THE_CASE)
+    yield from shut_case(skills)
+
+
+def shut_case(skills: Skills) -> Steps:
     yield from skills.push("left", "case", "lid", (-0.027, 0, 0.056), (1.95, 0.9))
 
 

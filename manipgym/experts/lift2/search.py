@@ -28,6 +28,7 @@ from manipgym.experts.poses import UP, shifted
 TOUCHING_M, CLEAR_M = 0.0003, 0.006
 RELEASE_M = 0.008
 """How much wider than the object the fingers open to let go of it."""
+RETREAT_M = 0.06
 _GRAZING_M = 0.0001
 _APPROACH_M = 0.07
 _OVERSHOOTS_M = (0.022, 0.012, 0.006, 0.002, 0.0)
@@ -78,18 +79,19 @@ class Search:
     def grasps(self, config: Configuration, side: str, grips: Iterable[Grip]) -> Iterator[Grasp]:
         """For grips in the world frame, those that turn the hand least first."""
         options = [
-            (grip, rotation) for grip in grips for rotation in _hand_turns(np.array(grip.axis))
+            (grip, rotation) for grip in grips for rotation in hand_turns(np.array(grip.axis))
         ]
         for grip, rotation in self._easiest_first(options, [rotation for _, rotation in options]):
             tips_on_it = rotations.pose_of(grip.point - FINGERTIP_X_M * rotation[:, 0], rotation)
             for base in itertools.islice(configs_for(config, side, tips_on_it, self.max_x_m), 2):
-                if grasp := self._deepest_grasp(base, side, tips_on_it, grip.width):
+                if grasp := self.deepest_grasp(base, side, tips_on_it, grip.width):
                     yield grasp
                     break
 
-    def _deepest_grasp(
+    def deepest_grasp(
         self, base: Configuration, side: str, tips_on_it: np.ndarray, width_m: float
     ) -> Grasp | None:
+        """`tips_on_it` is the hand's pose with its fingertips at the grip."""
         ahead = tips_on_it[:3, 0]
         for overshoot_m, spare_m in itertools.product(_OVERSHOOTS_M, _SPARE_OPENINGS_M):
             pose = shifted(tips_on_it, overshoot_m * ahead)
@@ -109,12 +111,10 @@ class Search:
         """The first that is within the slack or else the nearest, for a load's own `corners`."""
         to_hand = np.linalg.inv(load.in_hand)
         options = list(itertools.product(destination.spots, destination.turns))
-        hand_turns = [rotation @ to_hand[:3, :3] for _, rotation in options]
+        turns = [rotation @ to_hand[:3, :3] for _, rotation in options]
         penalties = np.repeat(0.2 * np.arange(len(destination.spots)), len(destination.turns))
         found: list[Landing] = []
-        for spot, rotation in itertools.islice(
-            self._easiest_first(options, hand_turns, penalties), 120
-        ):
+        for spot, rotation in itertools.islice(self._easiest_first(options, turns, penalties), 120):
             turned = corners @ rotation.T
             underside = [*(turned.min(axis=0) + turned.max(axis=0))[:2] / 2, turned[:, 2].min()]
             pose = rotations.pose_of(spot - underside, rotation) @ to_hand
@@ -221,14 +221,16 @@ class Search:
         )
 
 
-def _hand_turns(closing_axis: np.ndarray) -> Iterator[np.ndarray]:
-    """Orientations that close along an axis, and do not point upwards."""
+def hand_turns(
+    closing_axis: np.ndarray, from_down_deg: Sequence[int] = range(-90, 91, 15)
+) -> Iterator[np.ndarray]:
+    """Orientations that close along an axis. By default, those that do not point upwards."""
     for y in (closing_axis, -closing_axis):
         reference = (0, 0, -1) if abs(y[2]) < 0.95 else (1, 0, 0)
         first = reference - y * (y @ reference)
         first /= np.linalg.norm(first)
         second = np.cross(y, first)
-        for angle in np.radians(np.arange(-90, 91, 15)):
+        for angle in np.radians(np.array(from_down_deg)):
             cosine, sine = math.cos(angle), math.sin(angle)
             yield np.column_stack(
                 [cosine * first + sine * second, y, sine * first - cosine * second]

@@ -21,6 +21,7 @@ from manipgym.experts.lift2.configurations import (
     configs_for,
     driven,
     hand_pose,
+    other_side,
     reaching,
     with_arm,
     with_opening,
@@ -29,6 +30,7 @@ from manipgym.experts.lift2.motion import Motion, Steps
 from manipgym.experts.lift2.search import (
     CLEAR_M,
     RELEASE_M,
+    RETREAT_M,
     TOUCHING_M,
     Destination,
     Grasp,
@@ -41,7 +43,6 @@ from manipgym.experts.scripted import NoWayError, first_or_best, required
 Where = Callable[["Skills"], Destination]
 """It is asked again whenever the scene may have changed."""
 _GRASPS_TRIED = 30
-_RETREAT_M = 0.06
 
 
 class Skills:
@@ -54,7 +55,12 @@ class Skills:
         edge_m = task.items[0].xy_m[0] + task.items[0].prop.vertices()[:, 0].min()
         max_x_m = max(edge_m - (0.25 if task.surface_m > 0.605 else 0.13), 0)
         self.search = Search(self._checker, max_x_m if task.is_mobile else None)
-        self._side, self._held = SIDES[0], ""
+        self._side, self._holding = SIDES[0], dict.fromkeys(SIDES, "")
+
+    @property
+    def _held(self) -> str:
+        """By the working hand."""
+        return self._holding[self._side]
 
     def pose_of(self, name: str) -> np.ndarray:
         return rotations.pose_of(self.shapes[name].position, self.shapes[name].rotation)
@@ -63,9 +69,13 @@ class Skills:
         """In the world, of a point given in a prop's frame."""
         return (self.pose_of(name) @ [*np.multiply(point, self.shapes[name].scale), 1])[:3]
 
+    def is_in(self, name: str, container: str) -> bool:
+        return self.shapes[container].share_inside(self.shapes[name].points()) > 0.5
+
     def reach(self, side: str, goal: Configuration) -> Steps:
         """Around whatever is in the way, with what the hand holds."""
-        self._checker.sync()
+        self._side = side
+        self._sync()
         load = self._load(self._held, self._episode.joints) if self._held else None
         start = self.motion.targets
         if load:  # for the search, the fingers are where they have stalled
@@ -81,7 +91,7 @@ class Skills:
 
     def rest(self) -> Steps:
         """Fold both arms out of the cameras' way, unless one has to keep holding something."""
-        for side in () if self._held else SIDES:
+        for side in () if any(self._holding.values()) else SIDES:
             yield from self.stow(side)
 
     def move(self, side: str, name: str, where: Where, lift_m: float = 0.05) -> Steps:
@@ -91,8 +101,25 @@ class Skills:
     def pick(self, side: str, name: str, where: Where | None = None, lift_m: float = 0.05) -> Steps:
         """With a grasp that will suit the destination."""
         destination = where(self) if where else None
+
+        def excess_m(grasp: Grasp) -> float:
+            if not destination:
+                return 0
+            return self._excess_m(grasp.at, self._load(name, grasp.at), grasp.width_m, destination)
+
+        yield from self._pick(side, name, self.shapes[name].grips, excess_m, lift_m)
+
+    def _pick(
+        self,
+        side: str,
+        name: str,
+        grips: Sequence[Grip],
+        excess_m: Callable[[Grasp], float],
+        lift_m: float,
+    ) -> Steps:
+        """By the first grasp that has no excess, or else the one with the least."""
         yield from self._use(side)
-        grips = self._in_world(self.shapes[name].grips, name, self.pose_of(name))
+        grips = self._in_world(grips, name, self.pose_of(name))
         grasps = itertools.islice(
             self.search.grasps(self.motion.targets, side, grips), _GRASPS_TRIED
         )
@@ -101,16 +128,9 @@ class Skills:
             lifted = shifted(hand_pose(grasp.at, side), lift_m * UP)
             return reaching(grasp.at, side, lifted) is not None
 
-        def excess_m(grasp: Grasp) -> float:
-            if not destination:
-                return 0
-            load = self._load(name, grasp.at)
-            landing = self._landing(grasp.at, load, grasp.width_m, destination)
-            return landing.shortfall_m - destination.slack_m if landing else math.inf
-
         best = first_or_best(filter(can_lift, grasps), excess_m)
         yield from self._take(required(best, f"grasp of {name}"))
-        self._held = name
+        self._holding[side] = name
         yield from self.motion.slide(side, lift_m * UP)
 
     def bring(self, where: Where) -> Steps:
@@ -132,16 +152,16 @@ class Skills:
         yield from self.motion.wait(0.1)
         yield from self.motion.set_opening(self._side, self._opening_m() + release_m)
         yield from self.motion.wait(0.15)
-        self._held = ""
-        self._checker.sync()
+        self._holding[self._side] = ""
+        self._sync()
         config = self.motion.targets
-        backwards = -_RETREAT_M * hand_pose(config, self._side)[:3, 0]
-        offsets = [backwards, backwards + _RETREAT_M * UP]
+        backwards = -RETREAT_M * hand_pose(config, self._side)[:3, 0]
+        offsets = [backwards, backwards + RETREAT_M * UP]
         if way_out is not None:
             length_m = float(np.linalg.norm(way_out))
             # Across the fingers' length, it could catch what they have let go of.
-            is_along_fingers = way_out @ backwards > 0.8 * length_m * _RETREAT_M
-            offsets.insert(0 if is_along_fingers else 1, way_out * max(1, _RETREAT_M / length_m))
+            is_along_fingers = way_out @ backwards > 0.8 * length_m * RETREAT_M
+            offsets.insert(0 if is_along_fingers else 1, way_out * max(1, RETREAT_M / length_m))
         free = (offset for offset in offsets if self.search.slide(config, self._side, offset))
         yield from self.motion.slide(self._side, next(free, backwards), 0.25)
 
@@ -198,7 +218,8 @@ class Skills:
         self, side: str, name: str, link: str, point: Sequence[float], values: tuple[float, float]
     ) -> Steps:
         """Take the closed fingertips along with a point beside a link, between two joint values."""
-        self._checker.sync()
+        self._side = side
+        self._sync()
         local = [*np.multiply(point, self.shapes[name].scale), 1]
         tips = [
             (self._checker.link_pose(name, link, value) @ local)[:3]
@@ -233,9 +254,13 @@ class Skills:
         yield from self.motion.slide(side, 0.04 * UP)
 
     def _use(self, side: str) -> Steps:
-        """Make it the working arm, and fold the other away."""
-        yield from self.stow(SIDES[1 - SIDES.index(side)])
+        """Make it the working arm, and fold the other away unless it holds something."""
+        if not self._holding[other_side(side)]:
+            yield from self.stow(other_side(side))
         self._side = side
+        self._sync()
+
+    def _sync(self) -> None:
         self._checker.sync()
 
     def _take(self, grasp: Grasp) -> Steps:
@@ -246,9 +271,16 @@ class Skills:
         yield from self.motion.wait(0.1)
 
     def _landing_of_held(self, destination: Destination) -> Landing | None:
-        self._checker.sync()
+        self._sync()
         load = self._load(self._held, self._episode.joints)
         return self._landing(self.motion.targets, load, self._opening_m(), destination)
+
+    def _excess_m(
+        self, config: Configuration, load: Load, width_m: float, destination: Destination
+    ) -> float:
+        """How much further than the slack a load would be let go from its destination."""
+        landing = self._landing(config, load, width_m, destination)
+        return landing.shortfall_m - destination.slack_m if landing else math.inf
 
     def _landing(
         self, config: Configuration, load: Load, width_m: float, destination: Destination
@@ -258,12 +290,12 @@ class Skills:
         opened = with_opening(config, load.side, width_m + destination.release_m)
         return self.search.landing(opened, load, corners, destination)
 
-    def _load(self, name: str, config: Configuration) -> Load:
-        hand = hand_pose(config, self._side)
-        return Load(self._side, name, np.linalg.solve(hand, self.pose_of(name)))
+    def _load(self, name: str, config: Configuration, side: str = "") -> Load:
+        side = side or self._side
+        return Load(side, name, np.linalg.solve(hand_pose(config, side), self.pose_of(name)))
 
-    def _opening_m(self) -> float:
-        return float(self._episode.joints[FINGERS[self._side]].sum())
+    def _opening_m(self, side: str = "") -> float:
+        return float(self._episode.joints[FINGERS[side or self._side]].sum())
 
     def _in_world(self, grips: Sequence[Grip], name: str, pose: np.ndarray) -> list[Grip]:
         scale, rotation = self.shapes[name].scale, pose[:3, :3]

@@ -1,0 +1,120 @@
+"""Plans for the nine tasks that EBench's demonstrations do with two hands, from version 1 on."""
+
+import itertools
+import math
+
+from manipgym.assets.models.appliances import DISHWASHER_RACK_Z_M
+from manipgym.assets.models.kit import X, turn
+from manipgym.assets.models.prop import Grip
+from manipgym.experts.lift2 import plans
+from manipgym.experts.lift2.destinations import at, into, turns_of, where_it_stands
+from manipgym.experts.lift2.motion import Steps
+from manipgym.experts.lift2.two_handed import TwoHandedSkills
+from manipgym.experts.poses import UP
+from manipgym.registry.ebench.dexterous import BEANS, COOKIES
+from manipgym.registry.ebench.long_horizon import DETERGENTS, GROCERIES
+
+ANY_WAY_UP = [turn(y=tilt) @ turn(z=yaw) for tilt in (0, 45, 90, 135) for yaw in range(0, 360, 90)]
+
+
+def detergent(skills: TwoHandedSkills) -> Steps:
+    skills.search.hand_turn = turn(y=45)
+    names = sorted(DETERGENTS, key=lambda name: skills.shapes[name].position[0])
+    for name, y_m in zip(names, (-0.09, 0, 0.09), strict=True):
+        inside = into("basket", [(0, y_m)], floor_m=0.015, slack_m=0.1)
+        yield from skills.pass_on("left", name, inside)
+        yield from skills.place(inside)
+
+
+def fruit(skills: TwoHandedSkills) -> Steps:
+    for number, spot in enumerate(((0.035, 0), (-0.02, 0.03), (-0.02, -0.03)), start=1):
+        inside = into(
+            "jug", [spot, (0, 0)], poses=ANY_WAY_UP, yaws_deg=range(0, 360, 45), slack_m=0.14
+        )
+        yield from skills.pass_on("right", f"apple{number}", inside)
+        yield from skills.place(inside)
+    yield from plans.pour_cup(skills)
+
+
+def shop(skills: TwoHandedSkills) -> Steps:
+    spots = itertools.product((0.85, 0.62, 0.39), (0.72, 0.5))
+    skills.search.hand_turn = turn(y=55)
+    for name, (y_m, x_m) in zip(GROCERIES, spots, strict=True):
+        on_belt = at((x_m, y_m, skills.surface_m))
+        yield from skills.pass_on("right", name, on_belt, y_m=-0.05)  # over the scanner
+        yield from skills.place(on_belt)
+
+
+def flip_cup_collect_cookies(skills: TwoHandedSkills) -> Steps:
+    skills.search.hand_turn = turn(y=55)
+    spot = (0.5, -0.32, skills.surface_m)
+    mouth_up = at(spot, 0.05 * UP, turns_of([turn(x=180)]))
+    yield from skills.pass_on("left", "cup", mouth_up)
+    yield from skills.place(mouth_up)
+    skills.search.hand_turn = turn(y=70)
+    yield from plans.one_by_one(skills, "right", COOKIES, "bowl", floor_m=0.04)
+
+
+def frame_against_pen_holder(skills: TwoHandedSkills) -> Steps:
+    skills.search.hand_turn = turn(y=45)
+    yield from skills.pass_on("right", "frame", plans.against_the_cup)
+    yield from skills.place(plans.against_the_cup)
+
+
+def dishwasher(skills: TwoHandedSkills) -> Steps:
+    for_bowls, for_handle = turn(y=60), turn(y=20) @ turn(x=90)
+    skills.search.hand_turn = for_bowls
+    yield from skills.pick("left", "bowl1", lift_m=0.08)
+    skills.search.hand_turn = for_handle
+    yield from skills.pull("right", "dishwasher", "door", 0.76, turning=False)
+    skills.search.hand_turn, max_x_m = for_bowls, skills.search.max_x_m
+    skills.search.max_x_m = -0.05  # short of the open door
+    first, second = (
+        at(
+            skills.point_on("dishwasher", (-0.33, y_m, DISHWASHER_RACK_Z_M + 0.006)),
+            0.12 * UP,
+            slack_m=0.03,
+        )
+        for y_m in (-0.05, 0.12)
+    )
+    yield from skills.switch_to("left")
+    yield from skills.place(first)
+    yield from skills.move("left", "bowl2", second)
+    skills.search.hand_turn, skills.search.max_x_m = for_handle, max_x_m
+    yield from skills.pull("right", "dishwasher", "door", 0.005, turning=False)
+
+
+def peg_in_hole(skills: TwoHandedSkills) -> Steps:
+    back = where_it_stands(skills, "socket")
+    skills.search.hand_turn = turn(y=35, z=-55)
+    yield from skills.hold("left", "socket", skills.shapes["socket"].grips)
+    skills.search.hand_turn = turn(y=60, z=45)
+    yield from plans.peg_in_hole(skills)
+    yield from skills.switch_to("left")
+    yield from skills.place(back)
+
+
+import os
+P = eval(os.environ.get("P", "{}"))
+def collect_coffee_beans(skills: TwoHandedSkills) -> Steps:
+    back = where_it_stands(skills, "jar")
+    skills.search.hand_turn = for_jar = turn(y=P.get("jp",25), z=P.get("jy",-45))
+    yield from skills.hold("left", "jar")
+    yield from skills.bring(at((P.get("x",0.395), P.get("y",0.1), skills.surface_m + P.get("z",-0.04)), 0.06 * UP))
+    skills.search.hand_turn = turn(y=P.get("bp",55), z=40)
+    yield from plans.one_by_one(skills, "right", BEANS, "jar", floor_m=0.085)
+    skills.search.hand_turn = for_jar
+    yield from skills.switch_to("left")
+    yield from skills.place(back)
+    skills.search.hand_turn = turn(y=70, z=-30)
+    yield from skills.move("left", "lid", into("jar", floor_m=0.09), lift_m=0.03)
+
+
+def put_glass_in_glassbox(skills: TwoHandedSkills) -> Steps:
+    yield from skills.push("left", "glasses", "left_temple", (-0.06, 0.067, 0.018), (-0.12, math.pi / 2))
+    skills.search.hand_turn = turn(y=60, z=-90)
+    yield from skills.hold("left", "glasses", [Grip((-0.003, 0.025, 0.027), X, 0.014)])
+    yield from skills.push("right", "glasses", "right_temple", (-0.045, -0.067, 0.018), (-0.12, 1.42))
+    yield from skills.switch_to("left")
+    yield from skills.place(plans.IN_THE_CASE)
+    yield from plans.shut_case(skills)
