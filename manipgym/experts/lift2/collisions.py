@@ -9,10 +9,10 @@ import numpy as np
 
 from manipgym.envs import mujoco
 from manipgym.envs.ebench.episode import EBenchEpisode
-from manipgym.envs.ebench.robot import DRIVE_COUNT, SIDES, hand_body
+from manipgym.envs.ebench.robot import DRIVE_COUNT, ROOT_BODY, SIDES, hand_body
 from manipgym.envs.ebench.scenes import link_name
 from manipgym.envs.jit import rotations
-from manipgym.experts.lift2.configurations import Configuration, hand_pose, with_opening
+from manipgym.experts.lift2.configurations import Configuration, hand_pose, is_refused, with_opening
 from manipgym.experts.poses import pose_of_body
 
 FAR_M = 0.01
@@ -46,6 +46,9 @@ class CollisionChecker:
         }
         self._carried: dict[str, str] = {}
         self._ignored: set[str] = set()
+        self.is_solid = episode.task.version.is_solid
+        owners = [model.body(body).name.partition("_link")[0] for body in model.geom_bodyid]
+        self._arms = np.array([SIDES.index(name) + 1 if name in SIDES else 0 for name in owners])
         self.kept: tuple[Load, float] | None = None
         """What the arm that is not working holds, and how far open its fingers have stalled."""
 
@@ -80,6 +83,8 @@ class CollisionChecker:
 
     def gap_m(self, config: Configuration, load: Load | None = None) -> float:
         """From the arms and their loads to anything else; negative if they overlap."""
+        if self.is_solid and is_refused(config):
+            return -FAR_M
         data, loads = self._data, [load] if load else []
         if self.kept:
             kept, opening_m = self.kept
@@ -92,7 +97,26 @@ class CollisionChecker:
             data.joint(name).qpos = [*pose[:3, 3], *rotations.quaternion_of(pose[:3, :3])]
         mujoco.mj_kinematics(self._model, data)
         mujoco.mj_collision(self._model, data)
-        return float(data.contact.dist.min(initial=FAR_M))
+        gaps_m = data.contact.dist
+        if self.is_solid and len(
+            gaps_m
+        ):  # an arm follows its own parts exactly, and needs no margin
+            first, second = self._arms[data.contact.geom].T
+            gaps_m = gaps_m[(gaps_m < 0) | (first != second) | (first == 0)]
+        return float(gaps_m.min(initial=FAR_M))
+
+    def furthest_x_m(self, limit_m: float) -> float:
+        """How far ahead the chassis can drive from its start, wherever the arms are."""
+        self.sync()
+        model, data = self._model, self._data
+        is_chassis = model.geom_bodyid == model.body(ROOT_BODY).id
+        for x_m in np.arange(0, limit_m + FAR_M, FAR_M) if self.is_solid else ():
+            data.qpos[0] = x_m
+            mujoco.mj_kinematics(model, data)
+            mujoco.mj_collision(model, data)
+            if is_chassis[data.contact.geom].any():
+                return max(x_m - FAR_M, 0)
+        return limit_m
 
     def _carry(self, sides: dict[str, str]) -> None:
         """By the names of the loads."""

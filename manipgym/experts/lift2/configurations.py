@@ -42,6 +42,15 @@ def reaching(config: Configuration, side: str, pose: np.ndarray) -> Configuratio
     return with_arm(config, side, joints)
 
 
+def is_refused(config: Configuration) -> bool:
+    """Whether a solid robot's IK would not give these joints, since an arm would hit itself."""
+    for joints in (config[arm] for arm in ARMS.values()):
+        found = kinematics.inverse(kinematics.forward(joints), joints, is_solid=True)
+        if found is None or np.abs(found - joints).max() > 0.01:
+            return True
+    return False
+
+
 def with_arm(
     config: Configuration, side: str, joints: np.ndarray | tuple[float, ...]
 ) -> Configuration:

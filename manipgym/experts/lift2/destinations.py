@@ -53,9 +53,3 @@ def at(
     """In the world frame."""
     destination = Destination([np.array(spot)], turns, entry, **settings)
     return lambda _: destination
-
-
-def where_it_stands(skills: Skills, name: str) -> Where:
-    """As it does now, to put it back later."""
-    shape = skills.shapes[name]
-    return at(shape.position, 0.015 * UP, turns_of([shape.rotation]))

@@ -33,11 +33,12 @@ _GRASPS_TRIED, _OFFERS_TRIED = 150, 3
 
 
 class Held(NamedTuple):
-    """An object in the giving hand. `middle` and `grips` are in the object's frame, to scale."""
+    """An object in the giving hand. The last three are in the object's frame, to scale."""
 
     load: Load
     opening_m: float
     middle: np.ndarray
+    surface: np.ndarray
     grips: Sequence[Grip]
 
 
@@ -53,7 +54,7 @@ def handovers(
 ) -> Iterator[Handover]:
     """Easiest first, for a taker who is to set the object down in one of `turns`."""
     giver, taker = held.load.side, other_side(held.load.side)
-    poses, widths_m = _clear_of_the_giver(held)
+    poses, widths_m = _likely_grasps(held)
     if not len(poses):
         return
     offered = np.array([turn(x, y, _INWARDS[giver] * z) for x, y, z in _OFFERED_TURNS])
@@ -108,7 +109,7 @@ def _offer(
     return None
 
 
-def _clear_of_the_giver(held: Held) -> tuple[np.ndarray, np.ndarray]:
+def _likely_grasps(held: Held) -> tuple[np.ndarray, np.ndarray]:
     """The taker's poses in the object's frame, and their grips' widths, by a quick, rough test."""
     options = [
         (rotations.pose_of(grip.point - FINGERTIP_X_M * rotation[:, 0], rotation), grip.width)
@@ -119,6 +120,11 @@ def _clear_of_the_giver(held: Held) -> tuple[np.ndarray, np.ndarray]:
     giving = _outline(np.linalg.inv(held.load.in_hand)[None], np.array([held.opening_m]))
     distances_m = np.linalg.norm(_outline(poses, widths_m)[:, :, None] - giving, axis=-1)
     is_clear = distances_m.min(axis=(1, 2)) > _HANDS_APART_M
+    poses, widths_m = poses[is_clear], widths_m[is_clear]
+    x, y, z = np.abs((held.surface - poses[:, None, :3, 3]) @ poses[:, :3, :3]).T
+    meets_palm = (x < 0.08) & (y < 0.085) & (z < 0.03)
+    meets_finger = (x < FINGERTIP_X_M) & (y > widths_m / 2 + 0.003) & (y < 0.06) & (z < 0.008)
+    is_clear = ~(meets_palm | meets_finger).any(axis=0)
     return poses[is_clear], widths_m[is_clear]
 
 

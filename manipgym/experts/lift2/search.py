@@ -34,6 +34,7 @@ _APPROACH_M = 0.07
 _OVERSHOOTS_M = (0.022, 0.012, 0.006, 0.002, 0.0)
 _SPARE_OPENINGS_M = (0.02, 0.007)
 _MAX_AWKWARDNESS_RAD = 2.2
+_RANDOM_DETOURS = 80
 _RAISED_ARM = (0, 0.9, 1.5, -1.2, 0, 0)
 
 
@@ -209,6 +210,13 @@ class Search:
             backed = [driven(end, back_m - end[0], 0) for end in (start, goal)]
             yield backed
             yield backed[:1] + [driven(end, back_m - end[0], 0) for end in overhead] + overhead[1:]
+        if self.checker.is_solid:  # round the head, for which no rule of thumb serves
+            generator = np.random.RandomState(0)
+            for spread_rad in np.linspace(0.15, 0.8, _RANDOM_DETOURS):
+                middle = (start + goal) / 2
+                middle[ARMS[side]] += generator.normal(0, spread_rad, 6)
+                yield [middle]
+                yield [*raised(start, heights_m[0]), middle, *raised(goal, heights_m[0])]
 
     def _easiest_first(
         self, options: list, turns: list[np.ndarray], penalties: np.ndarray | float = 0

@@ -43,6 +43,7 @@ from manipgym.experts.scripted import NoWayError, first_or_best, required
 Where = Callable[["Skills"], Destination]
 """It is asked again whenever the scene may have changed."""
 _GRASPS_TRIED = 30
+_PUSHING_TURNS_DEG = tuple(itertools.product((90, 75, 60, 45, 35), (0, -30, 30, -50, 50)))
 
 
 class Skills:
@@ -54,7 +55,9 @@ class Skills:
         # The first item is the furniture to work at. The robot's shoulders pass over low pieces.
         edge_m = task.items[0].xy_m[0] + task.items[0].prop.vertices()[:, 0].min()
         max_x_m = max(edge_m - (0.25 if task.surface_m > 0.605 else 0.13), 0)
-        self.search = Search(self._checker, max_x_m if task.is_mobile else None)
+        self.search = Search(
+            self._checker, self._checker.furthest_x_m(max_x_m) if task.is_mobile else None
+        )
         self._side, self._holding = SIDES[0], dict.fromkeys(SIDES, "")
 
     @property
@@ -215,9 +218,18 @@ class Skills:
         yield from self.release()
 
     def push(
-        self, side: str, name: str, link: str, point: Sequence[float], values: tuple[float, float]
+        self,
+        side: str,
+        name: str,
+        link: str,
+        point: Sequence[float],
+        values: tuple[float, float],
+        turns_deg: Sequence[tuple[float, float]] = _PUSHING_TURNS_DEG,
     ) -> Steps:
-        """Take the closed fingertips along with a point beside a link, between two joint values."""
+        """Take the closed fingertips along with a point beside a link, between two joint values.
+
+        `turns_deg` are the hand's pitches and yaws to try.
+        """
         self._side = side
         self._sync()
         local = [*np.multiply(point, self.shapes[name].scale), 1]
@@ -227,7 +239,7 @@ class Skills:
         ]
         self._checker.sync()
         closed = with_opening(self.motion.targets, side, 0)
-        for pitch_deg, yaw_deg in itertools.product((90, 75, 60, 45, 35), (0, -30, 30, -50, 50)):
+        for pitch_deg, yaw_deg in turns_deg:
             rotation = turn(y=pitch_deg, z=yaw_deg)
             poses = [
                 rotations.pose_of(tip - FINGERTIP_X_M * rotation[:, 0], rotation) for tip in tips

@@ -15,9 +15,10 @@ from manipgym.experts.lift2.handovers import Handover, Held, handover_at, handov
 from manipgym.experts.lift2.motion import Steps
 from manipgym.experts.lift2.search import Destination, Grasp
 from manipgym.experts.lift2.skills import Skills, Where
+from manipgym.experts.poses import UP
 from manipgym.experts.scripted import required
 
-_HANDOVERS_TRIED = 8
+_HANDOVERS_TRIED, _SURFACE_POINTS = 8, 500
 _HELD_UP_M = 0.015
 _LOWEST_MEETING_M, _OVER_SURFACE_M = 0.78, 0.08
 
@@ -26,9 +27,15 @@ class TwoHandedSkills(Skills):
     """The other skills work around an arm that holds something, and leave it where it is."""
 
     def hold(self, side: str, name: str, grips: Sequence[Grip] = ()) -> Steps:
-        """Just off the surface. Unless told, by any grip that its shape has."""
-        grips = grips or grips_all_over(self.shapes[name].prop)
+        """Just off the surface. Unless told, by the grips that its prop declares."""
+        grips = grips or self.shapes[name].grips
         yield from self._pick(side, name, grips, lambda _: 0, _HELD_UP_M)
+
+    def put_back(self, side: str) -> Steps:
+        """Straight down, for what has stayed where `hold` lifted it."""
+        yield from self._use(side)
+        yield from self.motion.slide(side, -_HELD_UP_M * UP, 0.05)
+        yield from self.release()
 
     def switch_to(self, side: str) -> Steps:
         """So that `bring`, `place` and `release` mean this hand and what it holds."""
@@ -102,4 +109,6 @@ class TwoHandedSkills(Skills):
     def _as_held(self, load: Load, opening_m: float) -> Held:
         shape = self.shapes[load.name]
         grips = self._in_world(grips_all_over(shape.prop), load.name, np.eye(4))
-        return Held(load, opening_m, (shape.origin() - shape.position) @ shape.rotation, grips)
+        points = np.vstack([shape.origin(), shape.points()[:_SURFACE_POINTS]])
+        points = (points - shape.position) @ shape.rotation
+        return Held(load, opening_m, points[0], points[1:], grips)

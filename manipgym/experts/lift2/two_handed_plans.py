@@ -1,13 +1,12 @@
 """Plans for the nine tasks that EBench's demonstrations do with two hands, from version 1 on."""
 
 import itertools
-import math
 
 from manipgym.assets.models.appliances import DISHWASHER_RACK_Z_M
-from manipgym.assets.models.kit import X, turn
+from manipgym.assets.models.kit import X, round_grips, turn
 from manipgym.assets.models.prop import Grip
 from manipgym.experts.lift2 import plans
-from manipgym.experts.lift2.destinations import at, into, turns_of, where_it_stands
+from manipgym.experts.lift2.destinations import at, into, turns_of
 from manipgym.experts.lift2.motion import Steps
 from manipgym.experts.lift2.two_handed import TwoHandedSkills
 from manipgym.experts.poses import UP
@@ -85,36 +84,60 @@ def dishwasher(skills: TwoHandedSkills) -> Steps:
 
 
 def peg_in_hole(skills: TwoHandedSkills) -> Steps:
-    back = where_it_stands(skills, "socket")
     skills.search.hand_turn = turn(y=35, z=-55)
-    yield from skills.hold("left", "socket", skills.shapes["socket"].grips)
+    yield from skills.hold("left", "socket")
     skills.search.hand_turn = turn(y=60, z=45)
     yield from plans.peg_in_hole(skills)
-    yield from skills.switch_to("left")
-    yield from skills.place(back)
+    yield from skills.put_back("left")
 
 
 import os
+
 P = eval(os.environ.get("P", "{}"))
+
+
 def collect_coffee_beans(skills: TwoHandedSkills) -> Steps:
-    back = where_it_stands(skills, "jar")
-    skills.search.hand_turn = for_jar = turn(y=P.get("jp",25), z=P.get("jy",-45))
-    yield from skills.hold("left", "jar")
-    yield from skills.bring(at((P.get("x",0.395), P.get("y",0.1), skills.surface_m + P.get("z",-0.04)), 0.06 * UP))
-    skills.search.hand_turn = turn(y=P.get("bp",55), z=40)
-    yield from plans.one_by_one(skills, "right", BEANS, "jar", floor_m=0.085)
+    for_jar, surface_m = turn(y=25, z=-45), skills.surface_m
+    back = at(skills.shapes["jar"].position, 0.015 * UP)
     skills.search.hand_turn = for_jar
+    yield from skills.hold("left", "jar", round_grips(0.069, 0.05))
+    below_the_edge = at((P.get("x", 0.385), P.get("y", 0.1), surface_m - 0.04), 0.06 * UP)
+    yield from skills.bring(below_the_edge)
+    skills.search.hand_turn = turn(y=55, z=40)
+    yield from plans.one_by_one(skills, "right", BEANS, "jar", floor_m=0.085)
     yield from skills.switch_to("left")
-    yield from skills.place(back)
-    skills.search.hand_turn = turn(y=70, z=-30)
-    yield from skills.move("left", "lid", into("jar", floor_m=0.09), lift_m=0.03)
+    if not all(skills.is_in(name, "jar") for name in BEANS):
+        # The head keeps the right arm from those furthest to the left.
+        skills.search.hand_turn = for_jar
+        yield from skills.place(back)
+        skills.search.hand_turn = turn(y=70, z=-30)
+        yield from plans.one_by_one(skills, "left", BEANS, "jar", floor_m=0.085)
+        skills.search.hand_turn = for_jar
+        yield from skills.hold("left", "jar", round_grips(0.069, 0.05))
+    skills.search.hand_turn = for_jar
+    yield from skills.place(at((0.49, 0.02, surface_m), 0.015 * UP))
+    skills.search.hand_turn = turn(y=55, z=40)
+    yield from skills.move("right", "lid", into("jar", floor_m=0.09), lift_m=0.03)
 
 
 def put_glass_in_glassbox(skills: TwoHandedSkills) -> Steps:
-    yield from skills.push("left", "glasses", "left_temple", (-0.06, 0.067, 0.018), (-0.12, math.pi / 2))
-    skills.search.hand_turn = turn(y=60, z=-90)
-    yield from skills.hold("left", "glasses", [Grip((-0.003, 0.025, 0.027), X, 0.014)])
-    yield from skills.push("right", "glasses", "right_temple", (-0.045, -0.067, 0.018), (-0.12, 1.42))
+    def fold(side: str, sign: int, angle_rad: float) -> Steps:
+        turns_deg = list(
+            itertools.product(
+                P.get("pp", (60, 70, 50)), (-sign * yaw for yaw in P.get("py", (60, 45, 75)))
+            )
+        )
+        beside = (P.get("px", -0.045), sign * 0.067, P.get("pz", 0.02))
+        return skills.push(side, "glasses", f"{side}_temple", beside, (-0.12, angle_rad), turns_deg)
+
+    skills.search.hand_turn = turn(y=55, z=90)
+    yield from skills.hold("right", "glasses", [Grip((0, -0.015, 0.027), X, 0.008)])
+    yield from fold("left", 1, P.get("a", 1.35))
+    yield from skills.put_back("right")
+    # These fingers press the folded temple flat, out of the other's way.
+    skills.search.hand_turn = turn(y=55, z=-90)
+    yield from skills.hold("left", "glasses", [Grip((-0.009, 0.025, 0.027), X, 0.03)])
+    yield from fold("right", -1, P.get("b", 1.45))
     yield from skills.switch_to("left")
     yield from skills.place(plans.IN_THE_CASE)
     yield from plans.shut_case(skills)
