@@ -15,12 +15,14 @@ from manipgym.experts.lift2.collisions import Load
 from manipgym.experts.lift2.configurations import (
     Configuration,
     hand_pose,
+    is_refused,
     other_side,
     reaching,
     with_arm,
     with_opening,
 )
 from manipgym.experts.lift2.search import CLEAR_M, RELEASE_M, RETREAT_M, Grasp, Search, hand_turns
+from manipgym.experts.poses import shifted
 
 _INWARDS = {"left": -1, "right": 1}
 # The giving hand's roll, pitch and yaw towards the other arm, in degrees.
@@ -102,9 +104,13 @@ def _offer(
     for above_m, ahead_m in _PLACES_M:
         middle = np.array([config[0] + ahead_m, -config[1], lowest_m + above_m])
         pose = rotations.pose_of(middle - rotation @ held.middle, rotation)
-        found = reaching(folded, giver, pose @ np.linalg.inv(held.load.in_hand))
+        hand = pose @ np.linalg.inv(held.load.in_hand)
+        ends = hand, shifted(hand, -RETREAT_M * hand[:3, 0])
+        found, backed = (reaching(folded, giver, end) for end in ends)
+        if found is None or backed is None or is_refused(backed):
+            continue
         with search.checker.keeping(None):
-            if found is not None and search.checker.gap_m(found, held.load) > CLEAR_M:
+            if search.checker.gap_m(found, held.load) > CLEAR_M:
                 return found
     return None
 

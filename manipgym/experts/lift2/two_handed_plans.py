@@ -91,17 +91,12 @@ def peg_in_hole(skills: TwoHandedSkills) -> Steps:
     yield from skills.put_back("left")
 
 
-import os
-
-P = eval(os.environ.get("P", "{}"))
-
-
 def collect_coffee_beans(skills: TwoHandedSkills) -> Steps:
     for_jar, surface_m = turn(y=25, z=-45), skills.surface_m
     back = at(skills.shapes["jar"].position, 0.015 * UP)
     skills.search.hand_turn = for_jar
     yield from skills.hold("left", "jar", round_grips(0.069, 0.05))
-    below_the_edge = at((P.get("x", 0.385), P.get("y", 0.1), surface_m - 0.04), 0.06 * UP)
+    below_the_edge = at((0.385, 0.1, surface_m - 0.04), 0.06 * UP)
     yield from skills.bring(below_the_edge)
     skills.search.hand_turn = turn(y=55, z=40)
     yield from plans.one_by_one(skills, "right", BEANS, "jar", floor_m=0.085)
@@ -122,22 +117,18 @@ def collect_coffee_beans(skills: TwoHandedSkills) -> Steps:
 
 def put_glass_in_glassbox(skills: TwoHandedSkills) -> Steps:
     def fold(side: str, sign: int, angle_rad: float) -> Steps:
-        turns_deg = list(
-            itertools.product(
-                P.get("pp", (60, 70, 50)), (-sign * yaw for yaw in P.get("py", (60, 45, 75)))
-            )
-        )
-        beside = (P.get("px", -0.045), sign * 0.067, P.get("pz", 0.02))
+        turns_deg = list(itertools.product((60, 70, 50), (-sign * yaw for yaw in (60, 45, 75))))
+        beside = (-0.045, sign * 0.067, 0.02)
         return skills.push(side, "glasses", f"{side}_temple", beside, (-0.12, angle_rad), turns_deg)
 
     skills.search.hand_turn = turn(y=55, z=90)
     yield from skills.hold("right", "glasses", [Grip((0, -0.015, 0.027), X, 0.008)])
-    yield from fold("left", 1, P.get("a", 1.35))
+    yield from fold("left", 1, 1.35)
     yield from skills.put_back("right")
     # These fingers press the folded temple flat, out of the other's way.
     skills.search.hand_turn = turn(y=55, z=-90)
     yield from skills.hold("left", "glasses", [Grip((-0.009, 0.025, 0.027), X, 0.03)])
-    yield from fold("right", -1, P.get("b", 1.45))
+    yield from fold("right", -1, 1.45)
     yield from skills.switch_to("left")
     yield from skills.place(plans.IN_THE_CASE)
     yield from plans.shut_case(skills)
