@@ -3,19 +3,22 @@
 import argparse
 import multiprocessing
 import sys
+from collections import Counter
 
 import gymnasium as gym
 
 import manipgym
+from manipgym.registry.ebench.ids import id_of
 from manipgym.registry.ebench.splits import episode_count
+from manipgym.registry.ebench.versions import VERSIONS
 
-ENV_ID = "EBench-Generalist-v0"
 SPLITS = ("val_train", "val_unseen")
+LEAST_OVERALL = 0.9
 
 
-def play(split: str, task_id: int, episode: int) -> tuple[bool, int]:
+def play(env_id: str, split: str, task_id: int, episode: int) -> tuple[bool, int]:
     """Whether it succeeds, and after how many steps it ends."""
-    env = gym.make(f"manipgym:{ENV_ID}", split=split, obs_type="state")
+    env = gym.make(f"manipgym:{env_id}", split=split, obs_type="state")
     env.reset(options={"task_id": task_id, "episode": episode})
     expert, steps, has_ended = manipgym.expert(env), 0, False
     while not has_ended:
@@ -27,22 +30,32 @@ def play(split: str, task_id: int, episode: int) -> tuple[bool, int]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--task-ids", help="such as 0,1,2 or 19-25")
-    missed = False
+    parser.add_argument(
+        "--version", type=int, choices=range(len(VERSIONS)), default=VERSIONS[-1].number
+    )
+    parser.add_argument("--workers", type=int, help="default: one for each core")
+    arguments = parser.parse_args()
+    env_id, missed = id_of("generalist", arguments.version), False
+    solved: Counter[str] = Counter()
+    played: Counter[str] = Counter()
     print("| `task_id` | Task | Budget | Most steps used | `val_train` | `val_unseen` |")
     print("|--:|---|--:|--:|--:|--:|")
-    with multiprocessing.Pool() as pool:
-        for task in manipgym.tasks(ENV_ID, task_ids=parser.parse_args().task_ids):
+    with multiprocessing.Pool(arguments.workers) as pool:
+        for task in manipgym.tasks(env_id, task_ids=arguments.task_ids):
             cells, used = [], [0]
             for split in SPLITS:
                 count = episode_count(task, split)
-                results = pool.starmap(play, [(split, task.task_id, n) for n in range(count)])
-                successes = [steps for succeeded, steps in results if succeeded]
+                jobs = [(env_id, split, task.task_id, number) for number in range(count)]
+                successes = [steps for succeeded, steps in pool.starmap(play, jobs) if succeeded]
                 missed |= len(successes) / count < (0.8 if task.is_mobile else 0.6)
                 cells.append(f"{len(successes)}/{count}")
                 used += successes
+                solved[split] += len(successes)
+                played[split] += count
             row = [task.task_id, f"`{task.name}`", task.max_steps, max(used), *cells]
             print("|", " | ".join(map(str, row)), "|", flush=True)
-    return int(missed)
+    print("| | All | | |", " | ".join(f"{solved[s]}/{played[s]}" for s in SPLITS), "|")
+    return int(missed or any(solved[split] < LEAST_OVERALL * played[split] for split in SPLITS))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from itertools import repeat
 import numpy as np
 
 from manipgym.envs.ebench.env import EBenchEnv
-from manipgym.experts.lift2 import plans, two_handed_plans
+from manipgym.experts.lift2 import plans, plans_v1
 from manipgym.experts.lift2.skills import Skills
 from manipgym.experts.lift2.two_handed import TwoHandedSkills
 from manipgym.experts.scripted import Expert
@@ -17,8 +17,8 @@ class Lift2Expert(Expert):
         super().__init__(env)
         task, self._controller = env.episode.task, env.episode.controller
         self._task_plan, kind = getattr(plans, task.name), Skills
-        if task.version.has_two_handed_experts and hasattr(two_handed_plans, task.name):
-            self._task_plan, kind = getattr(two_handed_plans, task.name), TwoHandedSkills
+        if task.version.has_two_handed_experts and hasattr(plans_v1, task.name):
+            self._task_plan, kind = getattr(plans_v1, task.name), TwoHandedSkills
         self._skills = kind(env.episode)
 
     def _plan(self) -> Iterator[np.ndarray]:

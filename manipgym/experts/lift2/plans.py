@@ -20,6 +20,8 @@ from manipgym.registry.ebench.dexterous import BEANS, COOKIES
 from manipgym.registry.ebench.long_horizon import BOTTLES, DETERGENTS, GROCERIES
 
 _LENGTHWISE, _CROSSWISE = (0, 180), (90, 270)
+LEANING = [turn(y=18 - 90) @ turn(z=yaw) for yaw in _CROSSWISE]
+"""The frame, by 18 degrees. Its picture faces the robot, and a long edge is down."""
 IN_THE_CASE = into("case", floor_m=0.004, yaws_deg=_LENGTHWISE, slack_m=0.02, over_m=-0.05)
 
 
@@ -139,8 +141,8 @@ def make_sandwich(skills: Skills) -> Steps:
         )
 
 
-def microwave(skills: Skills) -> Steps:
-    yield from skills.pull("right", "microwave", "door", -1.5, turning=True)
+def microwave(skills: Skills, open_rad: float = -1.5) -> Steps:
+    yield from skills.pull("right", "microwave", "door", open_rad, turning=True)
     skills.search.hand_turn = turn(y=25, z=-70)
     for name, y_m in (("egg_tart1", 0.035), ("egg_tart2", -0.035)):
         spot = skills.point_on("plate", (-0.035, y_m, 0.014))
@@ -194,17 +196,14 @@ def flip_cup_collect_cookies(skills: Skills) -> Steps:
     yield from one_by_one(skills, "right", COOKIES, "bowl", floor_m=0.04)
 
 
-def against_the_cup(skills: Skills) -> Destination:
-    lean_deg = 18
-    # The frame's picture faces the robot, and a long edge is down.
-    leaning = [turn(y=lean_deg - 90) @ turn(z=yaw) for yaw in _CROSSWISE]
-    spot = skills.point_on("cup", (-0.0375, 0, 0)) - (0.03, 0, 0)
-    return Destination([spot], leaning, 0.03 * UP)
-
-
 def frame_against_pen_holder(skills: Skills) -> Steps:
     skills.search.hand_turn = turn(y=45)
-    yield from skills.move("left", "frame", against_the_cup)
+
+    def before_the_cup(skills: Skills) -> Destination:
+        spot = skills.point_on("cup", (-0.0375, 0, 0)) - (0.03, 0, 0)
+        return Destination([spot], LEANING, 0.03 * UP)
+
+    yield from skills.move("left", "frame", before_the_cup)
 
 
 def install_gear(skills: Skills) -> Steps:

@@ -82,9 +82,12 @@ class Search:
         options = [
             (grip, rotation) for grip in grips for rotation in hand_turns(np.array(grip.axis))
         ]
+        bases = 5 if self.checker.is_solid else 2  # the chassis rules some out
         for grip, rotation in self._easiest_first(options, [rotation for _, rotation in options]):
             tips_on_it = rotations.pose_of(grip.point - FINGERTIP_X_M * rotation[:, 0], rotation)
-            for base in itertools.islice(configs_for(config, side, tips_on_it, self.max_x_m), 2):
+            for base in itertools.islice(
+                configs_for(config, side, tips_on_it, self.max_x_m), bases
+            ):
                 if grasp := self.deepest_grasp(base, side, tips_on_it, grip.width):
                     yield grasp
                     break

@@ -1,4 +1,5 @@
-"""Plans for the nine tasks that EBench's demonstrations do with two hands, from version 1 on."""
+"""The plans that version 1 replaces: nine with two hands, as in EBench's demonstrations, and two
+that allow for other shapes and for a solid robot."""
 
 import itertools
 
@@ -6,14 +7,19 @@ from manipgym.assets.models.appliances import DISHWASHER_RACK_Z_M
 from manipgym.assets.models.kit import X, round_grips, turn
 from manipgym.assets.models.prop import Grip
 from manipgym.experts.lift2 import plans
-from manipgym.experts.lift2.destinations import at, into, turns_of
+from manipgym.experts.lift2.destinations import UPRIGHT, at, into, turns_of
 from manipgym.experts.lift2.motion import Steps
 from manipgym.experts.lift2.two_handed import TwoHandedSkills
 from manipgym.experts.poses import UP
 from manipgym.registry.ebench.dexterous import BEANS, COOKIES
 from manipgym.registry.ebench.long_horizon import DETERGENTS, GROCERIES
 
-ANY_WAY_UP = [turn(y=tilt) @ turn(z=yaw) for tilt in (0, 45, 90, 135) for yaw in range(0, 360, 90)]
+_ANY_WAY_UP = [
+    turn(y=tilt) @ each
+    for tilt in (0, 45, 90, 135)
+    for each in turns_of(UPRIGHT, range(0, 360, 90))
+]
+_ROUND_THE_JAR = round_grips(0.069, 0.05)
 
 
 def detergent(skills: TwoHandedSkills) -> Steps:
@@ -28,7 +34,7 @@ def detergent(skills: TwoHandedSkills) -> Steps:
 def fruit(skills: TwoHandedSkills) -> Steps:
     for number, spot in enumerate(((0.035, 0), (-0.02, 0.03), (-0.02, -0.03)), start=1):
         inside = into(
-            "jug", [spot, (0, 0)], poses=ANY_WAY_UP, yaws_deg=range(0, 360, 45), slack_m=0.14
+            "jug", [spot, (0, 0)], poses=_ANY_WAY_UP, yaws_deg=range(0, 360, 45), slack_m=0.14
         )
         yield from skills.pass_on("right", f"apple{number}", inside)
         yield from skills.place(inside)
@@ -56,8 +62,11 @@ def flip_cup_collect_cookies(skills: TwoHandedSkills) -> Steps:
 
 def frame_against_pen_holder(skills: TwoHandedSkills) -> Steps:
     skills.search.hand_turn = turn(y=45)
-    yield from skills.pass_on("right", "frame", plans.against_the_cup)
-    yield from skills.place(plans.against_the_cup)
+    cup = skills.shapes["cup"]
+    spot = (cup.corners()[:, 0].min() - 0.034, cup.position[1], skills.surface_m)
+    against_the_cup = at(spot, turns=plans.LEANING, slack_m=0.004)
+    yield from skills.pass_on("right", "frame", against_the_cup)
+    yield from skills.place(against_the_cup)
 
 
 def dishwasher(skills: TwoHandedSkills) -> Steps:
@@ -67,18 +76,15 @@ def dishwasher(skills: TwoHandedSkills) -> Steps:
     skills.search.hand_turn = for_handle
     yield from skills.pull("right", "dishwasher", "door", 0.76, turning=False)
     skills.search.hand_turn, max_x_m = for_bowls, skills.search.max_x_m
-    skills.search.max_x_m = -0.05  # short of the open door
-    first, second = (
-        at(
-            skills.point_on("dishwasher", (-0.33, y_m, DISHWASHER_RACK_Z_M + 0.006)),
-            0.12 * UP,
-            slack_m=0.03,
-        )
-        for y_m in (-0.05, 0.12)
-    )
+    skills.search.max_x_m = -0.08  # short of the open door
+    spots = ((-0.33, y_m, DISHWASHER_RACK_Z_M + 0.006) for y_m in (-0.05, 0.12))
+    first, second = (at(skills.point_on("dishwasher", s), 0.12 * UP, slack_m=0.03) for s in spots)
     yield from skills.switch_to("left")
     yield from skills.place(first)
-    yield from skills.move("left", "bowl2", second)
+    skills.search.max_x_m = max_x_m  # with the right arm at this bowl, the base is beside the door
+    yield from skills.pick("right", "bowl2", second)
+    skills.search.max_x_m = -0.08
+    yield from skills.place(second)
     skills.search.hand_turn, skills.search.max_x_m = for_handle, max_x_m
     yield from skills.pull("right", "dishwasher", "door", 0.005, turning=False)
 
@@ -95,7 +101,7 @@ def collect_coffee_beans(skills: TwoHandedSkills) -> Steps:
     for_jar, surface_m = turn(y=25, z=-45), skills.surface_m
     back = at(skills.shapes["jar"].position, 0.015 * UP)
     skills.search.hand_turn = for_jar
-    yield from skills.hold("left", "jar", round_grips(0.069, 0.05))
+    yield from skills.hold("left", "jar", _ROUND_THE_JAR)
     below_the_edge = at((0.385, 0.1, surface_m - 0.04), 0.06 * UP)
     yield from skills.bring(below_the_edge)
     skills.search.hand_turn = turn(y=55, z=40)
@@ -108,7 +114,7 @@ def collect_coffee_beans(skills: TwoHandedSkills) -> Steps:
         skills.search.hand_turn = turn(y=70, z=-30)
         yield from plans.one_by_one(skills, "left", BEANS, "jar", floor_m=0.085)
         skills.search.hand_turn = for_jar
-        yield from skills.hold("left", "jar", round_grips(0.069, 0.05))
+        yield from skills.hold("left", "jar", _ROUND_THE_JAR)
     skills.search.hand_turn = for_jar
     yield from skills.place(at((0.49, 0.02, surface_m), 0.015 * UP))
     skills.search.hand_turn = turn(y=55, z=40)
@@ -132,3 +138,18 @@ def put_glass_in_glassbox(skills: TwoHandedSkills) -> Steps:
     yield from skills.switch_to("left")
     yield from skills.place(plans.IN_THE_CASE)
     yield from plans.shut_case(skills)
+
+
+def pen(skills: TwoHandedSkills) -> Steps:
+    """Round the holder's wall, since a pen that stays standing in the middle leaves no room."""
+    skills.search.hand_turn = turn(y=50)
+    spots = [(0.022 * x, 0.022 * y) for x, y, _ in (turn(z=yaw) @ X for yaw in range(0, 360, 45))]
+    on_end = (turn(y=90), turn(y=-90))
+    inside = into("holder", spots, poses=on_end, yaws_deg=range(0, 360, 45), slack_m=0.04)
+    for side, name in (("left", "pen1"), ("left", "pen2"), ("right", "pen3")):
+        yield from skills.move(side, name, inside)
+
+
+def microwave(skills: TwoHandedSkills) -> Steps:
+    """Any wider open, and the handle is out of reach from where the table stops the base."""
+    return plans.microwave(skills, open_rad=-1.35)
