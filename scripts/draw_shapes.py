@@ -12,7 +12,7 @@ from manipgym.registry.ebench.task import EBenchTask, Item
 from manipgym.reports.sheets import captioned
 
 ENV_ID = "EBench-Generalist-v1"
-SIDE, KINDS_IN_A_ROW = 128, 3
+SIDE, KINDS_IN_A_ROW = 136, 3
 HIDDEN_GROUP = 3
 # Episodes 0 and 1 of a split have its two shapes.
 EPISODES = [(split, number) for split in ("val_train", "val_unseen") for number in (0, 1)]
@@ -43,9 +43,9 @@ def main(docs: Path) -> None:
     strips = [
         np.hstack(
             [
-                captioned(close_up(*example, split, number), f"{kind}, {word}")
+                captioned(close_up(*example, split, number), word)
                 for (split, number), word in zip(
-                    EPISODES, ["seen"] * 2 + ["unseen"] * 2, strict=True
+                    EPISODES, (f"{kind}, seen", "seen", "unseen", "unseen"), strict=True
                 )
             ]
         )

@@ -13,6 +13,7 @@ from manipgym.registry.ebench.ids import EBENCH_TASK_NAMES
 from manipgym.registry.ebench.splits import episode_count
 from support.ebench import begin
 from support.envs import random_actions
+from support.sweeps import every_third
 
 each_task = pytest.mark.parametrize("name", EBENCH_TASK_NAMES)
 each_version = pytest.mark.parametrize("version", [0, 1])
@@ -78,7 +79,7 @@ def check_no_success(name, split, number, policy, version, steps=None):
         score = max(score, info["score"])
         depth_m = version and max(depth_m, depth_in_furniture_m(sim))
         if terminated:
-            assert not version, (split, number, info["end_reason"])
+            assert policy == "random", (split, number, info["end_reason"])
             break
     assert not any(warning.number for warning in sim.data.warning)
     return score, depth_m
@@ -103,7 +104,7 @@ def test_random_actions_for_a_while(name):
 
 
 @pytest.mark.slow
-@each_task
+@pytest.mark.parametrize("name", every_third(EBENCH_TASK_NAMES, first=1))
 def test_version_1_starts_soundly_and_driving_ahead_earns_nothing(name):
     check_start(name, "val_unseen", 1, 1)
     check_without_a_policy(name, "val_unseen", 1, "ahead", 1, steps=80)

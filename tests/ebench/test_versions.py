@@ -54,7 +54,7 @@ def test_recordings_of_two_versions_never_share_a_folder(tmp_path):
     assert not (tmp_path / "both").exists()
 
 
-@pytest.mark.slow
+@pytest.mark.sweep
 def test_runs_of_two_versions_are_never_pooled(tmp_path):
     options = {"split": "val_train", "episodes": 1, "max_steps": 2, "videos": 0}
     old, new = (manipgym.evaluate(i, "random", tmp_path / i, **options) for i in IDS)
