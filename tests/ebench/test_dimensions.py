@@ -28,7 +28,9 @@ def test_all_means_seven_on_version_1_and_four_on_version_0():
 
 @pytest.mark.parametrize(("pose", "distance_rad"), [(1, 0.1), (100, 0.1), (101, 0.2), (500, 0.5)])
 def test_robot_starts_each_arm_that_far_from_home(pose, distance_rad):
-    env = EBenchInterface(begin("soap_to_dish", version=1, perturb=f"robot={pose}", image_size=8))
+    env = EBenchInterface(
+        begin("soap_to_dish", version=1, perturb=f"robot={pose}", cameras="left", image_size=8)
+    )
     arms = [env.unwrapped.episode.joints[arm] for arm in robot.ARMS.values()]
     start = np.array(arms)
     assert np.linalg.norm(start, axis=1) == pytest.approx([distance_rad] * 2, abs=1e-3)
