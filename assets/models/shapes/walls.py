@@ -60,7 +60,8 @@ def hollow(section: Section, outer: Points, paint: Paint, wall: float = WALL_M) 
     lean_rad = math.atan2(outer[1][0] - base, outer[1][1])
     foot = (base, min(WALL_LIFT_M, wall * (1 - math.sin(lean_rad))))
     bands = itertools.pairwise((foot, *outer[1:]))
-    return parts + floor + tuple(_stave(*s, wall) for band in bands for s in _sides(section, *band))
+    sides = (side for band in bands for side in _sides(section, *band))
+    return parts + floor + tuple(_stave(*side, wall, section.sides) for side in sides)
 
 
 def grips_on_rim(section: Section, outer: Points) -> tuple[Grip, ...]:
@@ -100,10 +101,14 @@ def _sides(
     return sides
 
 
-def _stave(foot: np.ndarray, axes: np.ndarray, outline: Points, height: float, wall: float) -> Part:
-    _, up, out = axes.T
+def _stave(
+    foot: np.ndarray, axes: np.ndarray, outline: Points, height: float, wall: float, sides: int
+) -> Part:
+    """A box collides faster, and will do unless its corners would jut out at the narrow end."""
+    along, up, out = axes.T
     (left, _), (right, _), (top_right, _), (top_left, _) = outline
-    if max(abs(top_left - left), abs(top_right - right)) > _SAME_WIDTH_M:
+    if sides < SOLID_SIDES and abs(top_right - right) > _SAME_WIDTH_M:
         return Part(Prism(outline, wall), None, True, foot - wall * out, axes)
-    size = max(right - left, top_right - top_left), height, wall
-    return Part(Cuboid(size), None, True, foot + height / 2 * up - wall / 2 * out, axes)
+    left, right = min(left, top_left), max(right, top_right)
+    middle = foot + (left + right) / 2 * along + height / 2 * up - wall / 2 * out
+    return Part(Cuboid((right - left, height, wall)), None, True, middle, axes)
