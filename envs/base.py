@@ -28,6 +28,7 @@ from manipgym.envs.render.cameras import Cameras, Size
 from manipgym.envs.render.interface import Mount
 from manipgym.envs.render.own_cameras import CameraRequest
 from manipgym.envs.render.point_cloud import PointCloud
+from manipgym.envs.sim import releases
 from manipgym.envs.sim.model_edits import Edits, edits_between
 from manipgym.envs.snapshot import Snapshot, checked
 from manipgym.envs.spec import RobotSpec, VectorSpec
@@ -104,6 +105,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         hard_reset: bool = False,
         perturb: PerturbationRequest | None = None,
     ) -> None:
+        releases.warn_once()
         self.env_id = env_id
         self._perturb = read_request(perturb, self.dimensions)
         self.obs_type = choices.choose("obs_type", obs_type, OBS_TYPES)
@@ -284,7 +286,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         return self._is_observed or any(hook.needs_observations for hook in self._hooks)
 
     def _info(self, episode: Episode) -> dict[str, Any]:
-        info = episode.info()
+        info = episode.info() | releases.INFO
         if self.reward_type == "dense":
             info["progress"] = float(episode.progress())
         return info

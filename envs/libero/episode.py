@@ -12,6 +12,7 @@ from manipgym._util.arrays import finite_array
 from manipgym.envs.episode import Episode
 from manipgym.envs.events.subjects import GoalPart, Hand
 from manipgym.envs.libero import panda
+from manipgym.envs.libero.gentle_settling import gently
 from manipgym.envs.libero.goal import Goal, joints_of, kind_of
 from manipgym.envs.libero.pack_policy import PackPolicy
 from manipgym.envs.libero.perturbing import (
@@ -128,7 +129,8 @@ class LiberoEpisode(Episode):
         if init_state != SAMPLED:
             self.load_row(self._composed.start_states()[init_state], lacks_distractors=True)
         park_distractors(self.sim, self.perturbations.distractors or 0)
-        self.loop.run(_SETTLING[:-1])
+        with gently(self.sim.model, self.sim.data):
+            self.loop.run(_SETTLING[:-1])
         self._act(_SETTLING[-1], "relative")
         self.rearrange()
 

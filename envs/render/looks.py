@@ -5,7 +5,7 @@ import warnings
 import mujoco
 import numpy as np
 
-from manipgym.envs.sim.model_edits import changes, check_edit, read
+from manipgym.envs.sim.model_edits import PROJECTION, changes, check_edit, read
 
 SHAPE_FIELDS = (
     *(
@@ -34,7 +34,7 @@ _LIMITED = ("geom_type", "site_type", "geom_matid", "site_matid", LIGHT_KIND)
 _NOT_DRAWN = {
     "mat_texid": "Textures are not in the model. Give geom_matid another material",
     "geom_dataid": "Meshes are drawn from their files. Edit geom_type, or hide the geom",
-    "cam_orthographic": "Cameras have perspective. Narrow cam_fovy from further away",
+    PROJECTION: "Cameras have perspective. Narrow cam_fovy from further away",
     "cam_intrinsic": "The principal point stays in the middle. Turn the camera",
     "vis.map.zfar": "Cameras see all the way. Hide the geoms that are far off",
 }

@@ -13,6 +13,7 @@ from manipgym.assets.blob import Blob, sha256
 from manipgym.assets.cache import Arrays, mapped_arrays
 
 MUJOCO_CACHE_BYTES = 8 << 20
+_READS_RAW_TEXTURES = mujoco.mj_version() < 3_012_000
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,8 @@ def contents_for(root: Element, files: Mapping[str, Blob]) -> dict[str, bytes]:
     contents = {}
     for asset in root.iterfind("asset/*[@file]"):
         blob = files[asset.attrib["file"]]
-        if blob.lasting and blob.suffix == ".png" and asset.get("nchannel", "3") == "3":
+        is_large_picture = blob.lasting and blob.suffix == ".png"
+        if _READS_RAW_TEXTURES and is_large_picture and asset.get("nchannel", "3") == "3":
             picture = Asset("texture", (("file", blob.file_name), ("type", "2d")), blob)
             asset.attrib.update(file=f"{blob.digest}.rgb", content_type="image/vnd.mujoco.texture")
             contents[f"{blob.digest}.rgb"] = decode(picture, _raw_file, "raw1")["file"].tobytes()

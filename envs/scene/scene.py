@@ -133,9 +133,7 @@ class Scene:
         return ElementTree.fromstring(self.full_xml).findall("asset/texture")
 
     def _compile(self, root: Element) -> mujoco.MjModel:
-        if hasattr(mujoco, "mjtColorSpace"):  # from 3.3.3, sRGB-tagged files come out darker
-            for texture in root.iterfind("asset/texture"):
-                texture.set("colorspace", "linear")
+        _state_old_defaults(root)
         contents = contents_for(root, self._files)
         return mujoco.MjModel.from_xml_string(ElementTree.tostring(root, "unicode"), contents)
 
@@ -167,6 +165,15 @@ class Scene:
         }
         skies = (asset for asset in assets.values() if asset.get("type", "") == "skybox")
         return by_material, next(skies, None)
+
+
+def _state_old_defaults(root: Element) -> None:
+    """Those of MuJoCo 3.3.2 that later releases have changed."""
+    if hasattr(mujoco, "mjtColorSpace"):  # from 3.3.3, sRGB-tagged files come out darker
+        for texture in root.iterfind("asset/texture"):
+            texture.set("colorspace", "linear")
+    root.insert(0, ElementTree.fromstring('<option><flag multiccd="disable"/></option>'))
+    root.insert(0, ElementTree.fromstring('<visual><headlight active="1"/></visual>'))
 
 
 def _name_geoms(root: Element) -> None:

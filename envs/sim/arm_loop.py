@@ -8,7 +8,7 @@ import numpy as np
 
 from manipgym.envs.jit.kernels import call_c, inner_kernel, kernel
 from manipgym.envs.jit.vectors import copy
-from manipgym.envs.sim import joint_pd, osc, stability
+from manipgym.envs.sim import joint_pd, osc, releases, stability
 from manipgym.envs.sim.library import function_address
 from manipgym.envs.sim.osc import JOINTS
 from manipgym.envs.sim.simulation import Simulation, update_observed
@@ -41,6 +41,7 @@ class _Engine(NamedTuple):
     bias_forces: np.ndarray
     passive_forces: np.ndarray
     sparse_mass: np.ndarray
+    mass_places: np.ndarray
     site_position: np.ndarray
     site_rotation: np.ndarray
     site_jacobian: np.ndarray
@@ -66,6 +67,7 @@ class ArmLoop(Stateful):
         """The robot's positions and speeds after that substep, whose poses are from before it."""
         self._reading_is_held = False
         model, data, site = sim.model, sim.data, sim.model.site(grip_site).id
+        sparse_mass, mass_places = releases.chain_mass(data, JOINTS)
         self._engine = _Engine(
             step1=function_address("mj_step1"),
             step2=function_address("mj_step2"),
@@ -80,7 +82,8 @@ class ArmLoop(Stateful):
             joint_range=model.jnt_range,
             bias_forces=data.qfrc_bias,
             passive_forces=data.qfrc_passive,
-            sparse_mass=data.qM,
+            sparse_mass=sparse_mass,
+            mass_places=mass_places,
             site_position=data.site_xpos[site],
             site_rotation=data.site_xmat[site],
             site_jacobian=np.zeros((6, model.nv)),
@@ -203,11 +206,9 @@ def _read(engine: _Engine, arm: Any) -> None:
     copy(engine.site_position, arm.position)
     copy(engine.qpos, arm.joints)
     copy(engine.qvel, arm.joint_speeds)
-    # MuJoCo stores each joint's entry with itself, and then with its ancestors.
     for joint in range(JOINTS):
-        for other in range(joint + 1):
-            entry = engine.sparse_mass[joint * (joint + 1) // 2 + joint - other]
-            arm.mass[joint, other] = arm.mass[other, joint] = entry
+        for other in range(JOINTS):
+            arm.mass[joint, other] = engine.sparse_mass[engine.mass_places[joint, other]]
 
 
 @inner_kernel

@@ -23,7 +23,8 @@ _CHOICES: dict[str, Sequence[int]] = {
     **dict.fromkeys(("cam_mode", "light_mode"), range(len(mujoco.mjtCamLight.__members__))),
 }
 _FREE_INTEGERS = ("_group", "_contype", "_conaffinity", "_priority", "_sameframe")
-_UNREAD_INTEGERS = ("_texid", "cam_orthographic", "cam_resolution")
+PROJECTION = "cam_projection" if hasattr(mujoco.MjModel, "cam_projection") else "cam_orthographic"
+_UNREAD_INTEGERS = ("_texid", PROJECTION, "cam_resolution")
 
 
 @functools.cache

@@ -12,8 +12,10 @@ from manipgym.assets.pack import open_pack
 from manipgym.assets.pro_files import PRO_ASSETS
 from manipgym.assets.task_data import LIBERO_PLUS_TASKS, Bundle
 from manipgym.commands import terminal
+from manipgym.envs import mujoco
 from manipgym.envs.render import gl_context
 from manipgym.envs.render.choice import resolve_renderer
+from manipgym.envs.sim import releases
 from manipgym.registry.libero.pro_data import OFFSET_TASKS, PRO_TASKS
 
 _PACKAGES = ("mujoco", "gymnasium", "numpy", "numba")
@@ -29,6 +31,7 @@ def doctor() -> dict[str, str]:
         "manipgym": manipgym.__version__,
         "python": f"{platform.python_version()} on {platform.system()} {platform.machine()}",
         **{package: importlib.metadata.version(package) for package in _PACKAGES},
+        "scores": "comparable" if releases.IS_COMPARABLE else releases.caveat(mujoco.__version__),
         "cache": str(settings.cache_folder()),
         "sources": _or_fault(lambda: ", ".join(settings.allowed_sources()) or "none"),
         **data_report(),

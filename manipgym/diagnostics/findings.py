@@ -7,6 +7,8 @@ import numpy as np
 from manipgym._util.statistics import Bootstrap
 from manipgym.diagnostics.metrics import METRICS
 from manipgym.diagnostics.tally import Tally, summary_of
+from manipgym.envs import mujoco
+from manipgym.envs.sim import releases
 
 ENOUGH_ROLLOUTS = 32
 _LEAST_FOR_A_WINNER = 4  # rollouts in which the metric has a value
@@ -54,5 +56,6 @@ def cautions(facts: list[dict[str, Any]], is_simulated: bool) -> list[str]:
         f"{stand_ins} of the rollouts use stand-ins for LIBERO-plus's asset pack.": stand_ins > 0,
         "The dataset cannot be simulated, so there are no masks of robot and objects and no "
         "branches, and its codec's noise may count as motion.": not is_simulated,
+        releases.caveat(mujoco.__version__): is_simulated and not releases.IS_COMPARABLE,
     }
     return [text for text, applies in applying.items() if applies]

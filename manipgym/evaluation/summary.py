@@ -7,6 +7,7 @@ from typing import Any
 
 from manipgym._util import choices
 from manipgym.envs.libero import panda
+from manipgym.envs.sim import releases
 from manipgym.evaluation.explanation import explanation_of
 from manipgym.evaluation.fidelity import under_model
 from manipgym.evaluation.folder import FORMAT_VERSION, Record, Run
@@ -94,6 +95,8 @@ def gap_text(gap: dict[str, Any]) -> str:
 
 def simulation_cautions(settings: Settings, records: list[Record]) -> Iterator[str]:
     """Where the episodes themselves are not the benchmark's."""
+    if not releases.is_comparable(settings.mujoco_version):
+        yield releases.caveat(settings.mujoco_version)
     names = dict.fromkeys(map(_benchmark_name, settings.ids))
     yield from filter(None, (results_named(name).caveat for name in names))
     if stand_ins := sum(not record.get("exact_assets", True) for record in records):

@@ -201,7 +201,7 @@ def test_a_new_upload_keeps_the_scenes_own_textures(scene, opengl):
         ("geom_dataid", -1, pytest.warns),
         ("stat.extent", 0, pytest.raises),
         ("vis.map.zfar", 1, pytest.warns),
-        ("cam_orthographic", 1, pytest.warns),
+        (model_edits.PROJECTION, 1, pytest.warns),
         ("cam_intrinsic", 0.01, pytest.warns),
     ],
 )

@@ -9,6 +9,7 @@ from manipgym.envs import mujoco
 from manipgym.envs.jit import rotations
 from manipgym.envs.libero import panda
 from manipgym.envs.libero.episode import LiberoEpisode
+from manipgym.envs.sim.releases import chain_mass
 from manipgym.envs.spec import MAX_STEP_M, MAX_TURN_RAD
 from manipgym.experts.poses import error_between, pose_of_body
 
@@ -80,11 +81,10 @@ class Hand:
     def _joints_after(self, twist: np.ndarray) -> np.ndarray:
         """Targets that push the hand as operational-space control would, for a move and a turn."""
         model, data = self._sim.model, self._sim.data
-        jacobian, mass = np.empty((6, model.nv)), np.empty((model.nv, model.nv))
+        jacobian = np.empty((6, model.nv))
         mujoco.mj_jacSite(model, data, jacobian[:3], jacobian[3:], self._site.id)
-        mujoco.mj_fullM(model, mass, data.qM)
         jacobian, joints = jacobian[:, panda.ARM], data.qpos[panda.ARM]
-        mobility = np.linalg.solve(mass[panda.ARM, panda.ARM], jacobian.T)
+        mobility = np.linalg.solve(np.take(*chain_mass(data, len(joints))), jacobian.T)
         homing = _HOMING * (self._home_joints - joints)
         inverse_inertia = jacobian @ mobility + 1e-4 * np.eye(6)  # damped, for a stretched arm
         force = np.linalg.solve(inverse_inertia, twist - jacobian @ homing)
