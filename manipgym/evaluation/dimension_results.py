@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from manipgym.evaluation.ebench_results import EBenchResults
 from manipgym.evaluation.folder import Record
 from manipgym.evaluation.libero_results import leaderboard, leaderboard_row
-from manipgym.evaluation.results import Figures, Table, grouped
+from manipgym.evaluation.results import Figures, grouped
+from manipgym.reports.tables import Table
 
 
 class DimensionResults(EBenchResults):

@@ -28,7 +28,7 @@ def replay_words(
         name: getattr(settings, name) for name in ("protocol", "seed", "max_steps", "chunk_steps")
     }
     options |= {name: settings.keywords.get(name) for name in ENV_KEYWORDS}
-    options |= {"task_ids": job.task_id, "split": job.split, "episodes": job.episode + 1}
+    options |= {"task_ids": job.task_id, "split": job.env_split, "episodes": job.episode + 1}
     options |= {"perturb": record["perturb"], "out": "replay"}
     words = ["manipgym", "evaluate", *place, "--policy", policy_name(policy)]
     if arguments := read_policy_args(policy_args or {}):
