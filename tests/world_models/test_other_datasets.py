@@ -130,7 +130,13 @@ def test_exported_predictions_score_as_they_did(tmp_path, is_latent):
     data = write_dataset(tmp_path / "data", "v3.0", "video", "action")
     model = manipgym.diagnostics.Broken(samples=1 if is_latent else 2)
     model = InLatents(model.predict) if is_latent else model
-    options = {"rollouts": 3, "horizon": 3, "stride": 2, "export_worldproof": True}
+    options = {
+        "rollouts": 3,
+        "horizon": 3,
+        "stride": 2,
+        "image_size": 32,
+        "export_worldproof": True,
+    }
     first = manipgym.diagnose(data, model, tmp_path / "first", **options)
     again = manipgym.diagnose(folder := tmp_path / "first/worldproof", "stored", tmp_path / "again")
     assert [each["summary"] for each in again["rollouts"]] == [
