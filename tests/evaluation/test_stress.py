@@ -12,7 +12,8 @@ from manipgym.envs.perturb.perturbations import DIMENSIONS, Perturbations
 from manipgym.evaluation.plan import Job, chance
 from manipgym.robustness.axes import AXES, axes_named, perturb_text
 from manipgym.robustness.search import Search
-from support.envs import make
+from manipgym.robustness.trials import stored_test
+from support.envs import DATA, make
 from support.policies import records_in
 
 STARTS = [Job("Libero-Goal-v0", "", task, episode) for episode in range(40) for task in range(10)]
@@ -151,3 +152,13 @@ def test_a_policy_that_solves_nothing(run):
     )
     assert "budget must be 18 or more" in run(f"{line} --budget 5", status=1)
     assert "nothing to break" in run(f"{line} --budget 20")
+
+
+def test_a_test_of_format_1_opens():
+    settings, records = stored_test(DATA / "stress_format_1")
+    assert (settings.policy, settings.task_ids) == (
+        "examples.pixel_policy:Policy",
+        [0, 1, 2, 4, 7, 8],
+    )
+    assert [trial.perturb for trial in records] == [row["perturb"] for row in records.values()]
+    assert len(records) == 2
