@@ -47,8 +47,6 @@ class CollisionChecker:
         self._carried: dict[str, str] = {}
         self._ignored: set[str] = set()
         self.is_solid = episode.task.version.is_solid
-        is_box = model.geom_type == mujoco.mjtGeom.mjGEOM_BOX
-        self._half_thickness_m = np.where(is_box, model.geom_size.min(axis=1), np.inf)
         owners = [model.body(body).name.partition("_link")[0] for body in model.geom_bodyid]
         self._arms = np.array([SIDES.index(name) + 1 if name in SIDES else 0 for name in owners])
         self.kept: tuple[Load, float] | None = None
@@ -99,18 +97,23 @@ class CollisionChecker:
             data.joint(name).qpos = [*pose[:3, 3], *rotations.quaternion_of(pose[:3, :3])]
         mujoco.mj_kinematics(self._model, data)
         mujoco.mj_collision(self._model, data)
-        gaps_m = data.contact.dist
-        if self.is_solid and len(gaps_m):
-            gaps_m = gaps_m[self._matter(gaps_m, *data.contact.geom.T)]
-        return float(gaps_m.min(initial=FAR_M))
+        if self.is_solid:
+            return self._least_gap_m()
+        return float(data.contact.dist.min(initial=FAR_M))
 
-    def _matter(self, gaps_m: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        # An arm needs no margin from its own parts.
-        is_own = (self._arms[first] == self._arms[second]) & (self._arms[first] > 0)
-        # With a margin, MuJoCo gives some boxes that are apart an overlap that cannot be.
-        radii_m, thin_m = self._model.geom_rbound, self._half_thickness_m
-        deepest_m = np.minimum(thin_m[first] + radii_m[second], thin_m[second] + radii_m[first])
-        return ~(is_own & (gaps_m > 0)) & (gaps_m >= -deepest_m)
+    def _least_gap_m(self) -> float:
+        """Of the contacts that have been found, for a solid robot."""
+        least_m, gaps_m, pairs = FAR_M, self._data.contact.dist, self._data.contact.geom
+        for index in gaps_m.argsort():
+            gap_m, (first, second) = gaps_m[index], pairs[index]
+            if gap_m >= least_m or least_m < -FAR_M / 2:
+                break
+            if gap_m < 0:  # with a margin, MuJoCo finds overlaps between some boxes that are apart
+                gap_m = mujoco.mj_geomDistance(self._model, self._data, first, second, FAR_M, None)
+            # An arm needs no margin from its own parts.
+            if gap_m < 0 or not self._arms[first] == self._arms[second] > 0:
+                least_m = min(least_m, gap_m)
+        return float(least_m)
 
     def furthest_x_m(self, limit_m: float) -> float:
         """How far ahead the chassis can drive from its start, wherever the arms are."""

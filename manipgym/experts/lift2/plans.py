@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -170,13 +171,19 @@ def shop(skills: Skills) -> Steps:
 
 
 def one_by_one(
-    skills: Skills, side: str, names: tuple[str, ...], target: str, floor_m: float
+    skills: Skills,
+    side: str,
+    names: tuple[str, ...],
+    target: str,
+    floor_m: float,
+    spots_m: Sequence[tuple[float, float]] = ((0, 0),),
 ) -> Steps:
     """Things that lie close together: one that cannot be grasped, or misses, has another turn."""
-    destination = into(
-        target, floor_m=floor_m, poses=tumbled(25), yaws_deg=range(0, 360, 30), over_m=0.012
-    )
-    for name in names * 3:
+    poses, yaws_deg = tumbled(25), range(0, 360, 30)
+    for name, spot in zip(names * 3, itertools.cycle(spots_m)):
+        destination = into(
+            target, [spot], floor_m=floor_m, poses=poses, yaws_deg=yaws_deg, over_m=0.012
+        )
         if not skills.is_in(name, target):
             with contextlib.suppress(NoWayError):
                 yield from skills.move(side, name, destination, lift_m=0.03)

@@ -19,7 +19,6 @@ _ANY_WAY_UP = [
     for tilt in (0, 45, 90, 135)
     for each in turns_of(UPRIGHT, range(0, 360, 90))
 ]
-_ROUND_THE_JAR = round_grips(0.069, 0.05)
 
 
 def detergent(skills: TwoHandedSkills) -> Steps:
@@ -46,7 +45,7 @@ def shop(skills: TwoHandedSkills) -> Steps:
     skills.search.hand_turn = turn(y=55)
     for name, (y_m, x_m) in zip(GROCERIES, spots, strict=True):
         on_belt = at((x_m, y_m, skills.surface_m))
-        yield from skills.pass_on("right", name, on_belt, y_m=-0.05)  # over the scanner
+        yield from skills.pass_on("right", name, on_belt, base_m=(0, -0.05))  # over the scanner
         yield from skills.place(on_belt)
 
 
@@ -57,7 +56,8 @@ def flip_cup_collect_cookies(skills: TwoHandedSkills) -> Steps:
     yield from skills.pass_on("left", "cup", mouth_up)
     yield from skills.place(mouth_up)
     skills.search.hand_turn = turn(y=70)
-    yield from plans.one_by_one(skills, "right", COOKIES, "bowl", floor_m=0.04)
+    sides = ((-0.014, 0), (0.014, 0))  # in one pile, the last would stand above the rim
+    yield from plans.one_by_one(skills, "right", COOKIES, "bowl", floor_m=0.04, spots_m=sides)
 
 
 def frame_against_pen_holder(skills: TwoHandedSkills) -> Steps:
@@ -98,26 +98,28 @@ def peg_in_hole(skills: TwoHandedSkills) -> Steps:
 
 
 def collect_coffee_beans(skills: TwoHandedSkills) -> Steps:
-    for_jar, surface_m = turn(y=25, z=-45), skills.surface_m
+    for_left, for_right, for_jar = turn(y=70, z=-30), turn(y=55, z=40), turn(y=25, z=-45)
     back = at(skills.shapes["jar"].position, 0.015 * UP)
-    skills.search.hand_turn = for_jar
-    yield from skills.hold("left", "jar", _ROUND_THE_JAR)
-    below_the_edge = at((0.385, 0.1, surface_m - 0.04), 0.06 * UP)
-    yield from skills.bring(below_the_edge)
-    skills.search.hand_turn = turn(y=55, z=40)
+
+    def hold_jar() -> Steps:
+        # Gently, or the fingers can shoot it away between them.
+        skills.search.hand_turn, skills.closed_m["left"] = for_jar, 0.045
+        yield from skills.hold("left", "jar", round_grips(0.069, 0.05))
+
+    yield from hold_jar()
+    yield from skills.bring(at((0.385, 0.1, skills.surface_m - 0.04), 0.06 * UP))  # off the edge
+    skills.search.hand_turn = for_right
     yield from plans.one_by_one(skills, "right", BEANS, "jar", floor_m=0.085)
+    skills.search.hand_turn = for_jar
     yield from skills.switch_to("left")
     if not all(skills.is_in(name, "jar") for name in BEANS):
         # The head keeps the right arm from those furthest to the left.
-        skills.search.hand_turn = for_jar
         yield from skills.place(back)
-        skills.search.hand_turn = turn(y=70, z=-30)
+        skills.search.hand_turn, skills.closed_m["left"] = for_left, skills.closed_m["right"]
         yield from plans.one_by_one(skills, "left", BEANS, "jar", floor_m=0.085)
-        skills.search.hand_turn = for_jar
-        yield from skills.hold("left", "jar", _ROUND_THE_JAR)
-    skills.search.hand_turn = for_jar
-    yield from skills.place(at((0.49, 0.02, surface_m), 0.015 * UP))
-    skills.search.hand_turn = turn(y=55, z=40)
+        yield from hold_jar()
+    yield from skills.place(at((0.49, 0.02, skills.surface_m), 0.015 * UP))
+    skills.search.hand_turn = for_right
     yield from skills.move("right", "lid", into("jar", floor_m=0.09), lift_m=0.03)
 
 

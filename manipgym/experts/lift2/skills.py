@@ -59,6 +59,8 @@ class Skills:
             self._checker, self._checker.furthest_x_m(max_x_m) if task.is_mobile else None
         )
         self._side, self._holding = SIDES[0], dict.fromkeys(SIDES, "")
+        self.closed_m = dict.fromkeys(SIDES, 2 * SQUEEZING_M)
+        """The opening that each hand is told to close to. A wider one squeezes less."""
 
     @property
     def _held(self) -> str:
@@ -85,7 +87,7 @@ class Skills:
             start, goal = (with_opening(end, side, self._opening_m()) for end in (start, goal))
         for stop in self.search.route(start, goal, side, load):
             if load:
-                stop = with_opening(stop, side, 2 * SQUEEZING_M)
+                stop = with_opening(stop, side, self.closed_m[side])
             yield from self.motion.go(stop)
 
     def stow(self, side: str) -> Steps:
@@ -279,7 +281,7 @@ class Skills:
         yield from self.reach(self._side, grasp.before)
         yield from self.motion.slide_to(self._side, grasp.at)
         yield from self.motion.wait(0.1)
-        yield from self.motion.set_opening(self._side, 2 * SQUEEZING_M)
+        yield from self.motion.set_opening(self._side, self.closed_m[self._side])
         yield from self.motion.wait(0.1)
 
     def _landing_of_held(self, destination: Destination) -> Landing | None:

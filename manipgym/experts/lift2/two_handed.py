@@ -7,7 +7,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from manipgym.assets.models.prop import Grip
-from manipgym.envs.ebench.targeting import SQUEEZING_M
 from manipgym.experts.lift2.collisions import Load
 from manipgym.experts.lift2.configurations import Configuration, other_side, with_arm, with_opening
 from manipgym.experts.lift2.grips import grips_all_over
@@ -18,6 +17,8 @@ from manipgym.experts.lift2.skills import Skills, Where
 from manipgym.experts.poses import UP
 from manipgym.experts.scripted import required
 
+Place = tuple[float, float]
+"""In the world's x and y."""
 _HANDOVERS_TRIED, _SURFACE_POINTS = 8, 500
 _HELD_UP_M = 0.015
 _LOWEST_MEETING_M, _OVER_SURFACE_M = 0.78, 0.08
@@ -42,21 +43,21 @@ class TwoHandedSkills(Skills):
         yield from self._use(side)
 
     def pass_on(
-        self, giver: str, name: str, where: Where, lift_m: float = 0.05, y_m: float | None = None
+        self, giver: str, name: str, where: Where, lift_m: float = 0.05, base_m: Place | None = None
     ) -> Steps:
         """Pick it up, and hand it over in a way that will suit the destination.
 
-        The hands meet in front of the robot, which first drives to `y_m` if that is given.
+        The hands meet in front of the robot, which first drives to `base_m` if that is given.
         """
         destination = where(self)
 
         def excess_m(grasp: Grasp) -> float:
             held = self._as_held(self._load(name, grasp.at), grasp.width_m)
-            return self._best_handover(grasp.at, held, destination, y_m)[0]
+            return self._best_handover(grasp.at, held, destination, base_m)[0]
 
         yield from self._pick(giver, name, self.shapes[name].grips, excess_m, lift_m)
         self._sync()
-        _, best = self._best_handover(self.motion.targets, self._now_held(), destination, y_m)
+        _, best = self._best_handover(self.motion.targets, self._now_held(), destination, base_m)
         handover = required(best, f"way to hand over {name}")
         yield from self.reach(giver, handover.offer)
         yield from self.motion.wait(0.1)
@@ -67,7 +68,9 @@ class TwoHandedSkills(Skills):
         yield from self._use(other_side(giver))
         grasp = (again or handover).grasp
         # The giver goes on squeezing.
-        before, at = (with_opening(end, giver, 2 * SQUEEZING_M) for end in (grasp.before, grasp.at))
+        before, at = (
+            with_opening(end, giver, self.closed_m[giver]) for end in (grasp.before, grasp.at)
+        )
         yield from self._take(Grasp(before, at, grasp.width_m))
         self._holding[other_side(giver)], self._side = name, giver
         yield from self.release()
@@ -84,12 +87,12 @@ class TwoHandedSkills(Skills):
         self._checker.ignore({name for name in others for each in held if self.is_in(name, each)})
 
     def _best_handover(
-        self, config: Configuration, held: Held, destination: Destination, y_m: float | None
+        self, config: Configuration, held: Held, destination: Destination, base_m: Place | None
     ) -> tuple[float, Handover | None]:
         """Also how much further than the slack it would leave the object from its destination."""
         config = config.copy()
-        if y_m is not None:
-            config[1] = -y_m
+        if base_m:
+            config[:2] = base_m[0], -base_m[1]
         radius_m = self.shapes[held.load.name].radius
         lowest_m = max(_LOWEST_MEETING_M, self.surface_m + _OVER_SURFACE_M + radius_m)
         found = handovers(self.search, config, held, lowest_m, destination.turns)
