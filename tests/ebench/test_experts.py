@@ -13,10 +13,17 @@ from support.envs import DATA, fingerprint
 from support.sweeps import assert_nearly_always, every_third
 
 
-@pytest.mark.parametrize("name", every_third(EBENCH_TASK_NAMES, first=1))
-def test_the_expert_succeeds(name):
+@pytest.mark.parametrize(
+    ("name", "version"),
+    every_third(((name, 0) for name in EBENCH_TASK_NAMES), first=1)
+    + [
+        pytest.param(name, 1, marks=[] if name == "bowl_to_plate" else [pytest.mark.sweep])
+        for name in EBENCH_TASK_NAMES
+    ],
+)
+def test_the_expert_succeeds(name, version):
     def succeeds(number):
-        info = play_expert(begin(name, "val_unseen", number))
+        info = play_expert(begin(name, "val_unseen", number, version))
         return (info["score"], info["end_reason"]) == (1, "success")
 
     assert_nearly_always(succeeds, first=2, least=4, of=5)

@@ -64,7 +64,7 @@ def frame_against_pen_holder(skills: TwoHandedSkills) -> Steps:
     skills.search.hand_turn = turn(y=45)
     cup = skills.shapes["cup"]
     spot = (cup.corners()[:, 0].min() - 0.034, cup.position[1], skills.surface_m)
-    against_the_cup = at(spot, turns=plans.LEANING, slack_m=0.004)
+    against_the_cup = at(spot, turns=plans.LEANING, slack_m=0.004, release_m=0.03)
     yield from skills.pass_on("right", "frame", against_the_cup)
     yield from skills.place(against_the_cup)
 
