@@ -3,6 +3,8 @@ that allow for other shapes and for a solid robot."""
 
 import itertools
 
+import numpy as np
+
 from manipgym.assets.models.appliances import DISHWASHER_RACK_Z_M
 from manipgym.assets.models.kit import X, round_grips, turn
 from manipgym.assets.models.prop import Grip
@@ -64,7 +66,9 @@ def frame_against_pen_holder(skills: TwoHandedSkills) -> Steps:
     skills.search.hand_turn = turn(y=45)
     cup = skills.shapes["cup"]
     spot = (cup.corners()[:, 0].min() - 0.034, cup.position[1], skills.surface_m)
-    against_the_cup = at(spot, turns=plans.LEANING, slack_m=0.004, release_m=0.03)
+    # The fingers open wide, or they catch the moulding as the frame settles.
+    entry = np.array([-0.015, 0, 0.03])
+    against_the_cup = at(spot, entry, plans.LEANING, slack_m=0.004, release_m=0.024)
     yield from skills.pass_on("right", "frame", against_the_cup)
     yield from skills.place(against_the_cup)
 
