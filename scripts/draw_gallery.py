@@ -54,16 +54,23 @@ def close_up(env: gym.Env) -> np.ndarray:
         np.array([-0.5, 0.55, 0.67]) if episode.task.is_mobile else np.array([-0.3, -0.7, 0.65])
     )
     distance_m = 0.16 + 1.2 * np.ptp(shape.corners(), axis=0).max()
+    tips_m = np.linalg.norm(fingertips(env) - shape.origin() - distance_m / 2 * backwards, axis=1)
+    if tips_m.min() < 0.13:  # a hand is in the way
+        backwards = np.array([0.5, 0.55, 0.67])
     return view_of(env, shape.origin(), backwards, distance_m)
 
 
+def fingertips(env: gym.Env) -> np.ndarray:
+    hands = (env.unwrapped.episode.sim.observed_data.body(hand_body(side)) for side in SIDES)
+    return np.array([hand.xpos + GRIP_X_M * hand.xmat[::3] for hand in hands])
+
+
 def both_hands(env: gym.Env) -> np.ndarray:
-    """From ahead of the robot."""
-    data = env.unwrapped.episode.sim.observed_data
-    hands = [data.body(hand_body(side)) for side in SIDES]
-    tips = np.array([hand.xpos + GRIP_X_M * hand.xmat[::3] for hand in hands])
+    """From ahead of the robot or, if the hands are far apart, from its right."""
+    tips = fingertips(env)
     apart_m = np.linalg.norm(tips[0] - tips[1])
-    return view_of(env, tips.mean(axis=0), np.array([0.8, 0, 0.6]), 0.3 + 0.7 * apart_m)
+    backwards = np.array([0.8, 0, 0.6] if apart_m < 0.3 else [0.2, -0.8, 0.57])
+    return view_of(env, tips.mean(axis=0), backwards, 0.3 + 0.7 * apart_m)
 
 
 def are_both_hands_busy(env: gym.Env) -> bool:

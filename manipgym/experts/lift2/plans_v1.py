@@ -53,7 +53,7 @@ def shop(skills: TwoHandedSkills) -> Steps:
 
 def flip_cup_collect_cookies(skills: TwoHandedSkills) -> Steps:
     skills.search.hand_turn = turn(y=55)
-    spot = (0.5, -0.32, skills.surface_m)
+    spot = (0.54, -0.32, skills.surface_m)
     mouth_up = at(spot, 0.05 * UP, turns_of([turn(x=180)]))
     yield from skills.pass_on("left", "cup", mouth_up)
     yield from skills.place(mouth_up)
