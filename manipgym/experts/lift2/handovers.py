@@ -135,7 +135,7 @@ def _likely_grasps(held: Held) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _outline(poses: np.ndarray, openings_m: np.ndarray) -> np.ndarray:
-    """For each hand, points along its fingers, its crossbar and its camera, which only looks solid."""
+    """For each hand, points along its fingers, its crossbar and its camera."""
     fingers = [(x, side, 0, 1) for x in (0.1, 0.13, FINGERTIP_X_M) for side in (-1, 1)]
     crossbar = [(0.055, y, 0, 1) for y in np.linspace(-0.08, 0.08, 5)]
     camera = [(x, y, z, 1) for x in (0.045, 0.075) for y in (-0.015, 0.015) for z in (0.06, 0.09)]
