@@ -55,7 +55,7 @@ def close_up(env: gym.Env) -> np.ndarray:
     )
     distance_m = 0.16 + 1.2 * np.ptp(shape.corners(), axis=0).max()
     tips_m = np.linalg.norm(fingertips(env) - shape.origin() - distance_m / 2 * backwards, axis=1)
-    if tips_m.min() < 0.13:  # a hand is in the way
+    if tips_m.min() < 0.22:  # a hand is in the way
         backwards = np.array([0.5, 0.55, 0.67])
     return view_of(env, shape.origin(), backwards, distance_m)
 
