@@ -73,7 +73,7 @@ class FlawedPanda(Flawed, PandaExpert):
     def unfinished(self):
         """It stops after the first of several steps, or with a drawer or knob part of the way."""
         if self.steps[1:]:
-            return self._achieve(self.steps[0])
+            return self._achieve(next(step for step in self.steps if not self._holds(step)))
         qpos, address = self._libero.sim.data.qpos, self._libero.goal.joint_addresses
         (index,) = address(self.steps[0].subject)
         return until(lambda: abs(qpos[index]) > 0.05, self._achieve(self.steps[0]))

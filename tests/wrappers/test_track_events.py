@@ -31,7 +31,7 @@ KEPT_BACK = {
     },
     "ebench": {
         **{flaw: {LIFT2: (1, 7, 13, 14, 15, 16, 18, 22)} for flaw in CARRYING},
-        "wrong_object": {LIFT2: (12, 14, 16, 21, 23)},
+        "wrong_object": {LIFT2: (19, 20, 23)},
         **{flaw: {LIFT2: (0, 1, 5, 7, 18)} for flaw in ("unfinished", "undone")},
         "invalid_state": {LIFT2: (3, 14, 22)},
     },
