@@ -44,7 +44,8 @@ def main() -> int:
     others = {"gl": evaluated(arguments.out / "gl", renderer="gl")}
     if not (stored := arguments.out / "upstream.json").exists():
         command = [arguments.original_python, "oracle/play_pixel_policy.py", str(EPISODES), stored]
-        subprocess.run(command, env=os.environ | {"MUJOCO_GL": "osmesa"}, check=True)
+        osmesa = dict.fromkeys(("MUJOCO_GL", "PYOPENGL_PLATFORM"), "osmesa")
+        subprocess.run(command, env=os.environ | osmesa, check=True)
     others["upstream"], differs = keyed(json.loads(stored.read_text())), False
     for name, theirs in others.items():
         changes = [ours[key]["is_success"] - theirs[key]["is_success"] for key in ours]

@@ -122,6 +122,8 @@ class Predictor:
         if not self.joint_cameras:
             return [context.camera]
         cameras = list(context.images if self.joint_cameras is True else self.joint_cameras)
+        if missing := [name for name in cameras if name not in context.images]:
+            raise ValueError(f"{self.name} needs {missing}, but has only {list(context.images)}.")
         if context.camera not in cameras:
             raise ValueError(f"{self.name} predicts {cameras}. Choose one, not {context.camera}.")
         return cameras
