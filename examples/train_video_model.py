@@ -1,17 +1,35 @@
-"""Train `video_model.py` on a 64 px recording of the Panda, such as `train_pixel_policy.py`'s."""
+"""Record the Panda in one scene, and train `video_model.py` on that."""
 
 import argparse
 from pathlib import Path
 
+import gymnasium as gym
 import numpy as np
 import torch
+from pixel_policy import ENV_ID, TASK_IDS
 from torch import nn
-from video_model import CHUNK, Network, as_channels
+from video_model import CHUNK, IMAGE_SIZE, Network, as_channels
 
 import manipgym
+from manipgym.wrappers import RecordEpisodes
 
 VIDEOS = ("observation.images.image", "observation.images.image2")
 BATCH = 32
+
+
+def record(root: Path, episodes: int) -> None:
+    """The expert, with random moves between. Without those, a model learns to ignore actions."""
+    options = {"task_ids": TASK_IDS, "init_states": range(20, 50), "max_episode_steps": 12 * CHUNK}
+    generator, env = np.random.default_rng(0), gym.make(ENV_ID, image_size=IMAGE_SIZE, **options)
+    with RecordEpisodes(env, root, lossless=True) as env:
+        for seed in range(episodes):
+            env.reset(seed=seed)
+            expert, steps, has_ended = manipgym.expert(env), 0, False
+            while not has_ended:
+                if steps % CHUNK == 0:
+                    move = generator.uniform(-1, 1, 7) * (1, 1, 0.6, 0.2, 0.2, 0.3, 1)
+                    is_random = generator.random() < 0.4
+                has_ended, steps = any(env.step(move if is_random else expert())[2:4]), steps + 1
 
 
 def loss_of(predicted: torch.Tensor, true: torch.Tensor, last: torch.Tensor) -> torch.Tensor:
@@ -54,11 +72,14 @@ def train(root: Path, updates: int, sees_actions: bool) -> nn.Module:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("recording", type=Path)
+    parser.add_argument("recording", type=Path, help="it is made if it is not there")
     parser.add_argument("out", type=Path, help="the file for the weights, such as video.npz")
-    parser.add_argument("--updates", type=int, default=6000)
+    parser.add_argument("--episodes", type=int, default=200)
+    parser.add_argument("--updates", type=int, default=5000)
     parser.add_argument("--without-actions", action="store_true")
     arguments = parser.parse_args()
+    if not arguments.recording.exists():
+        record(arguments.recording, arguments.episodes)
     weights = train(arguments.recording, arguments.updates, not arguments.without_actions)
     arrays = {name: value.half().numpy() for name, value in weights.state_dict().items()}
     np.savez_compressed(arguments.out, **arrays)

@@ -51,7 +51,7 @@ def test_each_script_trains(tmp_path):
             f"train_pixel_policy.py --episodes 2 --redrawn --workers 1 --out {tmp_path}",
             "redrawn.npz",
         ),
-        (f"train_video_model.py {tmp_path}/plain {tmp_path}/video.npz", "video.npz"),
+        (f"train_video_model.py {tmp_path}/moves {tmp_path}/video.npz --episodes 2", "video.npz"),
     ):
         subprocess.run([sys.executable, *f"examples/{line} --updates 60".split()], check=True)
         assert (tmp_path / weights).stat().st_size < 1_500_000
