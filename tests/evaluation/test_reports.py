@@ -2,6 +2,7 @@
 
 import base64
 import csv
+import dataclasses
 import json
 import re
 import shutil
@@ -70,6 +71,13 @@ def test_the_leaderboards_totals_follow_from_its_columns(model):
 def test_a_departure_is_flagged(given, caution):
     (found,) = summary_of(made_up_run([50] * 7, **given))["cautions"]
     assert caution in found
+
+
+def test_a_run_on_another_mujoco_is_flagged():
+    run = made_up_run([50] * 7)
+    run.settings = dataclasses.replace(run.settings, mujoco_version="4.2.0")
+    (found,) = summary_of(run)["cautions"]
+    assert "MuJoCo 4.2.0 are not comparable" in found
 
 
 @pytest.mark.parametrize(("wins", "count"), [(0, 1), (0, 40), (3, 10), (7021, 10_030), (9, 9)])
