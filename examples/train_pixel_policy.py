@@ -18,6 +18,8 @@ TRAINING_STARTS = range(20, 50)
 VIDEOS = ("observation.images.image", "observation.images.image2")
 LOOKS = "camera,light,background"
 BATCH = 128
+HAS_BFLOAT16 = torch.backends.cpu.get_cpu_capability() == "AVX512"
+"""On other CPUs it is many times slower than float32."""
 
 
 class Demonstrations:
@@ -42,7 +44,7 @@ class Demonstrations:
         for frames in self.frames:
             windows = frames.unfold(1, CROP_SIZE, 1).unfold(2, CROP_SIZE, 1)
             top, left = torch.randint(windows.shape[1], (2, len(rows)))
-            crops.append(windows[rows, top, left].to(torch.bfloat16))
+            crops.append(windows[rows, top, left].float())
         return crops
 
 
@@ -55,7 +57,7 @@ def train(data: Demonstrations, updates: int) -> Network:
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 2e-3, updates, pct_start=0.05)
     for update in range(1, updates + 1):
         rows = torch.randint(len(bags), (BATCH,))
-        with torch.autocast("cpu", torch.bfloat16):
+        with torch.autocast("cpu", torch.bfloat16, enabled=HAS_BFLOAT16):
             chunks = network(data.crops(rows), bags[rows])
         loss = nn.functional.smooth_l1_loss(chunks.float(), data.chunks[rows], beta=0.1)
         optimiser.zero_grad()

@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from pixel_policy import ENV_ID, TASK_IDS
 from torch import nn
+from train_pixel_policy import HAS_BFLOAT16, VIDEOS
 from video_model import CHUNK, IMAGE_SIZE, Network, as_channels
 
 import manipgym
 from manipgym.wrappers import RecordEpisodes
 
-VIDEOS = ("observation.images.image", "observation.images.image2")
 BATCH = 32
 
 
@@ -55,7 +55,7 @@ def train(root: Path, updates: int, sees_actions: bool) -> nn.Module:
         ahead = torch.randint(1, CHUNK + 1, (BATCH,))
         past_rows = torch.stack([rows - (steps[rows] > 0).long(), rows], dim=1)
         pasts = [as_channels(video[past_rows]) for video in videos]
-        with torch.autocast("cpu", torch.bfloat16):
+        with torch.autocast("cpu", torch.bfloat16, enabled=HAS_BFLOAT16):
             futures = network(pasts, actions[rows[:, None] + torch.arange(CHUNK)], ahead)
         loss = sum(
             loss_of(future, as_channels(video[rows + ahead, None]), past[:, 3:])
@@ -75,7 +75,7 @@ def main() -> None:
     parser.add_argument("recording", type=Path, help="it is made if it is not there")
     parser.add_argument("out", type=Path, help="the file for the weights, such as video.npz")
     parser.add_argument("--episodes", type=int, default=200)
-    parser.add_argument("--updates", type=int, default=5000)
+    parser.add_argument("--updates", type=int, default=3000)
     parser.add_argument("--without-actions", action="store_true")
     arguments = parser.parse_args()
     if not arguments.recording.exists():
