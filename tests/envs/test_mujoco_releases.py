@@ -20,7 +20,8 @@ with warnings.catch_warnings(record=True) as caught:
     for name in ("first", "second"):
         env = gym.make("Libero-Goal-v0", task_ids=7, obs_type="state", max_episode_steps=1)
         with RecordEpisodes(env, name) as env:
-            infos = [env.reset(seed=0)[1], env.step(env.action_space.sample())[4]]
+            infos = [env.reset(seed=0)[1], env.unwrapped.snapshot().info]
+            infos.append(env.step(env.action_space.sample())[4])
 infos.append(next(iter(manipgym.read_episodes("first"))).summary["final_info"])
 marks = [info.get("is_comparable") for info in infos]
 print(json.dumps([marks, sum("not comparable" in str(each.message) for each in caught)]))
@@ -33,4 +34,4 @@ print(json.dumps([marks, sum("not comparable" in str(each.message) for each in c
 )
 def test_infos_and_recordings_are_marked_with_one_warning(tmp_path, version, mark, warnings):
     printed = subprocess.check_output([sys.executable, "-c", SCRIPT, version], cwd=tmp_path)
-    assert json.loads(printed) == [[mark] * 3, warnings]
+    assert json.loads(printed) == [[mark] * 4, warnings]
