@@ -56,6 +56,10 @@ def main() -> int:
             f"cpu {share(ours)}, {name} {share(theirs)}: {percent(difference)} points. "
             f"{changes.count(0)} verdicts agree, and {same_step} episodes end on the same step."
         )
+    same_step = sum(
+        row["steps"] == others["gl"][key]["steps"] for key, row in others["upstream"].items()
+    )
+    print(f"On gl and upstream, {same_step} episodes end on the same step.")
     return int(differs)
 
 

@@ -75,7 +75,7 @@ def main() -> None:
     parser.add_argument("recording", type=Path, help="it is made if it is not there")
     parser.add_argument("out", type=Path, help="the file for the weights, such as video.npz")
     parser.add_argument("--episodes", type=int, default=200)
-    parser.add_argument("--updates", type=int, default=3000)
+    parser.add_argument("--updates", type=int, default=9000)
     parser.add_argument("--without-actions", action="store_true")
     arguments = parser.parse_args()
     if not arguments.recording.exists():
