@@ -109,14 +109,15 @@ def _manifest(path: Path) -> dict[str, Any]:
 
 def _actions(folder: Path) -> np.ndarray:
     """(horizon, stride, action)."""
-    actions = _stream(folder / "actions.npy")
+    actions = _stream(folder / "actions.npy").astype(np.float32)
     return actions if actions.ndim == 3 else actions.reshape(len(actions), 1, -1)
 
 
 def _stream(path: Path) -> np.ndarray:
     try:
         if path.suffix == ".npy":
-            return np.load(path, mmap_mode="r").astype(np.float32)
+            stored = np.load(path, mmap_mode="r")
+            return stored.astype(float if stored.dtype == float else np.float32)
         if path.suffix == ".mp4":
             return np.stack(list(frames_of(path)))
         files = _numbered(path.glob("frame_*.png"))
