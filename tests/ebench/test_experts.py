@@ -21,6 +21,7 @@ from support.sweeps import assert_nearly_always, every_third
         for name in EBENCH_TASK_NAMES
     ],
 )
+@pytest.mark.slow
 def test_the_expert_succeeds(name, version):
     def succeeds(number):
         info = play_expert(begin(name, "val_unseen", number, version))

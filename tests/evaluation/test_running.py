@@ -45,6 +45,7 @@ def serial(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_two_workers_share_one_policy_in_batches(serial, tmp_path, monkeypatch):
     sizes = []
 

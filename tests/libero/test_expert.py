@@ -15,6 +15,7 @@ def succeeds(env, **options):
 
 @pytest.mark.parametrize("task_id", every_third(range(10), first=1))
 @pytest.mark.parametrize("env_id", [i for i in BASE_IDS.values() if "90" not in i])
+@pytest.mark.slow
 def test_each_base_task(env_id, task_id):
     env = make(env_id, task_ids=task_id, obs_type="state")
     assert_nearly_always(lambda row: succeeds(env, init_state=row), first=4, least=8, of=10)
@@ -33,6 +34,7 @@ def test_each_base_task(env_id, task_id):
         ]
     ),
 )
+@pytest.mark.slow
 def test_what_only_libero_pro_asks_for(suite, task_id):
     env = make(f"LiberoPro-{suite}-v0", task_ids=task_id, obs_type="state")
     assert any(succeeds(env, init_state=row) for row in range(3))

@@ -52,6 +52,7 @@ def register(name, **changes):
 @pytest.mark.parametrize(
     ("name", "task_ids"), every_third([("Mine-v1", [7, 8]), ("lab/Stove", [0]), ("Lift-v2", [16])])
 )
+@pytest.mark.slow
 def test_a_users_id_keeps_its_keywords_in_every_function_and_worker(name, task_ids, tmp_path):
     register(name)
     assert [task.task_id for task in manipgym.tasks(name.lower())] == task_ids
@@ -78,6 +79,7 @@ def test_a_users_id_keeps_its_keywords_in_every_function_and_worker(name, task_i
     assert {rollout["info"]["perturb"] for rollout in report["rollouts"]} == {"light=3"}
 
 
+@pytest.mark.slow
 def test_what_a_users_id_has_stored_opens_where_it_is_not_registered(tmp_path):
     register("Mine-v1")
     manipgym.record("Mine", tmp_path / "demos", episodes=1)

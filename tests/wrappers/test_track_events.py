@@ -110,6 +110,7 @@ def test_a_problem_of_ones_own():
     assert (outcome["failure"], outcome["failure_object"]) == ("dropped", "cream_cheese_1")
 
 
+@pytest.mark.slow
 def test_it_changes_no_bit_and_draws_no_frame(family, monkeypatch):
     envs = [make(FAMILY_IDS[family], image_size=16) for _ in range(2)]
     envs = [ActionChunk(envs[0], 6), ActionChunk(TrackEvents(envs[1]), 6)]
