@@ -286,7 +286,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         return self._is_observed or any(hook.needs_observations for hook in self._hooks)
 
     def _info(self, episode: Episode) -> dict[str, Any]:
-        info = episode.info()
+        info = episode.reported_info()
         if self.reward_type == "dense":
             info["progress"] = float(episode.progress())
         return info

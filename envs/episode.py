@@ -14,6 +14,7 @@ from manipgym.envs.perturb import moving
 from manipgym.envs.perturb.disturbances import Disturbances
 from manipgym.envs.perturb.perturbations import Perturbations, stream
 from manipgym.envs.scene.scene import Scene
+from manipgym.envs.sim import releases
 from manipgym.envs.sim.simulation import Simulation
 from manipgym.envs.snapshot import Snapshot
 from manipgym.registry.libero.variants import SensorNoise
@@ -113,6 +114,10 @@ class Episode(ABC):
     def info(self) -> dict[str, Any]:
         """A new dictionary, with `is_success`, `score` and those of `identity` among its keys."""
 
+    def reported_info(self) -> dict[str, Any]:
+        """`info` as users get it, with the mark of another release of MuJoCo."""
+        return self.info() | releases.INFO
+
     def goals(self) -> list[tuple[str, bool]]:
         """Each part of the goal in words, and whether it is met."""
         return [("success", self.info()["is_success"])]
@@ -147,4 +152,4 @@ class Episode(ABC):
 
     def snapshot(self) -> Snapshot:
         pending = self.disturbances.save() if self.disturbances else {}
-        return Snapshot(self.info(), self.step, self.save() | pending, versions())
+        return Snapshot(self.reported_info(), self.step, self.save() | pending, versions())

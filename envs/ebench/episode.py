@@ -34,7 +34,6 @@ from manipgym.envs.perturb.appearance import redecorated, restyle
 from manipgym.envs.perturb.moving import Workspace, park_distractors
 from manipgym.envs.perturb.perturbations import Perturbations
 from manipgym.envs.perturb.physics import alter_physics
-from manipgym.envs.sim import releases
 from manipgym.envs.sim.simulation import Simulation
 from manipgym.envs.snapshot import Snapshot
 from manipgym.envs.spec import within_limits
@@ -176,7 +175,6 @@ class EBenchEpisode(Episode):
             "ik_failed_right": ik_failed_right,
             "perturb": self.perturb_text,
             **self.task.version.mark,
-            **releases.INFO,
         }
         # Training episodes have no number, and RL libraries keep their statistics under this key.
         return info if self.split == "train" else info | {"episode": self.number}

@@ -31,7 +31,6 @@ from manipgym.envs.perturb.camera import shifted_pose
 from manipgym.envs.perturb.moving import Workspace, park_distractors
 from manipgym.envs.perturb.perturbations import Perturbations
 from manipgym.envs.perturb.physics import alter_physics
-from manipgym.envs.sim import releases
 from manipgym.envs.sim.arm_loop import ArmLoop
 from manipgym.envs.sim.simulation import Simulation
 from manipgym.envs.sim.stability import UNSTABLE
@@ -221,7 +220,6 @@ class LiberoEpisode(Episode):
             "exact_assets": self.exact_assets,
             "end_reason": UNSTABLE if self.has_failed else "success" if success else "",
             "perturb": self.perturb_text,
-            **releases.INFO,
         }
 
     def goals(self) -> list[tuple[str, bool]]:

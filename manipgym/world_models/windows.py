@@ -81,7 +81,7 @@ def film_future(
     for _ in moment.frames_along(episode, actions) if states is None else map(episode.load, states):
         shots.append(moment.shoot(episode, context.camera))
         readings.append(moment.env.as_observed(episode).agent_pos())
-        infos.append(episode.info() | {"progress": episode.progress()})
+        infos.append(episode.reported_info() | {"progress": episode.progress()})
     images, clean_images, segmentation = map(np.array, zip(*shots, strict=True))
     return Window(
         context,
