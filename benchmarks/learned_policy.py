@@ -33,6 +33,10 @@ def share(rows: Rows, episodes: int = EPISODES) -> str:
     return f"{sum(verdicts)} of {len(verdicts)}"
 
 
+def same_endings(first: Rows, second: Rows) -> int:
+    return sum(first[key]["steps"] == second[key]["steps"] for key in first)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("original_python", help="the Python with LIBERO; see docs/development.md")
@@ -50,15 +54,13 @@ def main() -> int:
     for name, theirs in others.items():
         changes = [ours[key]["is_success"] - theirs[key]["is_success"] for key in ours]
         difference, _ = paired_difference(changes.count(1), changes.count(-1), len(changes))
-        same_step = sum(ours[key]["steps"] == theirs[key]["steps"] for key in ours)
+        same_step = same_endings(ours, theirs)
         differs |= not difference["low"] <= 0 <= difference["high"]
         print(
             f"cpu {share(ours)}, {name} {share(theirs)}: {percent(difference)} points. "
             f"{changes.count(0)} verdicts agree, and {same_step} episodes end on the same step."
         )
-    same_step = sum(
-        row["steps"] == others["gl"][key]["steps"] for key, row in others["upstream"].items()
-    )
+    same_step = same_endings(others["gl"], others["upstream"])
     print(f"On gl and upstream, {same_step} episodes end on the same step.")
     return int(differs)
 

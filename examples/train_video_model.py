@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from pixel_policy import ENV_ID, TASK_IDS
 from torch import nn
-from train_pixel_policy import HAS_BFLOAT16, VIDEOS
+from train_pixel_policy import HAS_BFLOAT16, TRAINING_STARTS, VIDEOS
 from video_model import CHUNK, IMAGE_SIZE, Network, as_channels
 
 import manipgym
@@ -18,8 +18,12 @@ BATCH = 32
 
 
 def record(root: Path, episodes: int) -> None:
-    """The expert, with random moves between. Without those, a model learns to ignore actions."""
-    options = {"task_ids": TASK_IDS, "init_states": range(20, 50), "max_episode_steps": 12 * CHUNK}
+    """The expert, with random moves between, so that the picture alone does not give the future."""
+    options = {
+        "task_ids": TASK_IDS,
+        "init_states": TRAINING_STARTS,
+        "max_episode_steps": 12 * CHUNK,
+    }
     generator, env = np.random.default_rng(0), gym.make(ENV_ID, image_size=IMAGE_SIZE, **options)
     with RecordEpisodes(env, root, lossless=True) as env:
         for seed in range(episodes):

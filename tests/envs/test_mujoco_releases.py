@@ -1,20 +1,21 @@
 """What a release of MuJoCo other than 3.3 puts on its results."""
 
 import json
-import subprocess
-import sys
 
 import pytest
 
+from support.envs import run_python
+
 SCRIPT = """
-import json, sys, warnings
+import json, os, warnings
 import gymnasium as gym
 from manipgym.envs import mujoco
 
-mujoco.__version__ = sys.argv[1]
+mujoco.__version__ = os.environ["VERSION"]
 import manipgym
 from manipgym.wrappers import RecordEpisodes
 
+os.chdir(os.environ["FOLDER"])
 with warnings.catch_warnings(record=True) as caught:
     warnings.simplefilter("always")
     for name in ("first", "second"):
@@ -33,5 +34,5 @@ print(json.dumps([marks, sum("not comparable" in str(each.message) for each in c
     ("version", "mark", "warnings"), [("3.3.2", None, 0), ("3.30.0", False, 1)]
 )
 def test_infos_and_recordings_are_marked_with_one_warning(tmp_path, version, mark, warnings):
-    printed = subprocess.check_output([sys.executable, "-c", SCRIPT, version], cwd=tmp_path)
+    printed = run_python(SCRIPT, VERSION=version, FOLDER=tmp_path)
     assert json.loads(printed) == [[mark] * 4, warnings]
