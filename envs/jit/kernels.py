@@ -10,16 +10,17 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from manipgym.envs.jit.kernel_cache import KernelCache
+from manipgym.envs.jit.pipeline import InnerCompiler, OuterCompiler
 
 # Without fast-math, results do not depend on how a loop was vectorised. Kernels never allocate,
 # so reference counting (`_nrt`) is off, which makes passing arrays between them free.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
-_UNWRAPPED = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_INNER = {"no_cpython_wrapper": True, "pipeline_class": InnerCompiler}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls, and keep its machine code in the cache."""
-    dispatcher = numba.njit(**_OPTIONS)(function)
+    dispatcher = numba.njit(pipeline_class=OuterCompiler, **_OPTIONS)(function)
     dispatcher._cache = KernelCache(function)
     return dispatcher
 
@@ -39,17 +40,12 @@ def fixed_kernel(function: Callable[..., Any]) -> Any:
 def inner_kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that only kernels call."""
     # Left unsaid, `forceinline` is inherited from the first caller.
-    return numba.njit(forceinline=False, **_UNWRAPPED, **_OPTIONS)(function)
+    return numba.njit(forceinline=False, **_INNER, **_OPTIONS)(function)
 
 
 def inline_kernel(function: Callable[..., Any]) -> Any:
     """Compile a small function into each kernel that calls it."""
-    return numba.njit(forceinline=True, **_UNWRAPPED, **_OPTIONS)(function)
-
-
-def pasted_kernel(function: Callable[..., Any]) -> Any:
-    """For one that calls large kernels, which compiling it by itself would optimise once more."""
-    return numba.njit(inline="always", **_OPTIONS)(function)
+    return numba.njit(forceinline=True, **_INNER, **_OPTIONS)(function)
 
 
 @intrinsic

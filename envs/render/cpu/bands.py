@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from manipgym.envs.jit.kernels import fixed_kernel, pasted_kernel, pointer
+from manipgym.envs.jit.kernels import fixed_kernel, inline_kernel, pointer
 from manipgym.envs.jit.simd import WIDTH
 from manipgym.envs.render.cpu import compositing
 from manipgym.envs.render.cpu.areas import area_of, clear, has_pixels, overlap
@@ -80,7 +80,12 @@ def draw_bands(moment: Moment, picture: Picture, workspaces: np.ndarray) -> None
     for index in range(len(picture.bands)):
         area = area_of(picture.bands[index])
         if has_pixels(area):
-            band = _begin(moment, picture, area, workspaces[0])
+            workspace = workspaces[0]
+            workspace.eyes[0] = picture.eyes[0]
+            eye, lights = workspace.eyes[0], workspace.lights[: len(moment.lights)]
+            eye.samples = _origin(workspace.samples, eye, area)
+            colours = _origin(workspace.colours, eye, area)
+            band = _Band(area, eye, workspace.eyes[1], lights, colours, workspace)
             _draw_opaque(moment, band)
             if moment.mirror.reflectance > 0:
                 _add_reflection(moment, band)
@@ -93,21 +98,12 @@ def draw_bands(moment: Moment, picture: Picture, workspaces: np.ndarray) -> None
                 compositing.read_labels(band.eye, area, moment.labels, picture.labels)
 
 
-@pasted_kernel
-def _begin(moment: Moment, picture: Picture, area: Rectangle, workspace: Record) -> _Band:
-    workspace.eyes[0] = picture.eyes[0]
-    eye, lights = workspace.eyes[0], workspace.lights[: len(moment.lights)]
-    eye.samples = _origin(workspace.samples, eye, area)
-    colours = _origin(workspace.colours, eye, area)
-    return _Band(area, eye, workspace.eyes[1], lights, colours, workspace)
-
-
-@pasted_kernel
+@inline_kernel
 def _origin(buffer: np.ndarray, eye: Record, area: Rectangle) -> int:
     return np.int64(buffer.ctypes.data) - buffer.itemsize * SAMPLES * eye.width * area[1]
 
 
-@pasted_kernel
+@inline_kernel
 def _draw_opaque(moment: Moment, band: _Band) -> None:
     area, eye, scratch = band.area, band.eye, band.workspace.shading
     words = 2 * area[0], SAMPLES * area[1], 2 * area[2], SAMPLES * area[3]
@@ -118,13 +114,13 @@ def _draw_opaque(moment: Moment, band: _Band) -> None:
     compositing.paint_sky(moment.skies, eye, area, band.colours)
 
 
-@pasted_kernel
+@inline_kernel
 def _reset_layer_eye(band: _Band) -> None:
     band.workspace.eyes[1] = band.eye
     band.layer_eye.samples = _origin(band.workspace.layer, band.eye, band.area)
 
 
-@pasted_kernel
+@inline_kernel
 def _add_reflection(moment: Moment, band: _Band) -> None:
     mirror, eye, workspace = moment.mirror, band.layer_eye, band.workspace
     item = moment.items[mirror.item]
@@ -143,7 +139,7 @@ def _add_reflection(moment: Moment, band: _Band) -> None:
         compositing.add_colours(eye, area, colours, band.colours)
 
 
-@pasted_kernel
+@inline_kernel
 def _blend(moment: Moment, band: _Band, one: np.ndarray) -> None:
     eye, workspace = band.layer_eye, band.workspace
     area = overlap(band.area, cover(moment.items[one[0]], band.eye, workspace.raster))
@@ -156,7 +152,7 @@ def _blend(moment: Moment, band: _Band, one: np.ndarray) -> None:
         shade(Pass(moment.items, eye, band.lights, shadows, 1.0, scratch, band.colours), area)
 
 
-@pasted_kernel
+@inline_kernel
 def _copy_nearness(source: Record, area: Rectangle, destination: Record) -> None:
     for row in range(SAMPLES * area[1], SAMPLES * area[3]):
         offset = 8 * (row * source.width + area[0])
