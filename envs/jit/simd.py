@@ -5,7 +5,7 @@ arithmetic, so results do not depend on which those are. A scalar operand stands
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -32,34 +32,31 @@ _ARITHMETIC = {  # the instruction for floats, and that for integers and boolean
 _COMPARISONS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}
 
 
-class _SimdType(types.Type):
-    def __init__(self, element: Any) -> None:
-        self.element = element
-        super().__init__(f"Simd({element})")
+class SimdType(types.Type):
+    def __init__(self, element: Any, width: int = WIDTH) -> None:
+        self.element, self.width = element, width
+        super().__init__(f"Simd({element}, {width})")
 
 
-@register_model(_SimdType)
+@register_model(SimdType)
 class _SimdModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: _SimdType) -> None:
+    def __init__(self, manager: Any, kind: SimdType) -> None:
         element = manager.lookup(kind.element).get_value_type()
-        super().__init__(manager, kind, ir.VectorType(element, WIDTH))
+        super().__init__(manager, kind, ir.VectorType(element, kind.width))
 
 
-_MASK = _SimdType(types.boolean)
-
-
-def _spread(context: Any, builder: Any, value: Any, given: Any, wanted: _SimdType) -> Any:
-    if isinstance(given, _SimdType):
+def _spread(context: Any, builder: Any, value: Any, given: Any, wanted: SimdType) -> Any:
+    if isinstance(given, SimdType):
         return value
     blank = ir.Constant(context.get_value_type(wanted), None)
     scalar = context.cast(builder, value, given, wanted.element)
-    zeros = ir.Constant(ir.VectorType(_I32, WIDTH), None)
+    zeros = ir.Constant(ir.VectorType(_I32, wanted.width), None)
     return builder.shuffle_vector(builder.insert_element(blank, scalar, _I32(0)), blank, zeros)
 
 
-def _common(*kinds: Any) -> _SimdType | None:
+def _common(*kinds: Any) -> SimdType | None:
     """None unless all are of one kind of lanes, or scalars that fit it."""
-    found = {kind for kind in kinds if isinstance(kind, _SimdType)}
+    found = {kind for kind in kinds if isinstance(kind, SimdType)}
     if len(found) != 1:
         return None
     (common,) = found
@@ -83,10 +80,16 @@ def _chosen(sign: str, builder: Any, a: Any, b: Any) -> Any:
     return builder.select(_compared(sign, builder, a, b), a, b)
 
 
+def _maximum(builder: Any, a: Any, b: Any) -> Any:
+    name, kind = f"llvm.maxnum.v{a.type.count}f64", ir.FunctionType(a.type, [a.type, a.type])
+    function = cgutils.get_or_insert_function(builder.module, kind, name)
+    return builder.call(function, [a, b], fastmath=("nnan", "nsz"))
+
+
 def _define_binary(function: Any, emit: Callable[..., Any], result: Any = None) -> None:
     def typed(a: Any, b: Any) -> Any:
         common = _common(a, b)
-        return common and (result or common)
+        return common and SimdType(result or common.element, common.width)
 
     def lowered(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         common: Any = _common(*signature.args)
@@ -94,15 +97,15 @@ def _define_binary(function: Any, emit: Callable[..., Any], result: Any = None) 
         return emit(builder, *(_spread(context, builder, *pair, common) for pair in pairs))
 
     type_callable(function)(lambda _: typed)
-    for scalar in (_SimdType, types.Number, types.Boolean):
-        lower_builtin(function, _SimdType, scalar)(lowered)
-        if scalar is not _SimdType:
-            lower_builtin(function, scalar, _SimdType)(lowered)
+    for scalar in (SimdType, types.Number, types.Boolean):
+        lower_builtin(function, SimdType, scalar)(lowered)
+        if scalar is not SimdType:
+            lower_builtin(function, scalar, SimdType)(lowered)
 
 
 def _define_unary(function: Any, emit: Callable[..., Any]) -> None:
     type_callable(function)(lambda _: lambda a: _common(a))
-    lower_builtin(function, _SimdType)(lambda _, builder, __, values: emit(builder, *values))
+    lower_builtin(function, SimdType)(lambda _, builder, __, values: emit(builder, *values))
 
 
 def _llvm_function(name: str, builder: Any, a: Any) -> Any:
@@ -117,9 +120,10 @@ def _define_operators() -> None:
         for spelling in (name, f"i{name.rstrip('_')}"):
             _define_binary(getattr(operator, spelling), partial(_computed, instructions))
     for name, sign in _COMPARISONS.items():
-        _define_binary(getattr(operator, name), partial(_compared, sign), _MASK)
+        _define_binary(getattr(operator, name), partial(_compared, sign), types.boolean)
     _define_binary(lesser, partial(_chosen, "<"))
     _define_binary(greater, partial(_chosen, ">"))
+    _define_binary(maximum, _maximum)
     _define_unary(operator.neg, ir.IRBuilder.fneg)
     _define_unary(operator.invert, ir.IRBuilder.not_)
     for function, name in ((abs, "fabs"), (sqrt, "sqrt"), (floor, "floor"), (ceil, "ceil")):
@@ -132,6 +136,10 @@ def lesser(a: Simd, b: Simd) -> Simd:
 
 def greater(a: Simd, b: Simd) -> Simd:
     """`b` where either is NaN."""
+
+
+def maximum(a: Simd, b: Simd) -> Simd:
+    """Of float64 that are not NaN. Saving `greater` becomes a masked store, which is slow on AMD."""
 
 
 def sqrt(a: Simd) -> Simd: ...
@@ -149,7 +157,7 @@ _define_operators()
 @intrinsic
 def where(_: Any, mask: Any, a: Any, b: Any) -> Any:
     """Two scalars give int32 lanes."""
-    kind = _common(a, b) or _SimdType(types.int32)
+    kind = _common(a, b) or SimdType(types.int32, mask.width)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         sides = zip(values[1:], signature.args[1:], strict=True)
@@ -160,24 +168,23 @@ def where(_: Any, mask: Any, a: Any, b: Any) -> Any:
 
 @intrinsic
 def spread(_: Any, value: Any, element: Any) -> Any:
-    kind = _SimdType(element.dtype)
+    kind = SimdType(element.dtype)
     return kind(value, element), lambda c, builder, _, v: _spread(c, builder, v[0], value, kind)
 
 
 @intrinsic
 def lane_numbers(_: Any) -> Any:
     numbers = ir.Constant(ir.VectorType(_I32, WIDTH), list(range(WIDTH)))
-    return _SimdType(types.int32)(), lambda *_: numbers
+    return SimdType(types.int32)(), lambda *_: numbers
 
 
 @intrinsic
 def convert(_: Any, lanes: Any, element: Any) -> Any:
-    """Between float32 and int32, towards zero and only within range; or int32 and int64."""
-    kind, pair = _SimdType(element.dtype), (lanes.element, element.dtype)
+    """Between float32 and int32, towards zero and only within range; or int64 to int32."""
+    kind, pair = SimdType(element.dtype, lanes.width), (lanes.element, element.dtype)
     instruction = {
         (types.float32, types.int32): "fptosi",
         (types.int32, types.float32): "sitofp",
-        (types.int32, types.int64): "zext",
         (types.int64, types.int32): "trunc",
     }[pair]
 
@@ -189,7 +196,7 @@ def convert(_: Any, lanes: Any, element: Any) -> Any:
 
 @intrinsic
 def same_bits(_: Any, lanes: Any, element: Any) -> Any:
-    kind = _SimdType(element.dtype)
+    kind = SimdType(element.dtype, lanes.width)
     return kind(lanes, element), lambda c, builder, _, v: builder.bitcast(
         v[0], c.get_value_type(kind)
     )
@@ -216,86 +223,41 @@ def first_lane(_: Any, bits: Any) -> Any:
     return types.int64(bits), lambda _, builder, __, v: builder.cttz(v[0], cgutils.true_bit)
 
 
-def _vector_pointer(context: Any, builder: Any, place: Any, given: Any, kind: Any) -> Any:
-    pointer = context.get_value_type(kind).as_pointer()
-    if isinstance(given, types.Array):
-        return builder.bitcast(context.make_array(given)(context, builder, place).data, pointer)
-    return builder.inttoptr(place, pointer)
-
-
-def _loader(place: Any, kind: _SimdType) -> Callable[..., Any]:
-    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return builder.load(_vector_pointer(context, builder, values[0], place, kind), align=4)
-
-    return generate
+@intrinsic(prefer_literal=True)
+def first_lanes(_: Any, lanes: Any, count: Any) -> Any:
+    """A narrower value. `count` has to be a constant."""
+    kind = SimdType(lanes.element, count.literal_value)
+    return kind(lanes, count), lambda _, builder, __, v: shuffled(builder, v[:1], range(kind.width))
 
 
 @intrinsic
-def load(_: Any, array: Any) -> Any:
-    kind = _SimdType(array.dtype)
-    return kind(array), _loader(array, kind)
+def pack(_: Any, high: Any, low: Any) -> Any:
+    """float64 lanes with the bits of two int32: those of a lane above those of one integer.
 
-
-@intrinsic
-def load_at(_: Any, address: Any, element: Any) -> Any:
-    kind = _SimdType(element.dtype)
-    return kind(address, element), _loader(address, kind)
-
-
-@intrinsic
-def save(_: Any, place: Any, lanes: Any) -> Any:
-    """Into an array, or at an address."""
+    They come in the `packing_order`, which takes the fewest instructions.
+    """
+    kind = SimdType(types.float64, high.width)
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        builder.store(
-            values[1], _vector_pointer(context, builder, values[0], place, lanes), align=4
-        )
-        return context.get_dummy_value()
+        halves = _spread(context, builder, values[1], low, high), values[0]
+        order = [i + side * high.width for i in _packed(high.width) for side in (0, 1)]
+        return builder.bitcast(shuffled(builder, halves, order), context.get_value_type(kind))
 
-    return types.void(place, lanes), generate
-
-
-@intrinsic
-def gather(_: Any, address: Any, indices: Any, element: Any) -> Any:
-    """From an array at an address. Every lane's index has to lie within it."""
-    kind = _SimdType(element.dtype)
-
-    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        result = ir.Constant(context.get_value_type(kind), None)
-        first = builder.inttoptr(values[0], result.type.element.as_pointer())
-        for number in map(_I32, range(WIDTH)):
-            index = builder.zext(builder.extract_element(values[1], number), ir.IntType(64))
-            result = builder.insert_element(
-                result, builder.load(builder.gep(first, [index])), number
-            )
-        return result
-
-    return kind(address, indices, element), generate
+    return kind(high, low), generate
 
 
 @intrinsic
-def gather_rows(_: Any, address: Any, indices: Any) -> Any:
-    """For float32, as `gather` at this address and the next 15, but by loading and transposing."""
-    kind = _SimdType(types.float32)
-    result = types.UniTuple(kind, WIDTH)
+def packing_order(_: Any, lanes: Any) -> Any:
+    """With the middle pairs of every eight swapped, so `pack` puts them back."""
+    return lanes(lanes), lambda _, builder, __, v: shuffled(builder, v, _packed(lanes.width))
 
-    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        rows = []
-        for number in map(_I32, range(WIDTH)):
-            index = builder.zext(builder.extract_element(values[1], number), ir.IntType(64))
-            place = builder.add(values[0], builder.mul(index, index.type(4)))
-            rows.append(_loader(address, kind)(context, builder, None, [place]))
-        for step in (8, 4, 2, 1):  # swap ever smaller blocks across the diagonal
-            low = [i + (WIDTH - step if i & step else 0) for i in range(WIDTH)]
-            high = [i + step for i in low]
-            rows = [
-                builder.shuffle_vector(
-                    rows[i & ~step],
-                    rows[i | step],
-                    ir.Constant(ir.VectorType(_I32, WIDTH), high if i & step else low),
-                )
-                for i in range(WIDTH)
-            ]
-        return context.make_tuple(builder, result, rows)
 
-    return result(address, indices), generate
+def _packed(width: int) -> Sequence[int]:
+    return range(width) if width < 8 else [i & ~6 | i << 1 & 4 | i >> 1 & 2 for i in range(width)]
+
+
+def shuffled(builder: Any, vectors: Sequence[Any], order: Iterable[int]) -> Any:
+    """For intrinsics: those lanes of one of LLVM's vectors, or of two laid end to end."""
+    numbers = list(order)
+    chosen = ir.Constant(ir.VectorType(_I32, len(numbers)), numbers)
+    return builder.shuffle_vector(vectors[0], vectors[-1], chosen)

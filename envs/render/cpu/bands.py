@@ -21,10 +21,11 @@ from manipgym.envs.render.cpu.records import (
     LIGHT,
     MAX_LIGHTS,
     SAMPLES,
+    Pass,
     Record,
     Rectangle,
 )
-from manipgym.envs.render.cpu.shading import SHADING_SCRATCH, Pass, shade
+from manipgym.envs.render.cpu.shading import SHADING_SCRATCH, shade
 
 BAND_PIXELS = 12288
 _ROOM = SAMPLES * BAND_PIXELS + WIDTH  # kernels take whole lanes up to a row's end
@@ -100,18 +101,20 @@ def draw_bands(moment: Moment, picture: Picture, workspaces: np.ndarray) -> None
 
 @inline_kernel
 def _origin(buffer: np.ndarray, eye: Record, area: Rectangle) -> int:
-    return np.int64(buffer.ctypes.data) - buffer.itemsize * SAMPLES * eye.width * area[1]
+    return np.int64(buffer.ctypes.data) - buffer.itemsize * SAMPLES * eye.stride * area[1]
 
 
 @inline_kernel
 def _draw_opaque(moment: Moment, band: _Band) -> None:
     area, eye, scratch = band.area, band.eye, band.workspace.shading
     words = 2 * area[0], SAMPLES * area[1], 2 * area[2], SAMPLES * area[3]
-    clear(eye.samples, 2 * eye.width, words)
+    clear(eye.samples, 2 * eye.stride, words)
     rasterise(moment.items, moment.opaque, eye, area, band.workspace.raster)
     see_lights(moment.lights, eye, eye, band.lights)
-    shade(Pass(moment.items, eye, band.lights, moment.shadows, 1.0, scratch, band.colours), area)
-    compositing.paint_sky(moment.skies, eye, area, band.colours)
+    work = Pass(
+        moment.items, moment.skies, eye, band.lights, moment.shadows, 1.0, scratch, band.colours
+    )
+    shade(work, area)
 
 
 @inline_kernel
@@ -131,11 +134,22 @@ def _add_reflection(moment: Moment, band: _Band) -> None:
         reflect_eye(mirror, item, eye)
         rasterise(moment.items, mirror.reflected, eye, area, workspace.raster)
         colours, shadows = _origin(workspace.reflection, eye, band.area), moment.shadows[:0]
-        words = SAMPLES * area[0], area[1], SAMPLES * area[2], area[3]
-        clear(colours, SAMPLES * eye.width, words)
+        clear(colours, eye.stride, (area[0], SAMPLES * area[1], area[2], SAMPLES * area[3]))
         see_lights(moment.lights, band.eye, eye, band.lights)
         brightness, scratch = mirror.reflectance, workspace.shading
-        shade(Pass(moment.items, eye, band.lights, shadows, brightness, scratch, colours), area)
+        shade(
+            Pass(
+                moment.items,
+                moment.skies[:0],
+                eye,
+                band.lights,
+                shadows,
+                brightness,
+                scratch,
+                colours,
+            ),
+            area,
+        )
         compositing.add_colours(eye, area, colours, band.colours)
 
 
@@ -149,13 +163,25 @@ def _blend(moment: Moment, band: _Band, one: np.ndarray) -> None:
         rasterise(moment.items, one, eye, area, workspace.raster)
         see_lights(moment.lights, eye, eye, band.lights)
         shadows, scratch = moment.shadows[:0], workspace.shading
-        shade(Pass(moment.items, eye, band.lights, shadows, 1.0, scratch, band.colours), area)
+        shade(
+            Pass(
+                moment.items,
+                moment.skies[:0],
+                eye,
+                band.lights,
+                shadows,
+                1.0,
+                scratch,
+                band.colours,
+            ),
+            area,
+        )
 
 
 @inline_kernel
 def _copy_nearness(source: Record, area: Rectangle, destination: Record) -> None:
     for row in range(SAMPLES * area[1], SAMPLES * area[3]):
-        offset = 8 * (row * source.width + area[0])
+        offset = 8 * (row * source.stride + area[0])
         samples = pointer(source.samples + offset, np.int64)
         layer = pointer(destination.samples + offset, np.int64)
         for i in range(area[2] - area[0]):

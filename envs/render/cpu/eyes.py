@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from manipgym.envs.jit.simd import WIDTH
 from manipgym.envs.render.cpu.records import EYE
 
 
@@ -17,5 +18,8 @@ def new_eye(
     eye = np.zeros(1, EYE)
     eye["from_world"] = np.column_stack([axes, -(axes * position).sum(axis=1)])
     eye["focal"], eye["height"], eye["width"], eye["perspective"] = focal, height, width, True
+    eye["stride"] = (
+        -(-width // WIDTH) | 1
+    ) * WIDTH  # odd, lest rows compete for the same cache sets
     eye["near"], eye["far"] = clip_m
     return eye

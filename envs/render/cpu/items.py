@@ -22,6 +22,7 @@ from manipgym.envs.scene.scene import VISIBLE_GEOM_GROUPS, VISIBLE_SITE_GROUPS, 
 _DEFAULT_RGBA = (0.5, 0.5, 0.5, 1.0)
 _LOOKS = attrgetter(*SHAPE_FIELDS, "geom_quat", "geom_sameframe")  # these two tell a floor
 _TURNED_AS_ITS_BODY = mujoco.mjtSameFrame.mjSAMEFRAME_BODY, mujoco.mjtSameFrame.mjSAMEFRAME_BODYROT
+_BLACK = np.zeros(1, TEXTURE)
 _LEAST_SIZE_M = 1e-9
 # Poses are rounded to about a micrometre, so that a resting object is seen not to move.
 _POSE_GRID = 2.0**20
@@ -59,7 +60,9 @@ class Items:
         self.records = np.zeros(len(shapes), ITEM)
         for record, shape in zip(self.records, shapes, strict=True):
             self._describe(record, shape, model)
-        self.skies = np.array([texture_record(self._load(scene.sky))] if scene.sky else [], TEXTURE)
+        self.skies = np.array(
+            [texture_record(self._load(scene.sky))] if scene.sky else _BLACK, TEXTURE
+        )
         for unused in self._reusable.keys() - self._assets.keys():
             release_pages(self._reusable[unused])
         self._reusable = {}

@@ -16,7 +16,7 @@ from manipgym.envs.render.cpu.records import (
     item_pose_in,
 )
 
-_BLOCKED = (2**31 - 1) << 32  # nearer than anything, and showing no item
+_BLOCKED = 0x7F800000 << 32  # nearer than anything, and showing no item
 
 
 class Mirror(NamedTuple):
@@ -49,8 +49,8 @@ def open_mirror(
     left, bottom, right, top = eye.width, eye.height, 0, 0
     for row in range(SAMPLES * area[1], SAMPLES * area[3]):
         shift, up = SAMPLE_OFFSETS_X[row & 3], ((row + 0.5) / SAMPLES - middle[1]) / focal[1]
-        samples = pointer(eye.samples + 8 * row * eye.width, np.int64)
-        opened, first, end = pointer(layer + 8 * row * eye.width, np.int64), area[2], area[0]
+        samples = pointer(eye.samples + 8 * row * eye.stride, np.int64)
+        opened, first, end = pointer(layer + 8 * row * eye.stride, np.int64), area[2], area[0]
         for x in range(area[0], area[2]):
             ray = (x + shift - middle[0]) / focal[0], up, 1.0
             shows = (samples[x] & ID_MASK) >> TRIANGLE_BITS == mirror.item + 1

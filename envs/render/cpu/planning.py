@@ -15,7 +15,7 @@ _NO_DEPTH, _NO_LABELS = np.empty((0, 0), np.float32), np.empty((0, 0), np.uint8)
 
 def new_picture(view: View, eye: np.ndarray, blend_order: np.ndarray) -> Picture:
     """With all of it still to be drawn."""
-    size, rows = (view.height, view.width), _band_rows(view.width)
+    size, rows = (view.height, view.width), _band_rows(eye)
     starts = range(0, view.height, rows)
     bands = np.array([(0, y, view.width, min(y + rows, view.height)) for y in starts], np.int64)
     image = np.empty((*size, 3), np.uint8)
@@ -29,13 +29,13 @@ def keep_unchanged(
 ) -> None:
     """The earlier picture has to be from the same eye, with the same lights and no shadows."""
     picture.image[:], picture.depth[:] = earlier.image, earlier.depth
-    picture.labels[:], rows = earlier.labels, _band_rows(picture.image.shape[1])
+    picture.labels[:], rows = earlier.labels, _band_rows(picture.eyes)
     tables = then.items, now.items
     _include_changes(picture.bands, rows, picture.eyes, tables, now.mirror, workspaces)
 
 
-def _band_rows(width: int) -> int:
-    return min(BAND_PIXELS // width, _MOST_BAND_ROWS)
+def _band_rows(eye: np.ndarray) -> int:
+    return min(BAND_PIXELS // int(eye["stride"][0]), _MOST_BAND_ROWS)
 
 
 @fixed_kernel

@@ -14,11 +14,11 @@ from manipgym.envs.jit.simd import (
     lane,
     lane_numbers,
     lesser,
-    load,
     spread,
     sqrt,
     where,
 )
+from manipgym.envs.jit.simd_memory import load, load_vector
 from manipgym.envs.jit.vectors import (
     Vector,
     add,
@@ -38,9 +38,8 @@ from manipgym.envs.render.cpu.records import (
     Record,
     Rectangle,
     item_pose_in,
-    load_vector,
 )
-from manipgym.envs.render.cpu.triangles import SPANS, draw_triangles
+from manipgym.envs.render.cpu.triangles import WAITING, add_triangles, draw_waiting
 
 _PLANES = 6  # near, mirror and four sides, facing inwards in eye space
 _MAX_CLIPPED_CORNERS = 3 + _PLANES
@@ -48,7 +47,7 @@ Triangles = tuple[Vector, Vector, Vector]
 
 RASTER_SCRATCH = np.dtype(
     [
-        ("spans", SPANS),
+        ("waiting", WAITING),
         ("polygons", "f8", (2, _MAX_CLIPPED_CORNERS, 3)),
         ("frustum", "f4", (_PLANES, 4)),
         # Triangles are cut well outside the picture, so that float32 can hold their corners.
@@ -71,6 +70,7 @@ def rasterise(
         origin = _in_all_lanes(column(pose, 3))
         if bits_of(_depth_inside(scratch.frustum, origin) > -item.radius):
             _draw_item(eye, area, item, pose, index + 1 << TRIANGLE_BITS, scratch)
+    draw_waiting(eye, area, scratch.waiting)
 
 
 @inner_kernel
@@ -81,7 +81,7 @@ def cover(item: Record, eye: Record, scratch: Record) -> Rectangle:
     across = up = spread(np.inf, np.float32), spread(-np.inf, np.float32)
     for block in range(item.bounds_count):
         bounds = record_at(item.bounds, block, BOUNDS)
-        centre, radius = transform(pose, load_vector(bounds.centre)), load(bounds.radius)
+        centre, radius = transform(pose, load_vector(bounds.centre, 0)), load(bounds.radius, 0)
         is_in_view = _depth_inside(planes, centre) > -radius
         across = _widened(across, _projected_range(eye, 0, centre, radius), is_in_view)
         up = _widened(up, _projected_range(eye, 1, centre, radius), is_in_view)
@@ -158,24 +158,24 @@ def _draw_item(
             i, shown = first_lane(shown), shown & shown - 1
             points = record_at(item.clusters, block * WIDTH + i, CLUSTER).corners
             corners = (
-                transform(pose, load_vector(points[0])),
-                transform(pose, load_vector(points[1])),
-                transform(pose, load_vector(points[2])),
+                transform(pose, load_vector(points, 0)),
+                transform(pose, load_vector(points, 1)),
+                transform(pose, load_vector(points, 2)),
             )
             first, is_whole = identity + (block * WIDTH + i) * WIDTH, lane_numbers() >= 0
             if cut >> i & 1:
                 is_whole = _draw_cut_ones(eye, area, corners, first, scratch)
-            draw_triangles(eye, area, corners, is_whole, first, scratch.spans)
+            add_triangles(eye, area, corners, is_whole, first, scratch.waiting)
 
 
 @inline_kernel
 def _clusters_to_draw(eye: Record, bounds: Record, pose: Any, scratch: Record) -> tuple[int, int]:
     """Those that may be seen, and those that may have to be cut."""
-    centre, radius = transform(pose, load_vector(bounds.centre)), load(bounds.radius)
+    centre, radius = transform(pose, load_vector(bounds.centre, 0)), load(bounds.radius, 0)
     is_shown = _depth_inside(scratch.frustum, centre) > -radius
     if not eye.is_light:
-        away = dot(centre, rotate(pose, load_vector(bounds.axis)))
-        is_shown &= away <= load(bounds.cone_sine) * sqrt(dot(centre, centre)) + radius
+        away = dot(centre, rotate(pose, load_vector(bounds.axis, 0)))
+        is_shown &= away <= load(bounds.cone_sine, 0) * sqrt(dot(centre, centre)) + radius
     return bits_of(is_shown), bits_of(_depth_inside(scratch.guard, centre) < radius)
 
 
@@ -207,7 +207,7 @@ def _draw_cut_ones(
                 _in_all_lanes(vector(polygon[last - 1])),
                 _in_all_lanes(vector(polygon[last])),
             )
-            draw_triangles(eye, area, part, lane_numbers() == i, first, scratch.spans)
+            add_triangles(eye, area, part, lane_numbers() == i, first, scratch.waiting)
     return is_whole
 
 

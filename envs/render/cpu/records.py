@@ -1,19 +1,19 @@
 """The structures that the renderer's kernels work on."""
 
 import mmap
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from manipgym.envs.jit.kernels import inline_kernel
-from manipgym.envs.jit.simd import WIDTH, Simd, load, save
-from manipgym.envs.jit.vectors import Vector, column, dot
+from manipgym.envs.jit.simd import WIDTH
+from manipgym.envs.jit.vectors import column, dot
 
 Record = Any
 """One element of an array of the dtypes below, which kernels pass by reference."""
 
 SAMPLES = 4
-"""Per pixel. Each has a row of its own in a buffer of (4 * height, width) samples."""
+"""Per pixel. Each has a row of its own in a buffer, of samples or of their colours."""
 SAMPLE_OFFSETS_X = (0.375, 0.875, 0.125, 0.625)
 
 TRIANGLE_BITS = 21
@@ -22,6 +22,8 @@ MAX_ITEMS = (1 << (32 - TRIANGLE_BITS)) - 1
 ID_MASK = (1 << 32) - 1
 MAX_LIGHTS = 8
 MAX_LEVELS = 16
+BATCH_ROWS = 8
+"""So many rows of lanes go through one short loop after another, whose turns can overlap."""
 UNTEXTURED, FLAT, CUBE = range(3)
 
 # A patch of a mesh that is culled as a whole, with a triangle in each lane.
@@ -79,6 +81,7 @@ EYE = np.dtype(
         ("focal", "f8", 2),
         ("width", "i8"),
         ("height", "i8"),
+        ("stride", "i8"),  # from one row of a buffer to the next
         ("near", "f8"),
         ("far", "f8"),
         ("perspective", "?"),
@@ -106,8 +109,30 @@ LIGHT = np.dtype(
     align=True,
 )
 
+
+def lined(fields: list[tuple[Any, ...]]) -> np.dtype:
+    """A record of whole cache lines, so that the rows of lanes after it begin at one."""
+    return np.dtype([*fields, ("padding", "u1", 64 - np.dtype(fields).itemsize % 64)])
+
+
 Rectangle = tuple[int, int, int, int]
 """Pixels from (x, y) up to but not including (x, y)."""
+
+
+class Pass(NamedTuple):
+    """What shading needs to know."""
+
+    items: np.ndarray
+    skies: np.ndarray
+    """Empty if what shows no item is to be left alone."""
+    eye: Record
+    lights: np.ndarray
+    """In eye space."""
+    shadows: np.ndarray
+    brightness: float
+    scratch: Record
+    colours: int
+    """An address."""
 
 
 def copied(records: np.ndarray) -> np.ndarray:
@@ -121,15 +146,15 @@ def paged_zeros(count: int, kind: np.dtype) -> np.ndarray:
 
 
 @inline_kernel
-def load_vector(rows: np.ndarray) -> Vector:
-    return load(rows[0]), load(rows[1]), load(rows[2])
+def from_world(eye: Record) -> Any:
+    """As tuples, which a loop reads only once."""
+    rows = eye.from_world
+    return _row(rows[0]), _row(rows[1]), _row(rows[2])
 
 
 @inline_kernel
-def save_vector(rows: np.ndarray, vector: tuple[Simd, Simd, Simd]) -> None:
-    save(rows[0], vector[0])
-    save(rows[1], vector[1])
-    save(rows[2], vector[2])
+def _row(row: np.ndarray) -> Any:
+    return row[0], row[1], row[2], row[3]
 
 
 @inline_kernel

@@ -1,10 +1,8 @@
 """Kernels that colour samples, once for each triangle in each pixel.
 
-A stretch of pixels that one triangle fills is painted at once. Elsewhere, each triangle's part of
-a pixel waits in its item's queue until there is one for every lane. Both ways give the same bits.
+Fragments wait in their item's queue, so that a triangle is prepared once for many of them. A
+stretch of pixels that one triangle fills waits as one entry. Both ways give the same bits.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
@@ -17,163 +15,224 @@ from manipgym.envs.jit.simd import (
     first_lane,
     lane,
     lane_numbers,
-    load,
-    load_at,
-    save,
     spread,
     where,
 )
+from manipgym.envs.jit.simd_memory import append, gather, load, load_at, save, save_at
+from manipgym.envs.render.cpu.fragments import BATCH, colour_item, colour_sky, pixel_of
 from manipgym.envs.render.cpu.records import (
+    BATCH_ROWS,
     MAX_ITEMS,
     SAMPLES,
     TRIANGLE_BITS,
     VERTEX_NUMBERS,
+    Pass,
     Record,
     Rectangle,
+    lined,
 )
 from manipgym.envs.render.cpu.sampling import mix
-from manipgym.envs.render.cpu.surfaces import SURFACE, colour_at, prepare
+from manipgym.envs.render.cpu.surfaces import MOST_SURFACES, SURFACES, prepare
 
-_ALL_SAMPLES, _TRIANGLE_MASK = (1 << SAMPLES) - 1, (1 << TRIANGLE_BITS) - 1
-_KEPT_SURFACES = 32
-# For each set of samples, its members, repeated to make four.
-_SAMPLES_OF = np.array(
-    [np.resize([i for i in range(SAMPLES) if bits >> i & 1], SAMPLES) for bits in range(16)],
-    np.uint8,
-)
+_TRIANGLE_MASK = (1 << TRIANGLE_BITS) - 1
 _TRIANGLE_BYTES = 3 * 4 * VERTEX_NUMBERS
+_QUEUES, _MOST_FRAGMENTS = 128, 4096
+_FIRST_STRETCH = _MOST_FRAGMENTS + (SAMPLES + 1) * WIDTH
+_MOST_STRETCHES = MOST_SURFACES - _FIRST_STRETCH
 
-# A place is a pixel's y, x and samples, in 14, 14 and 4 bits.
-_QUEUE = np.dtype([("identities", "i4", WIDTH), ("places", "i4", WIDTH)])
+# Its owner is an item's number plus one, or 0 for the sky.
+_QUEUE = lined(
+    [
+        *((name, "i4", MOST_SURFACES) for name in ("identities", "places")),
+        *((name, "i8") for name in ("owner", "fragments", "stretches")),
+    ]
+)
 SHADING_SCRATCH = np.dtype(
     [
-        ("surfaces", SURFACE, _KEPT_SURFACES + 1),  # the last is for the queues
-        ("queues", _QUEUE, MAX_ITEMS),
-        ("identities", "i4", WIDTH),
-        ("places", "i4", WIDTH),
-        ("colours", "i4", WIDTH),
-        ("kept", "i4", _KEPT_SURFACES),  # which triangle each surface is of
-        ("queued", "u1", MAX_ITEMS + 1),
+        ("surfaces", SURFACES),
+        ("queues", _QUEUE, _QUEUES),
+        ("surface_of", "i4", 1 << TRIANGLE_BITS),  # by triangle
+        ("targets", "i4", (SAMPLES, BATCH_ROWS * WIDTH)),
+        ("found", "i4", 2 * SAMPLES * WIDTH),  # a stretch's ids, and then its places
+        ("batch", BATCH),
     ]
 )
 
 
-class Pass(NamedTuple):
-    items: np.ndarray
-    eye: Record
-    lights: np.ndarray
-    """In eye space."""
-    shadows: np.ndarray
-    brightness: float
-    scratch: Record
-    colours: int
-    """An address."""
-
-
 @inner_kernel
 def shade(work: Pass, area: Rectangle) -> None:
-    """Paint the samples in `area` that show an item. Translucent items blend with the colours."""
-    scratch, items = work.scratch, work.items
-    scratch.kept[:] = 0
-    scratch.queued[: len(items)] = 0
+    """Paint the samples in `area`. Translucent items blend with the colours."""
     for y in range(area[1], area[3]):
         for x in range(area[0], area[2], WIDTH):
-            _shade_stretch(work, x, y, min(area[2] - x, WIDTH))
-    for index in range(len(items)):
-        if scratch.queued[index]:
-            _paint_queue(work, index)
+            _queue_stretch(work, x, y, min(area[2] - x, WIDTH))
+    for queue in work.scratch.queues:
+        if queue.fragments or queue.stretches:
+            _paint_queue(work, queue)
 
 
 @inline_kernel
-def identities_at(eye: Record, x: int, row: int) -> Simd:
-    return convert(load_at(eye.samples + 8 * (row * eye.width + x), np.int64), np.int32)
+def _identities_at(address: int) -> Simd:
+    return convert(load_at(address, np.int64), np.int32)
 
 
 @inline_kernel
-def _shade_stretch(work: Pass, x: int, y: int, count: int) -> None:
-    eye, row, is_inside = work.eye, SAMPLES * y, lane_numbers() < count
-    a, b = identities_at(eye, x, row), identities_at(eye, x, row + 1)
-    c, d = identities_at(eye, x, row + 2), identities_at(eye, x, row + 3)
-    first = lane(a, 0)
-    if not bits_of(is_inside & ((a != first) | (b != first) | (c != first) | (d != first))):
-        if first:
-            _paint_stretch(work, first, x, y, count)
-        return
-    pixels = (lane_numbers() + (y << 14 | x)) << SAMPLES
-    for sample, own in enumerate((a, b, c, d)):
-        same = where(a == own, 1, 0) | where(b == own, 2, 0) | where(c == own, 4, 0)
-        same |= where(d == own, 8, 0)
+def _owner(identity: Simd) -> Simd:
+    return identity >> TRIANGLE_BITS & MAX_ITEMS
+
+
+@inline_kernel
+def _queue_stretch(work: Pass, x: int, y: int, count: int) -> None:
+    step, place = 8 * work.eye.stride, (y << 14 | x) << SAMPLES
+    first = work.eye.samples + SAMPLES * y * step + 8 * x
+    a, b = _identities_at(first), _identities_at(first + step)
+    c, d = _identities_at(first + 2 * step), _identities_at(first + 3 * step)
+    own = lane(a, 0)
+    if count < WIDTH or bits_of((a != own) | (b != own) | (c != own) | (d != own)):
+        _queue_fragments(work, (a, b, c, d), place, (1 << count) - 1)
+    elif own or len(work.skies):
+        queue = _queue_of(work, _owner(own))
+        entry = np.uint64(_FIRST_STRETCH + queue.stretches)
+        queue.identities[entry], queue.places[entry] = own, place
+        queue.stretches += 1
+
+
+@inline_kernel
+def _queue_fragments(work: Pass, identities: tuple[Simd, ...], place: int, inside: int) -> None:
+    found, pending = work.scratch.found, 0  # it has `WIDTH` bits for each sample
+    for sample in range(SAMPLES):
+        own, same = identities[sample], spread(0, np.int32)
+        for other in range(SAMPLES):
+            same |= where(identities[other] == own, 1 << other, 0)
         is_first_of_triangle = same & (1 << sample) - 1 == 0
-        _enqueue(work, own, pixels | same, bits_of(is_inside & (own != 0) & is_first_of_triangle))
-
-
-@inline_kernel
-def _item_index(identity: int) -> int:
-    return (identity >> TRIANGLE_BITS & MAX_ITEMS) - 1
-
-
-@inline_kernel
-def _enqueue(work: Pass, identities: Simd, places: Simd, chosen: int) -> None:
-    scratch = work.scratch
-    save(scratch.identities, identities)
-    save(scratch.places, places)
-    while chosen:
-        i, chosen = first_lane(chosen), chosen & chosen - 1
-        identity = scratch.identities[i]
-        index = np.uint64(_item_index(identity))
-        queue, count = scratch.queues[index], scratch.queued[index]
-        queue.identities[count], queue.places[count] = identity, scratch.places[i]
-        scratch.queued[index] = count + 1
-        vertices = work.items[index].vertices + _TRIANGLE_BYTES * (identity & _TRIANGLE_MASK)
-        prefetch(vertices)
-        prefetch(vertices + 64)
-        if count == WIDTH - 1:
-            _paint_queue(work, np.int64(index))
-
-
-@inner_kernel
-def _paint_queue(work: Pass, index: int) -> None:
-    scratch, item, eye = work.scratch, work.items[index], work.eye
-    queue, count, surface = scratch.queues[index], scratch.queued[index], scratch.surfaces[-1]
-    is_filled, places = lane_numbers() < count, load(queue.places)
-    triangles = where(is_filled, load(queue.identities) & _TRIANGLE_MASK, 0)
-    prepare(surface, triangles, item, eye, work.brightness, work.lights, len(work.shadows))
-    x, y = places >> SAMPLES & 0x3FFF, places >> SAMPLES + 14
-    save(scratch.colours, colour_at(surface, x, y, item, eye, work.shadows))
-    save(queue.identities, y * eye.width + x)
-    for i in range(count):
-        _write(work, item, queue.identities[i], queue.places[i] & _ALL_SAMPLES, scratch.colours[i])
-    scratch.queued[index] = 0
-
-
-@inner_kernel
-def _paint_stretch(work: Pass, identity: int, x: int, y: int, count: int) -> None:
-    scratch, item, eye = work.scratch, work.items[_item_index(identity)], work.eye
-    slot = identity * 0x2545F491 >> 24 & _KEPT_SURFACES - 1
-    surface = scratch.surfaces[slot]
-    if scratch.kept[slot] != identity:
-        triangles, scratch.kept[slot] = spread(identity & _TRIANGLE_MASK, np.int32), identity
-        prepare(surface, triangles, item, eye, work.brightness, work.lights, len(work.shadows))
-    colours = colour_at(surface, lane_numbers() + x, spread(y, np.int32), item, eye, work.shadows)
-    save(scratch.colours, colours)
-    if item.rgba[3] == 1:
-        samples = pointer(work.colours + 4 * SAMPLES * (y * eye.width + x), np.int32)
-        for i in range(count):
-            colour = scratch.colours[i]
-            for sample in range(SAMPLES):
-                samples[SAMPLES * i + sample] = colour
-        return
-    for i in range(count):
-        _write(work, item, y * eye.width + x + i, _ALL_SAMPLES, scratch.colours[i])
-
-
-@inline_kernel
-def _write(work: Pass, item: Record, pixel: int, samples: int, colour: int) -> None:
-    colours, opacity = pointer(work.colours + 4 * SAMPLES * pixel, np.int32), item.rgba[3]
-    if opacity < 1:
+        is_shown = (own != 0) | (len(work.skies) > 0)
+        pending |= (bits_of(is_first_of_triangle & is_shown) & inside) << WIDTH * sample
+        save(found, sample, own)
+        save(found, SAMPLES + sample, (lane_numbers() << SAMPLES) + place | same)
+    while pending:
+        owner = _owner(found[np.uint64(first_lane(pending))])
+        queue = _queue_of(work, owner)
+        count = queue.fragments
         for sample in range(SAMPLES):
-            if samples >> sample & 1:
-                colours[sample] = mix(colours[sample], colour, np.int64(opacity * 256))
-    else:
-        for sample in range(SAMPLES):  # with no branch, since each would be a guess
-            colours[_SAMPLES_OF[samples, sample]] = colour
+            own = load(found, sample)
+            chosen = bits_of(_owner(own) == owner) & pending >> WIDTH * sample
+            append(queue.identities, count, own, chosen)
+            count = append(queue.places, count, load(found, SAMPLES + sample), chosen)
+            pending &= ~(chosen << WIDTH * sample)
+        queue.fragments = count
+
+
+@inline_kernel
+def _queue_of(work: Pass, owner: int) -> Record:
+    """With room for a stretch's fragments."""
+    queue = work.scratch.queues[np.uint64(owner % _QUEUES)]
+    is_full = (queue.fragments > _MOST_FRAGMENTS) | (queue.stretches == _MOST_STRETCHES)
+    if is_full or queue.owner != owner:
+        _paint_queue(work, queue)
+        queue.owner = owner
+    return queue
+
+
+@inner_kernel
+def _paint_queue(work: Pass, queue: Record) -> None:
+    if not (queue.fragments or queue.stretches):
+        return
+    surfaces, batch = work.scratch.surfaces, work.scratch.batch
+    if queue.owner:
+        item = work.items[queue.owner - 1]
+        prepare(work, item, surfaces, _number_surfaces(work.scratch, item, queue))
+    batch.vectors = surfaces.vectors.ctypes.data
+    for has_stretches in range(2):
+        batch.has_stretches = has_stretches
+        rows = queue.stretches if has_stretches else -(-queue.fragments // WIDTH)
+        for first in range(0, rows, BATCH_ROWS):
+            batch.rows = min(rows - first, BATCH_ROWS)
+            _fill_batch(batch, queue, first, work.scratch.surface_of)
+            if queue.owner:
+                item = work.items[queue.owner - 1]
+                colour_item(work, item, batch)
+                opacity = np.int64(item.rgba[3] * 256)
+            else:
+                colour_sky(work.skies[0], work.eye, batch)
+                opacity = 256
+            if has_stretches:
+                _write_stretches(work, batch, opacity)
+            else:
+                count = min(queue.fragments - first * WIDTH, BATCH_ROWS * WIDTH)
+                _write_fragments(work, batch, count, opacity)
+    queue.fragments = queue.stretches = 0
+
+
+@inline_kernel
+def _number_surfaces(scratch: Record, item: Record, queue: Record) -> int:
+    """List the queue's triangles once each, and note their places in that list."""
+    surface_of, triangles, count = scratch.surface_of, scratch.surfaces.triangles, 0
+    parts = (np.int64(0), queue.fragments), (np.int64(_FIRST_STRETCH), queue.stretches)
+    for first, length in parts:
+        for entry in range(first, first + length):
+            surface_of[np.uint32(queue.identities[np.uint32(entry)] & _TRIANGLE_MASK)] = entry
+    for first, length in parts:
+        for entry in range(first, first + length, WIDTH):
+            entries, own = lane_numbers() + entry, load(queue.identities, entry // WIDTH)
+            own &= _TRIANGLE_MASK
+            is_last = (gather(surface_of, own, np.int32) == entries) & (entries < first + length)
+            count = append(triangles, count, own, bits_of(is_last))
+    for i in range(count):
+        surface_of[np.uint32(triangles[i])] = i
+        prefetch(item.vertices + _TRIANGLE_BYTES * triangles[i])
+        prefetch(item.vertices + _TRIANGLE_BYTES * triangles[i] + _TRIANGLE_BYTES - 1)
+    for i in range(WIDTH):  # the last row's spare lanes
+        triangles[count + i] = 0
+    return count
+
+
+@inline_kernel
+def _fill_batch(batch: Record, queue: Record, first: int, surface_of: np.ndarray) -> None:
+    """Spare lanes have what was left in the queue, which names some surface, if a stale one."""
+    for row in range(batch.rows):
+        if batch.has_stretches:
+            entry = np.uint64(_FIRST_STRETCH + first + row)
+            places = (lane_numbers() << SAMPLES) + queue.places[entry]
+            surfaces = spread(surface_of[queue.identities[entry] & _TRIANGLE_MASK], np.int32)
+        else:
+            places, identities = (
+                load(queue.places, first + row),
+                load(queue.identities, first + row),
+            )
+            surfaces = gather(surface_of, identities & _TRIANGLE_MASK, np.int32)
+        save(batch.places, row, places)
+        save(batch.surfaces, row, surfaces << 2)
+
+
+@inline_kernel
+def _write_stretches(work: Pass, batch: Record, opacity: int) -> None:
+    step = 4 * work.eye.stride
+    for row in range(batch.rows):
+        (x, y), colours = pixel_of(batch.places[row * WIDTH]), load(batch.lookups.colours, row)
+        for sample in range(SAMPLES):
+            place = work.colours + (SAMPLES * y + sample) * step + 4 * x
+            if opacity < 256:
+                save_at(place, mix(load_at(place, np.int32), colours, opacity))
+            else:
+                save_at(place, colours)
+
+
+@inline_kernel
+def _write_fragments(work: Pass, batch: Record, count: int, opacity: int) -> None:
+    """Each is written four times, some samples twice, since a branch would be a guess."""
+    stride, targets, colours = work.eye.stride, work.scratch.targets, batch.lookups.colours
+    for row in range(batch.rows):
+        places = load(batch.places, row)
+        x, y = pixel_of(places)
+        first = where(places & 1 != 0, 0, where(places & 2 != 0, 1, where(places & 4 != 0, 2, 3)))
+        for sample in range(SAMPLES):
+            own = where(places & 1 << sample != 0, spread(sample, np.int32), first)
+            save(targets[sample], row, (SAMPLES * y + own) * stride + x)
+    samples = pointer(work.colours, np.int32)
+    for i in range(count):
+        colour = colours[i]
+        for sample in range(SAMPLES):
+            target = targets[sample, i]
+            if opacity == 256:
+                samples[target] = colour
+            elif batch.places[i] >> sample & 1:
+                samples[target] = mix(samples[target], colour, opacity)

@@ -15,11 +15,11 @@ _BAND_ROWS = 128
 class ShadowMap:
     def __init__(self, eye: np.ndarray, items: Items) -> None:
         side = int(eye["width"][0])
-        self._nearness = paged_zeros(side * side + WIDTH, np.dtype(np.float32))
+        self._nearness = paged_zeros(side * int(eye["stride"][0]) + WIDTH, np.dtype(np.float32))
         self.eye = copied(eye)
         self.eye["samples"] = self._nearness.ctypes.data
         self._bands = np.zeros((-(-side // _BAND_ROWS), 4), np.int64)
-        self._scratch = np.zeros(1, RASTER_SCRATCH)
+        self._scratch = paged_zeros(1, RASTER_SCRATCH)
         self._items, self._drawn = items, copied(items.records)
         self.follow_items(is_blank=True)
 
@@ -47,7 +47,7 @@ def _redraw(
     include_moved(bands, _BAND_ROWS, (drawn, items), eye, whole(eye), scratch)
     for band in bands:
         if has_pixels(area_of(band)):
-            clear(eye.samples, eye.width, area_of(band))
+            clear(eye.samples, eye.stride, area_of(band))
             rasterise(items, casters, eye, area_of(band), scratch)
     for index in range(len(items)):
         drawn[index] = items[index]

@@ -5,10 +5,11 @@ import numpy as np
 
 from manipgym.assets.cache import Arrays
 from manipgym.envs.jit.kernels import kernel
-from manipgym.envs.jit.simd import WIDTH, convert, lane_numbers, save, spread
+from manipgym.envs.jit.simd import WIDTH, convert, lane_numbers, spread
+from manipgym.envs.jit.simd_memory import save
 from manipgym.envs.jit.vectors import vector
 from manipgym.envs.render.cpu.records import CUBE, FLAT, MAX_LEVELS, TEXTURE
-from manipgym.envs.render.cpu.sampling import bilinear, unit_range
+from manipgym.envs.render.cpu.sampling import blend, footprint, unit_range
 from manipgym.envs.scene.decoding import Asset, decode
 
 
@@ -64,6 +65,6 @@ def _fill_mipmaps(texels: np.ndarray, levels: np.ndarray, colours: np.ndarray) -
             v = spread((y + 0.5) / height, np.float32)
             for x in range(0, width, WIDTH):
                 u = unit_range((convert(lane_numbers() + x, np.float32) + 0.5) / width)
-                save(colours, bilinear(address, spread(0, np.int32), size, u, v, False))
+                save(colours, 0, blend(address, footprint(spread(0, np.int32), size, u, v, False)))
                 for i in range(min(WIDTH, width - x)):
                     texels[first + y * width + x + i] = colours[i]

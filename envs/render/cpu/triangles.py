@@ -1,42 +1,48 @@
-"""Kernels that write triangles into a buffer, wherever they are the nearest thing so far.
+"""Kernels that project triangles and cut them into spans, one triangle in each lane.
 
-Each lane has a triangle. A projected point is (column, row, nearness). Rows count samples, which
-lie at whole rows. A camera's sample keeps the maximum of nearness and triangle id packed together,
-so the result does not depend on the order of drawing.
+A projected point is (column, row, nearness). Rows count samples, which lie at whole rows. Most of a
+cluster's triangles cross no row or face away, and the others differ in height. So they wait until
+there are many, and go on in groups of about one height.
 """
 
 import numpy as np
 
-from manipgym.envs.jit.kernels import inline_kernel, inner_kernel, pointer, reinterpret
+from manipgym.envs.jit.kernels import inline_kernel, inner_kernel
 from manipgym.envs.jit.simd import (
     WIDTH,
     Simd,
     bits_of,
     ceil,
     convert,
-    first_lane,
     greater,
     lane_numbers,
     lesser,
-    load_at,
     same_bits,
-    save,
     spread,
     where,
 )
+from manipgym.envs.jit.simd_memory import append, gather_quads, load, save_quads
 from manipgym.envs.jit.vectors import Vector
-from manipgym.envs.render.cpu.records import SAMPLE_OFFSETS_X, SAMPLES, Record, Rectangle
+from manipgym.envs.render.cpu.records import SAMPLE_OFFSETS_X, SAMPLES, Record, Rectangle, lined
+from manipgym.envs.render.cpu.spans import SPANS, add_spans, draw_spans
 
 # MuJoCo's polygon offset, which keeps surfaces from shadowing themselves.
 _SHADOW_SLOPE_BIAS = 1.5
 _SHADOW_DEPTH_BIAS = 4 * 2.0**-24
 _OFFSET_EIGHTHS = sum(int(8 * x) << 4 * row for row, x in enumerate(SAMPLE_OFFSETS_X))
+_MOST_CLUSTERS, _HEIGHTS = 48, 128
 
-# One row of each triangle. Its nearness is `at_anchor` plus `slope` for each column from there.
-SPANS = np.dtype(
+WAITING = lined(
     [
-        *((name, "i4", WIDTH) for name in ("first", "count", "from_anchor")),
-        *((name, "f4", WIDTH) for name in ("at_anchor", "slope")),
+        # Projected, with each lane's numbers side by side. The first corner's fourth is the id.
+        ("corners", "f4", (_MOST_CLUSTERS, 3, WIDTH, 4)),
+        # A triangle's height in rows, and in the lower 16 bits its first index in `corners`.
+        ("entries", "i4", (_MOST_CLUSTERS + 1) * WIDTH),
+        ("by_height", "i4", (_MOST_CLUSTERS + 1) * WIDTH),
+        ("starts", "i4", _HEIGHTS),
+        ("spans", SPANS),
+        ("clusters", "i8"),
+        ("count", "i8"),
     ]
 )
 
@@ -60,32 +66,90 @@ def _projected(eye: Record, point: Vector) -> Vector:
     return 0.5 * eye.width + eye.focal[0] * x, row, near
 
 
-@inner_kernel
-def draw_triangles(
+@inline_kernel
+def add_triangles(
     eye: Record,
     area: Rectangle,
     corners: tuple[Vector, Vector, Vector],
     is_drawn: Simd,
     first_identity: int,
-    spans: Record,
+    waiting: Record,
 ) -> None:
     """`corners` are in eye space. Cameras see front faces only; both faces cast shadows."""
     a, b, c = _projected(eye, corners[0]), _projected(eye, corners[1]), _projected(eye, corners[2])
-    twice_area = (b[0] - a[0]) * (c[1] - a[1]) - (c[0] - a[0]) * (b[1] - a[1])
+    twice_area = _twice_area(a, b, c)
     facing = abs(twice_area) if eye.is_light else -twice_area if eye.is_mirrored else twice_area
-    low, middle, high = _sorted_by_row(a, b, c)
-    rows = area[1] * rows_per_pixel(eye), area[3] * rows_per_pixel(eye)
-    row, end_row = _ceil_within(low[1], rows), _ceil_within(high[1], rows)
-    is_drawn &= (facing > 0) & (row < end_row)
-    is_drawn &= greater(greater(a[0], b[0]), c[0]) > area[0]
-    is_drawn &= lesser(lesser(a[0], b[0]), c[0]) < area[2]
-    if not bits_of(is_drawn):
+    row, end_row = _rows(eye, area, lesser(lesser(a[1], b[1]), c[1]), _greatest(a[1], b[1], c[1]))
+    is_drawn &= (facing > 0) & (row < end_row) & (_greatest(a[0], b[0], c[0]) > area[0])
+    chosen = bits_of(is_drawn & (lesser(lesser(a[0], b[0]), c[0]) < area[2]))
+    if not chosen:
         return
+    first, identities = 3 * waiting.clusters, same_bits(lane_numbers() + first_identity, np.float32)
+    save_quads(waiting.corners, first, (a[0], a[1], a[2], identities))
+    save_quads(waiting.corners, first + 1, b)
+    save_quads(waiting.corners, first + 2, c)
+    heights = convert(lesser(end_row - row, _HEIGHTS - 1), np.int32)
+    entries = heights << 16 | (lane_numbers() + first * WIDTH) << 2
+    waiting.count = append(waiting.entries, waiting.count, entries, chosen)
+    waiting.clusters += 1
+    if waiting.clusters == _MOST_CLUSTERS:
+        draw_waiting(eye, area, waiting)
 
+
+@inline_kernel
+def _greatest(a: Simd, b: Simd, c: Simd) -> Simd:
+    return greater(greater(a, b), c)
+
+
+@inline_kernel
+def _twice_area(a: Vector, b: Vector, c: Vector) -> Simd:
+    return (b[0] - a[0]) * (c[1] - a[1]) - (c[0] - a[0]) * (b[1] - a[1])
+
+
+@inline_kernel
+def _rows(eye: Record, area: Rectangle, low: Simd, high: Simd) -> tuple[Simd, Simd]:
+    limits = area[1] * rows_per_pixel(eye), area[3] * rows_per_pixel(eye)
+    return _ceil_within(low, limits), _ceil_within(high, limits)
+
+
+@inner_kernel
+def draw_waiting(eye: Record, area: Rectangle, waiting: Record) -> None:
+    _sort_by_height(waiting)
+    for first in range(0, waiting.count, WIDTH):
+        _cut_into_spans(eye, area, waiting, first)
+    draw_spans(eye, waiting.spans)
+    waiting.clusters = waiting.count = 0
+
+
+@inline_kernel
+def _sort_by_height(waiting: Record) -> None:
+    starts, entries, total = waiting.starts, waiting.entries, 0
+    for height in range(_HEIGHTS):
+        starts[height] = 0
+    for i in range(waiting.count):
+        starts[np.uint32(entries[i] >> 16)] += 1
+    for height in range(_HEIGHTS):
+        starts[height], total = total, total + starts[height]
+    for i in range(waiting.count):
+        height = np.uint32(entries[i] >> 16)
+        waiting.by_height[np.uint32(starts[height])] = entries[i] & 0xFFFF
+        starts[height] += 1
+
+
+@inline_kernel
+def _cut_into_spans(eye: Record, area: Rectangle, waiting: Record, first: int) -> None:
+    indices, corners = (
+        load(waiting.by_height, first // WIDTH),
+        np.int64(waiting.corners.ctypes.data),
+    )
+    with_id, b = gather_quads(corners, indices), gather_quads(corners + 16 * WIDTH, indices)[:3]
+    a, c = with_id[:3], gather_quads(corners + 32 * WIDTH, indices)[:3]
+    low, middle, high = _sorted_by_row(a, b, c)
+    row, end_row = _rows(eye, area, low[1], high[1])
     anchor = _ceil_within(a[0], (0, eye.width))
-    at_anchor, by_column, by_row = _nearness_plane(eye, a, b, c, twice_area, anchor)
-    save(spans.slope, by_column)
+    at_anchor, by_column, by_row = _nearness_plane(eye, a, b, c, anchor)
     slopes = _slope(low, high), _slope(low, middle), _slope(middle, high)
+    is_drawn, stride = lane_numbers() < waiting.count - first, eye.stride
     while bits_of(is_drawn):
         # Neighbours work out a shared edge from the same end, so they leave no gap.
         one, lower = low[0] + (row - low[1]) * slopes[0], low[0] + (row - low[1]) * slopes[1]
@@ -93,23 +157,18 @@ def draw_triangles(
         offset = _sample_offset(eye, row)
         start = _ceil_within(lesser(one, other) - offset, (area[0], area[2]))
         end = _ceil_within(greater(one, other) - offset, (area[0], area[2]))
-        chosen = bits_of(is_drawn & (start < end))
-        if chosen:
-            save(spans.first, convert(row, np.int32) * eye.width + convert(start, np.int32))
-            save(spans.count, convert(end - start, np.int32))
-            save(spans.from_anchor, convert(start - anchor, np.int32))
-            save(spans.at_anchor, at_anchor + by_row * (row - a[1]) + by_column * offset)
-            _draw_spans(eye, spans, chosen, first_identity)
+        sample = convert(row, np.int32) * stride + convert(start, np.int32)
+        line = at_anchor + by_row * (row - a[1]) + by_column * offset, by_column, start - anchor
+        counts = where(is_drawn, convert(end - start, np.int32), 0)
+        add_spans(eye, waiting.spans, sample, counts, line, same_bits(with_id[3], np.int32))
         row += 1
         is_drawn &= row < end_row
 
 
 @inline_kernel
-def _nearness_plane(
-    eye: Record, a: Vector, b: Vector, c: Vector, twice_area: Simd, anchor: Simd
-) -> Vector:
+def _nearness_plane(eye: Record, a: Vector, b: Vector, c: Vector, anchor: Simd) -> Vector:
     """Its value in the anchor's column and the first corner's row, and its two slopes."""
-    per_area = 1 / twice_area
+    per_area = 1 / _twice_area(a, b, c)
     by_column = ((b[2] - a[2]) * (c[1] - a[1]) - (c[2] - a[2]) * (b[1] - a[1])) * per_area
     by_row = ((c[2] - a[2]) * (b[0] - a[0]) - (b[2] - a[2]) * (c[0] - a[0])) * per_area
     change = by_column * (anchor - a[0])
@@ -126,46 +185,6 @@ def _sample_offset(eye: Record, row: Simd) -> Simd:
         return spread(0.5, np.float32)
     eighths = _OFFSET_EIGHTHS >> ((convert(row, np.int32) & 3) << 2) & 7
     return convert(eighths, np.float32) * 0.125
-
-
-@inline_kernel
-def _draw_spans(eye: Record, spans: Record, chosen: int, first_identity: int) -> None:
-    while chosen:
-        i, chosen = np.uint64(first_lane(chosen)), chosen & chosen - 1
-        line = spans.at_anchor[i], spans.slope[i], spans.from_anchor[i]
-        if eye.is_light:
-            _shadow_span(eye.samples + 4 * spans.first[i], spans.count[i], line)
-        else:
-            address, identity = eye.samples + 8 * spans.first[i], first_identity + np.int64(i)
-            _camera_span(address, spans.count[i], line, identity)
-
-
-@inline_kernel
-def _camera_span(address: int, count: int, line: Vector, identity: int) -> None:
-    if count == 1:  # most are, on detailed meshes
-        bits = reinterpret(line[0] + line[1] * np.float32(line[2]), np.int32)
-        sample = pointer(address, np.int64)
-        sample[0] = max(sample[0], np.int64(bits) << 32 | identity)
-        return
-    for done in range(0, count, WIDTH):
-        samples = convert(_nearness_bits(line, done, count), np.int64) << 32 | identity
-        place = address + 8 * done
-        save(place, greater(load_at(place, np.int64), samples))
-
-
-@inline_kernel
-def _shadow_span(address: int, count: int, line: Vector) -> None:
-    for done in range(0, count, WIDTH):
-        place = address + 4 * done
-        save(place, greater(load_at(place, np.int32), _nearness_bits(line, done, count)))
-
-
-@inline_kernel
-def _nearness_bits(line: Vector, done: int, count: int) -> Simd:
-    """Positive floats order as their bits do. Past the span's end they are -1, which never wins."""
-    columns = lane_numbers() + done
-    values = line[0] + line[1] * convert(columns + line[2], np.float32)
-    return where(columns < count, same_bits(values, np.int32), -1)
 
 
 @inline_kernel
