@@ -139,7 +139,7 @@ def greater(a: Simd, b: Simd) -> Simd:
 
 
 def maximum(a: Simd, b: Simd) -> Simd:
-    """Of float64 that are not NaN. Saving `greater` becomes a masked store, which is slow on AMD."""
+    """Of float64 without NaN. Saving `greater` becomes a masked store, which is slow on AMD."""
 
 
 def sqrt(a: Simd) -> Simd: ...

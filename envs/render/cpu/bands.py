@@ -118,6 +118,17 @@ def _draw_opaque(moment: Moment, band: _Band) -> None:
 
 
 @inline_kernel
+def _shade_layer(
+    moment: Moment, band: _Band, area: Rectangle, brightness: float, colours: int
+) -> None:
+    """Without the sky or shadows."""
+    eye, scratch = band.layer_eye, band.workspace.shading
+    see_lights(moment.lights, band.eye, eye, band.lights)
+    skies, shadows = moment.skies[:0], moment.shadows[:0]
+    shade(Pass(moment.items, skies, eye, band.lights, shadows, brightness, scratch, colours), area)
+
+
+@inline_kernel
 def _reset_layer_eye(band: _Band) -> None:
     band.workspace.eyes[1] = band.eye
     band.layer_eye.samples = _origin(band.workspace.layer, band.eye, band.area)
@@ -133,23 +144,9 @@ def _add_reflection(moment: Moment, band: _Band) -> None:
     if has_pixels(area):
         reflect_eye(mirror, item, eye)
         rasterise(moment.items, mirror.reflected, eye, area, workspace.raster)
-        colours, shadows = _origin(workspace.reflection, eye, band.area), moment.shadows[:0]
+        colours = _origin(workspace.reflection, eye, band.area)
         clear(colours, eye.stride, (area[0], SAMPLES * area[1], area[2], SAMPLES * area[3]))
-        see_lights(moment.lights, band.eye, eye, band.lights)
-        brightness, scratch = mirror.reflectance, workspace.shading
-        shade(
-            Pass(
-                moment.items,
-                moment.skies[:0],
-                eye,
-                band.lights,
-                shadows,
-                brightness,
-                scratch,
-                colours,
-            ),
-            area,
-        )
+        _shade_layer(moment, band, area, mirror.reflectance, colours)
         compositing.add_colours(eye, area, colours, band.colours)
 
 
@@ -161,21 +158,7 @@ def _blend(moment: Moment, band: _Band, one: np.ndarray) -> None:
         _reset_layer_eye(band)
         _copy_nearness(band.eye, area, eye)
         rasterise(moment.items, one, eye, area, workspace.raster)
-        see_lights(moment.lights, eye, eye, band.lights)
-        shadows, scratch = moment.shadows[:0], workspace.shading
-        shade(
-            Pass(
-                moment.items,
-                moment.skies[:0],
-                eye,
-                band.lights,
-                shadows,
-                1.0,
-                scratch,
-                band.colours,
-            ),
-            area,
-        )
+        _shade_layer(moment, band, area, 1.0, band.colours)
 
 
 @inline_kernel
