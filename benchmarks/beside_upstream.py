@@ -1,4 +1,4 @@
-"""Run upstream and us in turn on one pinned core, and print the ratios beside their targets."""
+"""Time whole expert episodes of a fixed sample of variants, upstream and here, on one core."""
 
 import argparse
 import json
@@ -8,72 +8,66 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import gymnasium as gym
 
 import manipgym
 from manipgym.registry.libero.ids import CATEGORIES
+from manipgym.registry.libero.tasks import LiberoTask
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "oracle"))
-import motions
-
-BOWL_TO_PLATE = ("akita_black_bowl_1", (0, 0.045, 0.03), "plate_1")
-SOUP_TO_BASKET = ("alphabet_soup_1", (0, 0, 0.01), "basket_1")
-TASKS = {
-    "Spatial": (984, BOWL_TO_PLATE),
-    "Object": (1042, SOUP_TO_BASKET),
-    "Goal": (1098, BOWL_TO_PLATE),
-    "Long": (1101, SOUP_TO_BASKET),
-}
-NOISES = ("motion_blur", "gaussian_blur", "zoom_blur", "fog", "glass_blur")
-# What the workers measure, its title, and the ratio that its geometric mean has to reach.
-AT_LEAST = {
-    "step_ms": ("Step with two 256 px cameras, ms", 10),
-    **{f"{noise}_ms": (f"Step with {noise.replace('_', ' ')}, ms", 10) for noise in NOISES},
-    "variant_ms": ("Moving to another variant, ms", 50),
-    "base_task_ms": ("Moving to another base task, ms", 15),
-    "start_s": ("From starting Python to the first observation, s", 5),
-    "episode_s": ("An episode of 220 steps, looking every 8, s", 30),
-    "memory_mb": ("Peak memory, MB", 4),
-}
-LEAST_STEP_RATIO, MOST_OVER_BARE, MOST_GROWTH = 7, 1.25, 1.1
+# Each suite's kind of noise. Glass blur takes upstream over a second, and would flatter us.
+SUITES = {"Spatial": "fog", "Object": "motion_blur", "Goal": "zoom_blur", "Long": "gaussian_blur"}
+LIGHT_FIELDS = ("light_diffuse", "light_specular", "light_dir", "light_castshadow")
+MEAN_RATIO, LEAST_RATIO, MOST_FOR_SHADOWS = 20, 12, 1.3
 
 
-def grasping_actions(env_id: str, task_id: int, motion: tuple) -> list[list[float]]:
-    """100 actions that reach for an object, grasp it and carry it."""
-    env = gym.make(env_id, obs_type="state").unwrapped
-    env.reset(seed=0, options={"task_id": task_id, "init_state": 0})
-    height_m = env.data.body(f"{motion[0]}_main").xpos[2:]
-    start_m, actions = float(height_m[0]), []
-    for action in motions.pick_and_carry(env.data, *motion):
-        env.step(action)
-        actions.append(action.tolist())
-    if height_m[0] < start_m + 0.1:
-        sys.exit(f"The motion no longer lifts its object in {env_id}, so it would time no grasp.")
-    return actions
+def sample() -> Iterator[dict]:
+    """A variant of each suite and dimension, going through the base tasks in strides of three.
+
+    Upstream has no pack here. So it is given our stand-in lights, with shadows in every other
+    suite, and only Object has a background.
+    """
+    for number, (suite, noise) in enumerate(SUITES.items()):
+        env_id = f"LiberoPlus-{suite}-v0"
+        tasks = manipgym.tasks(env_id)
+        bases = sorted({task.base_name for task in tasks})
+        for turn, dimension in enumerate(CATEGORIES):
+            first = (number + 3 * turn) % len(bases)
+            order = bases[first:] + bases[:first]
+            fitting = [task for task in tasks if _fits(task, dimension, noise)]
+            fitting.sort(key=lambda task: order.index(task.base_name))
+            if job := next(filter(None, (_solved(env_id, task) for task in fitting)), None):
+                if "lights" in job:
+                    job["lights"]["light_castshadow"] = number % 2 == 0
+                yield job
 
 
-def job_for(suite: str) -> dict:
-    env_id, (task_id, motion) = f"LiberoPlus-{suite}-v0", TASKS[suite]
-    everything = manipgym.tasks(env_id)
-    task = everything[task_id]
-    others = [t for t in everything if t.base_name == task.base_name and t is not task]
-    noisy = sorted((t for t in others if t.noise), key=lambda t: abs(t.noise.severity - 5))
-    bases = {t.base_name: t for t in everything if t.camera and t.base_name != task.base_name}
+def _fits(task: LiberoTask, dimension: str, noise: str) -> bool:
+    if task.noise and (task.noise.family, task.noise.severity) != (noise, 5):
+        return False
+    return task.category == dimension and (bool(task.light) or not task.needs_pack)
 
-    def first(candidates: object) -> tuple[int, str]:
-        return next((each.task_id, each.name) for each in candidates)
 
-    return {
+def _solved(env_id: str, task: LiberoTask) -> dict | None:
+    env = gym.make(env_id, obs_type="state", pack="stand-in")
+    env.reset(seed=0, options={"task_id": task.task_id, "init_state": 0})
+    expert, actions, has_ended = manipgym.expert(env), [], False
+    while not has_ended:
+        actions.append(expert())
+        _, _, terminated, truncated, info = env.step(actions[-1])
+        has_ended = terminated or truncated
+    job = {
         "env_id": env_id,
         "suite": task.suite,
-        "task": first([task]),
-        "variants": [first(t for t in others if t.category == name) for name in CATEGORIES],
-        "other_bases": [first([each]) for each in bases.values()],
-        "noises": {name: first(t for t in noisy if t.noise.family == name) for name in NOISES},
-        "actions": grasping_actions(env_id, task_id, motion),
+        "task": (task.task_id, task.base_name if task.light else task.name),
+        "actions": [action.tolist() for action in actions],
+        "title": f"{env_id.split('-')[1]} {task.task_id} | {task.arena} | {task.category}",
     }
+    if task.light:
+        job["lights"] = {name: getattr(env.unwrapped.model, name).tolist() for name in LIGHT_FIELDS}
+    return job if info["is_success"] else None
 
 
 def measured(python: str, side: str, work: str, job: dict) -> dict[str, float]:
@@ -89,17 +83,10 @@ def measured(python: str, side: str, work: str, job: dict) -> dict[str, float]:
     return json.loads(result.stdout.splitlines()[-1])
 
 
-def rounded(figure: float) -> str:
-    return f"{figure:,.0f}" if figure >= 100 else f"{figure:.3g}"
-
-
-def print_row(title: str, pairs: list[tuple[float, float]], target: str) -> list[float]:
-    """Returns the ratios, and last their geometric mean."""
-    ratios = [first / second for first, second in pairs]
-    ratios.append(statistics.geometric_mean(ratios))
-    cells = " | ".join(f"{rounded(first)} / {rounded(second)}" for first, second in pairs)
-    print(f"| {title} | {cells} | **{ratios[-1]:.3g}** | {target} |")
-    return ratios
+def _shadows_over_none(job: dict) -> float:
+    jobs = (job | {"lights": job["lights"] | {"light_castshadow": on}} for on in (True, False))
+    shadowed, plain = (measured(sys.executable, "ours", "episode", each) for each in jobs)
+    return shadowed["step_ms"] / plain["step_ms"]
 
 
 def main() -> int:
@@ -107,39 +94,35 @@ def main() -> int:
     parser.add_argument("oracle_python", help="the Python with upstream; see docs/development.md")
     oracle_python = parser.parse_args().oracle_python
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # the workers inherit it
-    jobs, results = {suite: job_for(suite) for suite in TASKS}, []
-    for suite, job in jobs.items():
-        measured(sys.executable, "ours", "with_cameras", job)  # to compile kernels, decode assets
-        ours, theirs = {}, {}
-        for work in ("whole_suite", "without_cameras", "first_observation", "with_cameras"):
-            ours |= measured(sys.executable, "ours", work, job)
-        for work in ("with_cameras", "first_observation"):  # by then, its caches are warm too
-            theirs |= measured(oracle_python, "upstream", work, job)
-        results.append((theirs, ours))
-        print(suite, *results[-1], file=sys.stderr)
-
-    print(f"| Upstream / manipgym | {' | '.join(TASKS)} | Ratio | Target |\n|---|{'--:|' * 6}")
-    is_met = True
-    for key, (title, target) in AT_LEAST.items():
-        ratios = print_row(
-            title, [(theirs[key], ours[key]) for theirs, ours in results], str(target)
+    print("| Variant | Arena | Dimension | Steps | Upstream, ms | manipgym, ms | Ratio |")
+    print("|---|---|---|--:|--:|--:|--:|")
+    ratios, for_shadows, solved = [], [], 0
+    for job in sample():
+        before, theirs, after = (
+            measured(python, side, "episode", job)
+            for python, side in (
+                (sys.executable, "ours"),
+                (oracle_python, "upstream"),
+                (sys.executable, "ours"),
+            )
         )
-        is_met &= ratios[-1] >= target and (key != "step_ms" or min(ratios) >= LEAST_STEP_RATIO)
-    for title, keys, most in (
-        (
-            "Our step without cameras / 25 bare `mj_step`, ms",
-            ("blind_ms", "bare_ms"),
-            MOST_OVER_BARE,
-        ),
-        (
-            "Our memory after the suite / after a fifth of it, MB",
-            ("late_mb", "early_mb"),
-            MOST_GROWTH,
-        ),
-    ):
-        pairs = [(ours[keys[0]], ours[keys[1]]) for _, ours in results]
-        is_met &= print_row(title, pairs, f"at most {most}")[-1] <= most
-    return int(not is_met)
+        ours_ms = (before["step_ms"] + after["step_ms"]) / 2
+        ratios.append(theirs["step_ms"] / ours_ms)
+        solved += theirs["succeeds"] and after["succeeds"]
+        if "lights" in job:
+            for_shadows.append(_shadows_over_none(job))
+            job["title"] += ", shadows" * job["lights"]["light_castshadow"]
+        cells = (
+            f"{len(job['actions'])} | {theirs['step_ms']:.0f} | {ours_ms:.1f} | {ratios[-1]:.1f}"
+        )
+        print(f"| {job['title']} | {cells} |", flush=True)
+    mean, shadows = map(statistics.geometric_mean, (ratios, for_shadows))
+    print(f"\nBoth sides succeed in {solved} of {len(ratios)} episodes.")
+    print(
+        f"Geometric mean {mean:.1f} (target {MEAN_RATIO}), worst {min(ratios):.1f} ({LEAST_RATIO})."
+    )
+    print(f"Our step with shadows over the same without: {shadows:.2f} ({MOST_FOR_SHADOWS}).")
+    return int(mean < MEAN_RATIO or min(ratios) < LEAST_RATIO or shadows > MOST_FOR_SHADOWS)
 
 
 if __name__ == "__main__":
