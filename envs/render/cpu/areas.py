@@ -5,6 +5,7 @@ import numpy as np
 from manipgym.envs.jit.kernels import inline_kernel, inner_kernel, pointer
 from manipgym.envs.render.cpu.raster import cover
 from manipgym.envs.render.cpu.records import Record, Rectangle
+from manipgym.envs.render.cpu.triangles import rows_per_pixel
 
 
 @inline_kernel
@@ -66,9 +67,14 @@ def _differ(first: np.ndarray, second: np.ndarray) -> bool:
 
 
 @inner_kernel
-def clear(address: int, row_words: int, area: Rectangle) -> None:
-    """In a table of 32-bit words. `area` counts those, not pixels."""
-    for row in range(area[1], area[3]):
-        words = pointer(address + 4 * (row * row_words + area[0]), np.int32)
-        for i in range(area[2] - area[0]):
-            words[i] = 0
+def fill(eye: Record, area: Rectangle, words: int, buffer: int, source: int) -> None:
+    """From another buffer whose samples have so many 32-bit words, or with zeros if that is 0."""
+    for row in range(rows_per_pixel(eye) * area[1], rows_per_pixel(eye) * area[3]):
+        offset, count = 4 * words * (row * eye.stride + area[0]), words * (area[2] - area[0])
+        into, given = pointer(buffer + offset, np.int32), pointer(source + offset, np.int32)
+        if source:
+            for i in range(count):
+                into[i] = given[i]
+        else:
+            for i in range(count):
+                into[i] = 0

@@ -1,7 +1,7 @@
 """Kernels that take a band of a picture through every pass, in buffers that fit a core's cache.
 
-The passes are opaque items, the mirror, and translucent items. A buffer is handed on as the address
-at which the picture's first row would lie.
+The passes are the backdrop, other opaque items, the mirror, and translucent items. A buffer is
+handed on as the address at which the picture's first row would lie.
 """
 
 from typing import NamedTuple
@@ -11,7 +11,8 @@ import numpy as np
 from manipgym.envs.jit.kernels import fixed_kernel, inline_kernel, pointer
 from manipgym.envs.jit.simd import WIDTH
 from manipgym.envs.render.cpu import compositing
-from manipgym.envs.render.cpu.areas import area_of, clear, has_pixels, overlap
+from manipgym.envs.render.cpu.areas import area_of, fill, has_pixels, overlap
+from manipgym.envs.render.cpu.backdrop import Backdrop
 from manipgym.envs.render.cpu.lights import see_lights
 from manipgym.envs.render.cpu.mirror import Mirror, open_mirror, reflect_eye
 from manipgym.envs.render.cpu.raster import RASTER_SCRATCH, cover, rasterise
@@ -65,6 +66,9 @@ class Picture(NamedTuple):
     labels: np.ndarray
     blend_order: np.ndarray
     bands: np.ndarray
+    opaque: np.ndarray
+    """Those that are not part of the backdrop."""
+    backdrop: Backdrop
 
 
 class _Band(NamedTuple):
@@ -78,6 +82,7 @@ class _Band(NamedTuple):
 
 @fixed_kernel
 def draw_bands(moment: Moment, picture: Picture, workspaces: np.ndarray) -> None:
+    _refresh_backdrop(moment, picture, workspaces[0])
     for index in range(len(picture.bands)):
         area = area_of(picture.bands[index])
         if has_pixels(area):
@@ -87,7 +92,7 @@ def draw_bands(moment: Moment, picture: Picture, workspaces: np.ndarray) -> None
             eye.samples = _origin(workspace.samples, eye, area)
             colours = _origin(workspace.colours, eye, area)
             band = _Band(area, eye, workspace.eyes[1], lights, colours, workspace)
-            _draw_opaque(moment, band)
+            _draw_opaque(moment, band, picture.opaque, picture.backdrop)
             if moment.mirror.reflectance > 0:
                 _add_reflection(moment, band)
             for turn in range(len(picture.blend_order)):
@@ -105,16 +110,44 @@ def _origin(buffer: np.ndarray, eye: Record, area: Rectangle) -> int:
 
 
 @inline_kernel
-def _draw_opaque(moment: Moment, band: _Band) -> None:
-    area, eye, scratch = band.area, band.eye, band.workspace.shading
-    words = 2 * area[0], SAMPLES * area[1], 2 * area[2], SAMPLES * area[3]
-    clear(eye.samples, 2 * eye.stride, words)
-    rasterise(moment.items, moment.opaque, eye, area, band.workspace.raster)
-    see_lights(moment.lights, eye, eye, band.lights)
-    work = Pass(
-        moment.items, moment.skies, eye, band.lights, moment.shadows, 1.0, scratch, band.colours
-    )
-    shade(work, area)
+def _address(buffer: np.ndarray) -> int:
+    return np.int64(buffer.ctypes.data) if len(buffer) else 0
+
+
+@inline_kernel
+def _refresh_backdrop(moment: Moment, picture: Picture, workspace: Record) -> None:
+    workspace.eyes[0], backdrop = picture.eyes[0], picture.backdrop
+    eye, colours = workspace.eyes[0], _address(backdrop.colours)
+    eye.samples = _address(backdrop.samples)
+    for index in range(len(backdrop.stale)):
+        area = area_of(backdrop.stale[index])
+        if has_pixels(area):
+            fill(eye, area, 2, eye.samples, np.int64(0))
+            rasterise(moment.items, backdrop.opaque, eye, area, workspace.raster)
+            if colours:
+                _shade_opaque(moment, workspace, area, colours, np.int64(0))
+            backdrop.stale[index] = 0
+
+
+@inline_kernel
+def _draw_opaque(moment: Moment, band: _Band, chosen: np.ndarray, backdrop: Backdrop) -> None:
+    area, eye, behind = band.area, band.eye, 0
+    fill(eye, area, 2, eye.samples, _address(backdrop.samples))
+    rasterise(moment.items, chosen, eye, area, band.workspace.raster)
+    if len(backdrop.colours):
+        fill(eye, area, 1, band.colours, _address(backdrop.colours))
+        behind = _address(backdrop.samples) - eye.samples
+    _shade_opaque(moment, band.workspace, area, band.colours, behind)
+
+
+@inline_kernel
+def _shade_opaque(
+    moment: Moment, workspace: Record, area: Rectangle, colours: int, behind: int
+) -> None:
+    eye, lights = workspace.eyes[0], workspace.lights[: len(moment.lights)]
+    skies, shadows, scratch = moment.skies[: 0 if behind else 1], moment.shadows, workspace.shading
+    see_lights(moment.lights, eye, eye, lights)
+    shade(Pass(moment.items, skies, eye, lights, shadows, 1.0, scratch, colours, behind), area)
 
 
 @inline_kernel
@@ -125,7 +158,20 @@ def _shade_layer(
     eye, scratch = band.layer_eye, band.workspace.shading
     see_lights(moment.lights, band.eye, eye, band.lights)
     skies, shadows = moment.skies[:0], moment.shadows[:0]
-    shade(Pass(moment.items, skies, eye, band.lights, shadows, brightness, scratch, colours), area)
+    shade(
+        Pass(
+            moment.items,
+            skies,
+            eye,
+            band.lights,
+            shadows,
+            brightness,
+            scratch,
+            colours,
+            np.int64(0),
+        ),
+        area,
+    )
 
 
 @inline_kernel
@@ -145,7 +191,7 @@ def _add_reflection(moment: Moment, band: _Band) -> None:
         reflect_eye(mirror, item, eye)
         rasterise(moment.items, mirror.reflected, eye, area, workspace.raster)
         colours = _origin(workspace.reflection, eye, band.area)
-        clear(colours, eye.stride, (area[0], SAMPLES * area[1], area[2], SAMPLES * area[3]))
+        fill(eye, area, 1, colours, np.int64(0))
         _shade_layer(moment, band, area, mirror.reflectance, colours)
         compositing.add_colours(eye, area, colours, band.colours)
 

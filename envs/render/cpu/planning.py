@@ -3,7 +3,8 @@
 import numpy as np
 
 from manipgym.envs.jit.kernels import fixed_kernel
-from manipgym.envs.render.cpu.areas import include_moved, whole
+from manipgym.envs.render.cpu.areas import include, include_moved, whole
+from manipgym.envs.render.cpu.backdrop import MOST_PIXELS, NO_BACKDROP, after_moves, new_backdrop
 from manipgym.envs.render.cpu.bands import BAND_PIXELS, Moment, Picture
 from manipgym.envs.render.cpu.mirror import Mirror, reflect_eye
 from manipgym.envs.render.cpu.raster import cover
@@ -13,7 +14,9 @@ _MOST_BAND_ROWS = 32  # lower bands follow what has moved more closely
 _NO_DEPTH, _NO_LABELS = np.empty((0, 0), np.float32), np.empty((0, 0), np.uint8)
 
 
-def new_picture(view: View, eye: np.ndarray, blend_order: np.ndarray) -> Picture:
+def new_picture(
+    view: View, eye: np.ndarray, opaque: np.ndarray, blend_order: np.ndarray
+) -> Picture:
     """With all of it still to be drawn."""
     size, rows = (view.height, view.width), _band_rows(eye)
     starts = range(0, view.height, rows)
@@ -21,17 +24,41 @@ def new_picture(view: View, eye: np.ndarray, blend_order: np.ndarray) -> Picture
     image = np.empty((*size, 3), np.uint8)
     depth = np.empty(size, np.float32) if view.depth else _NO_DEPTH
     labels = np.empty(size, np.uint8) if view.segmentation else _NO_LABELS
-    return Picture(eye, image, depth, labels, blend_order, bands)
+    return Picture(eye, image, depth, labels, blend_order, bands, opaque, NO_BACKDROP)
+
+
+def is_worth_keeping(view: View, moment: Moment) -> bool:
+    """Shadows fall anywhere, so with those only a backdrop can be kept."""
+    return not len(moment.shadows) or _may_have_backdrop(view)
+
+
+def _may_have_backdrop(view: View) -> bool:
+    return view.height * view.width <= MOST_PIXELS
 
 
 def keep_unchanged(
-    picture: Picture, now: Moment, earlier: Picture, then: Moment, workspaces: np.ndarray
-) -> None:
-    """The earlier picture has to be from the same eye, with the same lights and no shadows."""
-    picture.image[:], picture.depth[:] = earlier.image, earlier.depth
-    picture.labels[:], rows = earlier.labels, _band_rows(picture.eyes)
-    tables = then.items, now.items
-    _include_changes(picture.bands, rows, picture.eyes, tables, now.mirror, workspaces)
+    view: View,
+    picture: Picture,
+    now: Moment,
+    earlier: Picture,
+    then: Moment,
+    workspaces: np.ndarray,
+) -> Picture:
+    """The earlier picture has to be from the same eye, with the same lights. It is used up."""
+    rows, eyes, has_shadows = _band_rows(picture.eyes), picture.eyes, bool(len(now.shadows))
+    if _may_have_backdrop(view):
+        backdrop = earlier.backdrop
+        if backdrop is NO_BACKDROP:
+            backdrop = new_backdrop(eyes, picture.bands, len(now.items), has_shadows)
+        has_moved = (now.items["pose"] != then.items["pose"]).any(axis=(1, 2))
+        backdrop, moving, changed = after_moves(backdrop, has_moved, now.opaque)
+        picture = picture._replace(opaque=moving, backdrop=backdrop)
+        _include_items(backdrop.stale, rows, eyes, then.items, changed, workspaces)
+    if not has_shadows:
+        picture.image[:], picture.depth[:] = earlier.image, earlier.depth
+        picture.labels[:] = earlier.labels
+        _include_changes(picture.bands, rows, eyes, (then.items, now.items), now.mirror, workspaces)
+    return picture
 
 
 def _band_rows(eye: np.ndarray) -> int:
@@ -56,3 +83,16 @@ def _include_changes(
         face = cover(item, eye, scratch)
         reflect_eye(mirror, item, eye)
         include_moved(bands, rows, tables, eye, face, scratch)
+
+
+@fixed_kernel
+def _include_items(
+    bands: np.ndarray,
+    rows: int,
+    eyes: np.ndarray,
+    items: np.ndarray,
+    chosen: np.ndarray,
+    workspaces: np.ndarray,
+) -> None:
+    for index in chosen:
+        include(bands, rows, cover(items[index], eyes[0], workspaces[0].raster))

@@ -133,6 +133,8 @@ class Pass(NamedTuple):
     scratch: Record
     colours: int
     """An address."""
+    behind: int
+    """If not 0, how many bytes from the eye's samples lie others, which are painted already."""
 
 
 def copied(records: np.ndarray) -> np.ndarray:

@@ -48,8 +48,8 @@ class CpuRenderer:
         pictures = {view: self._plan(view, eye, items, moment) for view, eye in eyes.items()}
         for picture in pictures.values():
             draw_bands(moment, picture, _THIS_THREAD.workspaces)
-        if not len(shadows):  # they fall anywhere, so no part of a picture could be kept
-            self._latest |= {view: (picture, moment) for view, picture in pictures.items()}
+        kept = (view for view in pictures if planning.is_worth_keeping(view, moment))
+        self._latest |= {view: (pictures[view], moment) for view in kept}
         return [_frame(view, pictures[view]) for view in views]
 
     def _current_items(self, scene: Scene, model: mujoco.MjModel) -> Items:
@@ -81,10 +81,10 @@ class CpuRenderer:
         return np.frombuffer(bytearray().join(in_order), EYE)
 
     def _plan(self, view: View, eye: np.ndarray, items: Items, moment: Moment) -> Picture:
-        picture = planning.new_picture(view, eye, _blend_order(eye, items))
+        picture = planning.new_picture(view, eye, moment.opaque, _blend_order(eye, items))
         latest = self._latest.pop(view, None)  # so its memory can serve the next picture
         if latest and latest[0].eyes.tobytes() == eye.tobytes():
-            planning.keep_unchanged(picture, moment, *latest, _THIS_THREAD.workspaces)
+            return planning.keep_unchanged(view, picture, moment, *latest, _THIS_THREAD.workspaces)
         return picture
 
 

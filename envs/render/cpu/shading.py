@@ -71,8 +71,11 @@ def shade(work: Pass, area: Rectangle) -> None:
 
 
 @inline_kernel
-def _identities_at(address: int) -> Simd:
-    return convert(load_at(address, np.int64), np.int32)
+def _identities_at(address: int, behind: int) -> Simd:
+    own = convert(load_at(address, np.int64), np.int32)
+    if behind:
+        return where(own == convert(load_at(address + behind, np.int64), np.int32), 0, own)
+    return own
 
 
 @inline_kernel
@@ -82,10 +85,10 @@ def _owner(identity: Simd) -> Simd:
 
 @inline_kernel
 def _queue_stretch(work: Pass, x: int, y: int, count: int) -> None:
-    step, place = 8 * work.eye.stride, (y << 14 | x) << SAMPLES
+    step, place, behind = 8 * work.eye.stride, (y << 14 | x) << SAMPLES, work.behind
     first = work.eye.samples + SAMPLES * y * step + 8 * x
-    a, b = _identities_at(first), _identities_at(first + step)
-    c, d = _identities_at(first + 2 * step), _identities_at(first + 3 * step)
+    a, b = _identities_at(first, behind), _identities_at(first + step, behind)
+    c, d = _identities_at(first + 2 * step, behind), _identities_at(first + 3 * step, behind)
     own = lane(a, 0)
     if count < WIDTH or bits_of((a != own) | (b != own) | (c != own) | (d != own)):
         _queue_fragments(work, (a, b, c, d), place, (1 << count) - 1)
