@@ -11,7 +11,7 @@ import gymnasium as gym
 import manipgym
 
 TASKS = ("Dishwasher", "SoapToDish", "PegInHole")
-LEAST_RATIO, MOMENTS, STEPS_APART = 3, 8, 30
+LEAST_RATIO, MOMENTS, STEPS_APART = 9, 8, 30
 SIDES_PX = (64, 128, 256, 512, 1024)
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from manipgym.envs.jit.kernels import inline_kernel, inner_kernel, pointer
-from manipgym.envs.jit.simd import WIDTH, Simd, convert, lesser, spread, where
-from manipgym.envs.jit.simd_memory import gather, gather_quads, load, load_vector, save, save_vector
+from manipgym.envs.jit.simd import WIDTH, Simd, bits_of, convert, greater, lesser, spread, where
+from manipgym.envs.jit.simd_memory import gather_quads, load, load_vector, save, save_vector
 from manipgym.envs.jit.vectors import Vector, add, column, dot, rotate, scale, subtract, transform
 from manipgym.envs.render.cpu.records import (
     BATCH_ROWS,
@@ -23,13 +23,12 @@ from manipgym.envs.render.cpu.surfaces import (
     TEXTURE_COORDINATES,
     Corners,
 )
-from manipgym.envs.render.cpu.triangles import nearness
 
 BATCH = lined(
     [
         # A place is a pixel's y, x and samples, in 14, 14 and 4 bits.
         *((name, "i4", BATCH_ROWS * WIDTH) for name in ("places", "surfaces", "in_map")),
-        *((name, "f4", (BATCH_ROWS, WIDTH)) for name in ("second", "third", "to_light")),
+        *((name, "f4", BATCH_ROWS * WIDTH) for name in ("second", "third", "to_light", "nearest")),
         *((name, "f4", (BATCH_ROWS, 3, WIDTH)) for name in ("point", "light")),
         ("lookups", LOOKUPS),
         ("rows", "i8"),
@@ -170,26 +169,32 @@ def _find_in_map(light: Record, eye: Record, batch: Record) -> None:
     to_world = column(to_eye, 0), column(to_eye, 1), column(to_eye, 2)
     # MuJoCo draws the map a texel short of each edge, but looks it up over its whole width.
     focal, near_m = spread(light.focal[0] * side / (side - 2), np.float32), light.near
+    is_spot, far_m, last = (
+        light.perspective,
+        light.far,
+        np.nextafter(np.float32(side - 1), np.float32(0)),
+    )
     for row in range(batch.rows):
         point = rotate(to_world, subtract(load_vector(batch.point, row), column(to_eye, 3)))
         x, y, z = transform(to_light, point)
-        near = nearness(light, z)
-        stretch = focal * near if light.perspective else focal
+        near = 1 / z if is_spot else far_m - z
+        stretch = focal * near if is_spot else focal
         across, up = 0.5 * side + x * stretch, 0.5 * side + y * stretch
-        is_mapped = (z > near_m) & (across >= 1) & (across < side - 1) & (up >= 1) & (up < side - 1)
-        texel = convert(where(is_mapped, up, 0.0), np.int32) * stride
-        save(batch.in_map, row, texel + convert(where(is_mapped, across, 0.0), np.int32))
-        save(batch.to_light, row, where(is_mapped, near, np.inf))
+        x, y = lesser(greater(across, 1.0), last), lesser(greater(up, 1.0), last)
+        save(batch.in_map, row, convert(y, np.int32) * stride + convert(x, np.int32))
+        save(batch.to_light, row, where((z > near_m) & (x == across) & (y == up), near, np.inf))
 
 
 @inline_kernel
 def _add_where_lit(light: Record, layer: int, batch: Record) -> None:
+    shadow_map = pointer(light.samples, np.float32)
+    for i in range(batch.rows * WIDTH):
+        batch.nearest[i] = shadow_map[np.uint32(batch.in_map[i])]
     for row in range(batch.rows):
-        is_lit = load(batch.to_light, row) >= gather(
-            light.samples, load(batch.in_map, row), np.float32
-        )
-        added = scale(_light(batch, row, layer), where(is_lit, spread(1.0, np.float32), 0.0))
-        save_vector(batch.light, row, add(load_vector(batch.light, row), added))
+        is_lit = load(batch.to_light, row) >= load(batch.nearest, row)
+        if bits_of(is_lit):
+            added = scale(_light(batch, row, layer), where(is_lit, spread(1.0, np.float32), 0.0))
+            save_vector(batch.light, row, add(load_vector(batch.light, row), added))
 
 
 @inline_kernel

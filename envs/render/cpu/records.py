@@ -22,7 +22,7 @@ MAX_ITEMS = (1 << (32 - TRIANGLE_BITS)) - 1
 ID_MASK = (1 << 32) - 1
 MAX_LIGHTS = 8
 MAX_LEVELS = 16
-BATCH_ROWS = 8
+BATCH_ROWS = 16
 """So many rows of lanes go through one short loop after another, whose turns can overlap."""
 UNTEXTURED, FLAT, CUBE = range(3)
 
