@@ -11,6 +11,7 @@ from manipgym.assets import cache, pack
 from manipgym.assets.blob import Blob, sha256
 from manipgym.assets.origins import Origin, Reader, Url, Wheels, fetch
 from manipgym.assets.settings import DataError, cache_folder, data_folders
+from manipgym.assets.wheel_parts import WheelParts
 
 LIBERO_COMMIT = "8f1084e3132a39270c3a13ebe37270a43ece2a01"
 LIBERO_PLUS_COMMIT = "4976dc30028e805ff8094b55501d532c48fec182"
@@ -42,7 +43,12 @@ class FileSet:
     def fetch(self) -> None:
         with cache.exclusive_staging(self.name) as staging:
             if missing := self.missing():  # another process may have held the lock to fetch them
-                fetch(self.name, self.origins, staging, lambda read: self._store(missing, read))
+                origins: list[Origin] = []
+                for origin in self.origins:
+                    if isinstance(origin, Wheels):
+                        origins.append(WheelParts(origin, tuple(missing)))
+                    origins.append(origin)
+                fetch(self.name, origins, staging, lambda read: self._store(missing, read))
 
     def _find(self, relative: str) -> bytes | None:
         for folder in (*self.local_folders(), cache_folder() / self.name):

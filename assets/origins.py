@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import requests
 from tqdm import tqdm
@@ -25,7 +25,7 @@ T = TypeVar("T")
 Reader = Callable[[str], bytes]
 """Gives a file's content by its relative path."""
 
-_HASTY_WAIT_S = 1
+HASTY_WAIT_S = 1
 """The longest wait for a busy source while there is another to try."""
 _MAX_DOWNLOAD_BYTES = 4 << 30
 THREADS = 8
@@ -112,7 +112,7 @@ class HubFiles(Files):
 
 
 def _longest_wait_s(patient: bool) -> float:
-    return retries.LONGEST_WAIT_S if patient else _HASTY_WAIT_S
+    return retries.LONGEST_WAIT_S if patient else HASTY_WAIT_S
 
 
 @dataclass(frozen=True)
@@ -152,7 +152,15 @@ class Wheels:
             raise DataError(" ".join(complaints.splitlines()[-2:]))
 
 
-Origin = Url | Files | Wheels
+class Origin(Protocol):
+    @property
+    def prefix(self) -> str | None:
+        """Of the files in the archives that it downloads. None if it downloads the files."""
+
+    @property
+    def sources(self) -> tuple[str, ...]: ...
+
+    def download(self, label: str, folder: Path, patient: bool) -> None: ...
 
 
 def folder_reader(folder: Path) -> Reader:

@@ -61,6 +61,34 @@ def test_a_faulty_source_gives_way_to_the_mirror(toy, server, mirror, waits_s, f
     assert sum(waits_s) < 2
 
 
+@pytest.fixture
+def remote_wheel(empty_cache, server, tmp_path, monkeypatch):
+    """Its size. Most of it is a file that nobody wants."""
+    path = write_wheel(tmp_path, unwanted=bytes(5_000_000))
+    server.files[path.name] = path.read_bytes()
+    monkeypatch.setenv("PIP_FIND_LINKS", f"{server.url}/{path.name}")
+    monkeypatch.setenv("MANIPGYM_SOURCES", "mirror")
+    return path.stat().st_size
+
+
+def test_only_the_missing_files_of_a_wheel_are_fetched(toy, server, remote_wheel, empty_cache):
+    assert {name: toy.read(name) for name in FILES} == FILES
+    assert sum(size for _, size in server.served) < 1.1 * len(FILES["a.txt"]) < remote_wheel / 4
+    (empty_cache / "toy/deep/b.txt").unlink()
+    server.served.clear()
+    assert toy.read("deep/b.txt") == b"second"
+    assert sum(size for _, size in server.served) < 10_000
+    assert not any(token for *_, token in server.requests)  # Hugging Face's is set
+
+
+@pytest.mark.parametrize("faults", [["whole"], [401], [None, 503, 503, 503]], ids=str)
+def test_pip_fetches_the_whole_wheel_where_ranges_fail(toy, server, remote_wheel, faults):
+    server.faults += faults
+    assert toy.read("a.txt") == FILES["a.txt"]
+    assert server.served[-1][1] == remote_wheel
+    assert not server.faults
+
+
 def test_an_archive_is_asked_for_again(toy, server, waits_s):
     server.hub_faults += ["hang up", (429, {"Retry-After": 60})]
     server.faults += [502, "cut"]

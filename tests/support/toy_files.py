@@ -14,11 +14,13 @@ def toy_files(url):
     return FileSet("toy", {name: sha256(c) for name, c in FILES.items()}, origins, data_folders)
 
 
-def write_wheel(folder):
+def write_wheel(folder, unwanted=b""):
     about = {
         "METADATA": "Metadata-Version: 2.1\nName: manipgym-toy\nVersion: 1\n",
         "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
     }
     files = {f"toy/{name}": content for name, content in FILES.items()}
+    files["toy/unwanted.bin"] = unwanted
     files |= {f"manipgym_toy-1.dist-info/{name}": text for name, text in about.items()}
-    (folder / "manipgym_toy-1-py3-none-any.whl").write_bytes(zipped(files))
+    (path := folder / "manipgym_toy-1-py3-none-any.whl").write_bytes(zipped(files))
+    return path
