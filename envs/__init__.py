@@ -24,8 +24,9 @@ def _defer_osmesa() -> None:
     """OSMesa brings its own LLVM, after which importing a policy's Triton crashes the process."""
     _import_without_opengl()
     os.environ.setdefault("PYOPENGL_PLATFORM", "osmesa")  # as MuJoCo would have
-    for name in ("mujoco", "mujoco.gl_context"):
-        vars(sys.modules[name])["GLContext"] = _osmesa_context
+    for name in ("mujoco", "mujoco.gl_context", "mujoco.rendering.classic.gl_context"):
+        if name in sys.modules:  # later releases have moved it
+            vars(sys.modules[name])["GLContext"] = _osmesa_context
 
 
 try:

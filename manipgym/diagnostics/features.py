@@ -29,6 +29,7 @@ class Dino:
 
     @functools.cached_property
     def network(self) -> Any:
+        """DINOv2, loaded when it is first needed."""
         with loading("The DINO distance", "the hub's cache (HF_HOME)"):
             import torch  # noqa: F401 - transformers would only complain later
             from transformers import Dinov2Model

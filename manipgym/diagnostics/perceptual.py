@@ -22,6 +22,7 @@ class Lpips:
 
     @functools.cached_property
     def network(self) -> Any:
+        """The one given, or LPIPS on AlexNet, loaded when it is first needed."""
         return _alexnet_lpips() if self._given is None else self._given
 
     def __call__(self, predicted: np.ndarray, true: np.ndarray) -> np.ndarray:
@@ -45,6 +46,7 @@ class Fvd:
 
     @functools.cached_property
     def network(self) -> Callable[[np.ndarray], np.ndarray]:
+        """The one given, or one trained on Kinetics, loaded when it is first needed."""
         return _kinetics_features() if self._given is None else self._given
 
 

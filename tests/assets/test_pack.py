@@ -15,7 +15,7 @@ from manipgym.assets import pack
 from manipgym.assets.blob import sha256
 from manipgym.assets.file_set import LIBERO_ASSETS
 from manipgym.envs.libero.room import Room
-from support.envs import DATA, fingerprint, make, psnr_db
+from support.envs import DATA, fingerprint, make, only_on_3_3, psnr_db
 from support.server import zipped
 from support.toy_pack import PREFIX, toy_pack
 
@@ -124,6 +124,7 @@ def test_a_busy_hub_is_not_a_missing_pack(hub, fault):
     assert start(env, LIGHT)[1]["exact_assets"]
 
 
+@only_on_3_3
 def test_a_large_texture_is_read_and_decoded_once(hub, tmp_path, monkeypatch):
     tasks = [manipgym.tasks(ENV_ID)[task_id] for task_id in TASK_IDS]
     files, name = toy_pack(*tasks), f"textures/{tasks[1].background.table}.png"

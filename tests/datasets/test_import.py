@@ -14,7 +14,7 @@ from manipgym.commands import import_, main
 from manipgym.datasets.importing import busy_steps
 from manipgym.wrappers import RecordEpisodes, SoftReset
 from support.demos import DEMOS, FAILED, GOOD, STOVE, part, write_demos
-from support.envs import DATA, psnr_db
+from support.envs import DATA, only_on_3_3, psnr_db
 from support.families import assert_same
 from support.shared import HUMAN_DEMO, needs_human_demo
 
@@ -86,6 +86,7 @@ def test_states_are_set_even_where_the_actions_lead_elsewhere(tmp_path):
     assert_same(states_of(episode), SHORT[1]["states"])
 
 
+@only_on_3_3
 def test_snapshots_start_a_plain_env_that_finishes_the_task(imported):
     snapshots = imported[0].snapshots(every=70)
     env = SoftReset(gym.make("Libero-Goal-v0", obs_type="state"), pool=[snapshots[1]])
@@ -250,6 +251,7 @@ def test_a_recording_of_format_2_opens_and_takes_more(tmp_path):
 
 
 @needs_human_demo
+@only_on_3_3
 def test_a_human_demonstration_succeeds_where_it_does_upstream():
     demo, env = np.load(HUMAN_DEMO), gym.make("Libero-Spatial-v0", task_ids=0, obs_type="state")
     env.reset(seed=0, options={"state": demo["init_state_0"]})

@@ -42,7 +42,8 @@ def test_extreme_actions(family, control_mode):
 
 
 UPSETTING = """if True:
-    import os, threading, gymnasium as gym, mujoco
+    import os, threading, warnings, gymnasium as gym, mujoco
+    warnings.filterwarnings("ignore", "Scores under MuJoCo")
     def upset():
         env = gym.make("manipgym:Libero-Goal-v0", obs_type="state").unwrapped
         env.reset(seed=0)
@@ -84,8 +85,8 @@ def test_a_fatal_error_outside_python_ends_the_process_with_its_message(tmp_path
     code = """if True:
         import ctypes
         from manipgym.envs.sim.library import function_address
-        wrapper = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_int)
-        wrapper(function_address("mju_error_i"))(b"%d%% of the memory is used", 100)
+        wrapper = ctypes.CFUNCTYPE(None, ctypes.c_char_p)
+        wrapper(function_address("mju_error"))(b"100%% of the memory is used")
     """
     message = "MuJoCo error: 100% of the memory is used\n"
     assert outcome_of(code, tmp_path, monkeypatch) == (1, "", message)

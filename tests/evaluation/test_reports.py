@@ -33,7 +33,7 @@ def made_up_run(rates, **given):
     fields = {name: given.pop(name, None) for name in ("seed", "max_steps", "sample")}
     wanted = Settings.requested("libero_plus", given, policy="made:up", **fields)
     jobs = wanted.plan()
-    run = folder.Run(wanted, list(jobs))
+    run = folder.Run(dataclasses.replace(wanted, mujoco_version="3.3.7"), list(jobs))
     for category, rate in zip(CATEGORIES, rates, strict=False):
         own = [(job, task) for job, task in jobs.items() if task.category == category]
         for number, (job, task) in enumerate(own):
@@ -173,8 +173,8 @@ def test_ebench_by_task_track_split_and_axis(tmp_path):
         "by_axis": ["object", "background", "none"],
         "by_task": ["soap_to_dish", "put_glass_in_glassbox"],
     }
-    assert "proxy" in summary["cautions"][0]
-    assert "4 of the 640 episodes" in summary["cautions"][1]
+    proxy, subset = (each for each in summary["cautions"] if "Scores under MuJoCo" not in each)
+    assert "proxy" in proxy and "4 of the 640 episodes" in subset
     assert (tmp_path / "report.html").read_text().count("<video") == 1
 
 

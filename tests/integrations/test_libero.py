@@ -11,7 +11,7 @@ from manipgym.envs.libero import panda
 from manipgym.envs.render.cameras import Cameras
 from manipgym.integrations.libero import benchmark, get_libero_path
 from manipgym.integrations.libero.envs import OffScreenRenderEnv
-from support.envs import DATA, psnr_db
+from support.envs import DATA, only_on_3_3, psnr_db
 from support.shared import GOLDEN, needs_golden
 
 STILL = [0, 0, 0, 0, 0, 0, -1]
@@ -25,6 +25,7 @@ def env_for(suite_name, task_id, **keywords):
     return env, task, suite.get_task_init_states(task_id)
 
 
+@only_on_3_3
 def test_a_script_sees_what_it_saw_upstream(opengl):
     envs = []
 
@@ -62,6 +63,7 @@ def test_a_script_sees_what_it_saw_upstream(opengl):
 @pytest.mark.parametrize(
     "path", sorted(GOLDEN.glob("episodes/*.npz")) if GOLDEN else [], ids=lambda p: p.stem
 )
+@only_on_3_3
 def test_the_golden_episodes(path):
     golden = np.load(path)
     env, task, rows = env_for(str(golden["suite"]), int(golden["task_id"]), use_camera_obs=False)

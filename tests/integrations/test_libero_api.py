@@ -12,12 +12,13 @@ from scipy import ndimage
 
 import manipgym
 from manipgym.integrations.libero import OffScreenRenderEnv, benchmark, get_libero_path, utils
-from support.envs import DATA, psnr_db
+from support.envs import DATA, only_on_3_3, psnr_db
 from support.shared import CLASSIFICATION, needs_classification
 
 STOVE = "libero_goal/turn_on_the_stove.bddl"
 
 
+@only_on_3_3
 def test_one_script_gives_what_it_gave_on_the_original(tmp_path, record_property):
     script = Path(__file__).parents[2] / "oracle/record_api.py"
     command = ["run", "--as", "libero", "--", sys.executable, script, tmp_path / "ours.npz"]

@@ -12,7 +12,7 @@ import pytest
 
 import manipgym
 from manipgym.envs.libero import panda
-from support.envs import make, random_actions
+from support.envs import make, only_on_3_3, random_actions
 
 SUBSTEPS = 25
 ARM = list(range(7))
@@ -84,6 +84,7 @@ def absolute_targets(env, count):
 
 @pytest.mark.parametrize("env_id", ["Libero-Goal-v0", "LiberoPlus-Object-Robot-v0"])
 @pytest.mark.parametrize("control_mode", ["relative", "absolute", "joint"])
+@only_on_3_3
 def test_torques_and_motion_equal_robosuites(robosuite, env_id, control_mode):
     task, absolute = manipgym.tasks(env_id)[-1], control_mode == "absolute"
     env = make(env_id, obs_type="state", control_mode=control_mode).unwrapped

@@ -10,6 +10,7 @@ import pytest
 import manipgym
 from manipgym.assets.task_data import task_data
 from manipgym.envs.libero.scenes import root_body
+from manipgym.envs.sim import releases
 from support.envs import DATA, find_task, make, random_actions, recordings
 
 STILL = np.array([0, 0, 0, 0, 0, 0, -1], np.float32)
@@ -27,7 +28,7 @@ def test_default_spaces_and_info():
     assert {key: type(value) for key, value in info.items()} == {
         **dict.fromkeys(("task", "instruction", "category", "end_reason", "perturb"), str),
         **dict.fromkeys(("task_id", "episode_seed", "init_state", "difficulty"), int),
-        **dict.fromkeys(("is_success", "exact_assets"), bool),
+        **dict.fromkeys(("is_success", "exact_assets", *releases.INFO), bool),
         "score": float,
     }
     assert (info["task_id"], info["episode_seed"], info["init_state"]) == (984, 0, 0)

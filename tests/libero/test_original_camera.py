@@ -16,7 +16,7 @@ from manipgym.commands import main
 from manipgym.envs import mujoco
 from manipgym.envs.render import choice
 from manipgym.integrations.libero import OffScreenRenderEnv
-from support.envs import DATA, find_task, make, psnr_db, recordings
+from support.envs import DATA, find_task, make, only_on_3_3, psnr_db, recordings
 
 RECORDED = recordings("original_libero.npz")
 ORIGINAL = RECORDED["tabletop"]["cameras"][0, :3]
@@ -24,6 +24,7 @@ ORIGINAL = RECORDED["tabletop"]["cameras"][0, :3]
 
 @pytest.mark.parametrize("arena", RECORDED)
 @pytest.mark.parametrize(("renderer", "least_db"), [("cpu", 42), ("gl", 70)])
+@only_on_3_3
 def test_cameras_and_frames(arena, renderer, least_db, request, record_property):
     if renderer == "gl":
         request.getfixturevalue("opengl")

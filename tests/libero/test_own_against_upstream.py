@@ -15,7 +15,7 @@ from manipgym.integrations.libero import OffScreenRenderEnv
 from manipgym.registry.libero import extensions
 from manipgym.registry.libero.own_kinds import SHIPPED_KINDS
 from manipgym.registry.libero.pro_kinds import PRO_KINDS
-from support.envs import make, psnr_db, recordings
+from support.envs import make, only_on_3_3, psnr_db, recordings
 
 RECORDED = recordings("own_problems.npz")
 DRAWN = [name for name in RECORDED if "frame" in RECORDED[name]]
@@ -46,6 +46,7 @@ def test_the_problems_have_every_kind():
 
 
 @each(PROBLEMS)
+@only_on_3_3
 def test_settled_state_and_verdicts(name, tmp_path, monkeypatch, record_property):
     if name.split("-")[1] in FORKS_KINDS:
         monkeypatch.setattr(extensions, "REGISTERED", extensions.Extensions())
@@ -71,6 +72,7 @@ def test_settled_state_and_verdicts(name, tmp_path, monkeypatch, record_property
 
 
 @each(DRAWN)
+@only_on_3_3
 def test_what_a_predicate_is_told(name):
     (env, _), recorded = begin(name, obs_type="state"), RECORDED[name]
     states = [ObjectState(env.episode.goal, str(each)) for each in recorded["names"]]

@@ -15,7 +15,7 @@ from manipgym.assets.task_data import task_data
 from manipgym.registry.libero.arenas import ARENAS
 from manipgym.registry.libero.misread import text_as_recorded
 from manipgym.registry.libero.own_task import own_task
-from support.envs import DATA, make
+from support.envs import DATA, make, only_on_3_3
 
 TEXT = """(define (problem LIBERO_Tabletop_Manipulation)
   (:language put the bowl on the plate)  ; café (unbalanced
@@ -129,6 +129,7 @@ def test_what_release_0_2_misread_is_found_by_its_name(old, new, name_in_0_2):
     assert text_as_recorded(text, "own_other") == text
 
 
+@only_on_3_3
 def test_a_recording_of_a_misread_problem_still_plays(tmp_path):
     """Release 0.2 made it, of a goal of two predicates without an And."""
     shutil.unpack_archive(DATA / "recording_of_misread_problem.zip", tmp_path)

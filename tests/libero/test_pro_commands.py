@@ -1,5 +1,6 @@
 """LIBERO-PRO's ids in the commands, snapshots and reports."""
 
+import dataclasses
 import json
 
 import pytest
@@ -70,6 +71,7 @@ def test_the_expert_is_evaluated_recorded_and_replayed(run, tmp_path):
 
 def made_up_summary(names, rate_of, episodes=50):
     settings = Settings.requested(names, {}, policy="made:up", episodes=episodes)
+    settings = dataclasses.replace(settings, mujoco_version="3.3.7")
     run = folder.Run(settings, list(jobs := settings.plan()))
     for job, task in jobs.items():
         wins = 10 * job.episode + job.task_id < 5 * rate_of(ENTRIES[job.env_id])

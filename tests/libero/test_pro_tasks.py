@@ -14,7 +14,7 @@ from manipgym.envs.libero.placement import PlacementStream, place
 from manipgym.envs.libero.scenes import fixtures_of, root_body
 from manipgym.registry.libero.arenas import ARENAS
 from manipgym.registry.libero.pro_ids import PRO_IDS, SUITE_IDS
-from support.envs import make, psnr_db, recordings
+from support.envs import make, only_on_3_3, psnr_db, recordings
 
 WHOLE = os.environ.get("MANIPGYM_TEST_PRO")
 FILES = sorted(Path(WHOLE).resolve().glob("*.npz")) if WHOLE else ["libero_pro.npz"]
@@ -41,6 +41,7 @@ def test_all_160_tasks_are_recorded():
 @pytest.mark.parametrize(
     "key", [pytest.param(k, marks=[] if k in ORDINARY else [pytest.mark.sweep]) for k in RECORDED]
 )
+@only_on_3_3
 def test_each_task(key, record_property):
     check_prompt_settled_state_and_placement(key, record_property)
     if "probes" in RECORDED[key]:

@@ -8,6 +8,7 @@ import pytest
 
 import manipgym
 from manipgym.wrappers import RecordEpisodes, SoftReset
+from support.envs import only_on_3_3
 
 ID, WAIT = "Libero-Goal-v0", np.array([0, 0, 0, 0, 0, 0, -1.0])
 ACTIONS = np.random.default_rng(0).uniform(-1, 1, (3, 7))
@@ -33,6 +34,7 @@ def future(env):
 
 
 @pytest.mark.parametrize("perturb", ["", "robot=300"])
+@only_on_3_3
 def test_waiting_in_a_stored_start_state_is_the_ordinary_reset(env, perturb):
     common, row = {"task_id": 7, "perturb": perturb}, env.tasks[7].start_states()[3]
     settled, _ = env.reset(seed=5, options=common | {"init_state": 3})

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from manipgym.envs.libero.episode import main_camera_pose
-from support.envs import find_task, make, psnr_db, recordings
+from support.envs import find_task, make, only_on_3_3, psnr_db, recordings
 from support.sweeps import every_third
 
 RECORDED = recordings("upstream_episodes.npz")
@@ -22,6 +22,7 @@ def begin(label, **keywords):
 
 
 @each_episode
+@only_on_3_3
 def test_states_and_verdicts(label, record_property):
     env, recorded = begin(label, cameras="wrist", image_size=1), RECORDED[label]
     qpos, agent_pos, terminated = [], [], []
@@ -39,6 +40,7 @@ def test_states_and_verdicts(label, record_property):
 
 @each_episode
 @pytest.mark.parametrize(("renderer", "least_db"), every_third([("cpu", 40), ("gl", 80)]))
+@only_on_3_3
 def test_frames_around_the_success(label, renderer, least_db, request):
     if renderer == "gl":
         request.getfixturevalue("opengl")

@@ -7,7 +7,7 @@ import pytest
 from manipgym.envs.libero.placement import PlacementStream, place
 from manipgym.envs.libero.scenes import fixtures_of, root_body
 from manipgym.registry.libero.arenas import ARENAS
-from support.envs import find_task, make, recordings
+from support.envs import find_task, make, only_on_3_3, recordings
 
 RECORDED = recordings("upstream_tasks.npz")
 each_task = pytest.mark.parametrize("key", RECORDED)
@@ -29,6 +29,7 @@ def test_every_original_task_is_recorded_on_both_sides_of_its_goal():
 
 
 @each_task
+@only_on_3_3
 def test_settled_state(key, record_property):
     env, recorded = begin(key), RECORDED[key]
     bodies = [env.model.body(root_body(name)).id for name in fixtures_of(env.tasks[0])]

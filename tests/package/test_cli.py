@@ -1,5 +1,6 @@
 """The commands, as a user types them."""
 
+import importlib.metadata
 import json
 import os
 import subprocess
@@ -70,7 +71,7 @@ def test_assets_and_doctor(run):
     assert run("assets").count("verified") >= 3
     report = dict(line.split(maxsplit=1) for line in run("doctor").splitlines())
     assert report["libero-assets"] == "verified"
-    assert report["mujoco"].startswith("3.3.")
+    assert report["mujoco"].startswith(importlib.metadata.version("mujoco"))
     assert "because" in report["renderer"]
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from support.envs import make, psnr_db, random_actions
+from support.envs import make, only_on_3_3, psnr_db, random_actions
 from support.sweeps import every_third
 
 pytestmark = pytest.mark.usefixtures("opengl")
@@ -45,6 +45,7 @@ def light_burner(env):
         ]
     ),
 )
+@only_on_3_3
 def test_shadows_and_the_burner(env_id, task_id, edit, record_property):
     seen = observe_with_both(env_id, task_id, edit)
     for key in (f"image_{camera}" for camera in CAMERAS):

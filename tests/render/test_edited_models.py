@@ -20,7 +20,7 @@ from manipgym.envs.sim import model_edits
 from manipgym.envs.sim.model_edits import read, write
 from manipgym.envs.sim.simulation import Simulation
 from manipgym.envs.spec import CameraSpec
-from support.envs import make, psnr_db
+from support.envs import make, only_on_3_3, psnr_db
 from support.families import small_env
 
 WORLD = """<mujoco>
@@ -144,7 +144,10 @@ def test_the_fields_are_all_that_mujoco_has(scene, family):
     assert arrays - set(model_edits.field_names()) == {"names", "paths", "text_data"}
     env = small_env(family, obs_type="state").unwrapped
     env.reset(seed=0)
-    assert set(filled_fields(env.model)) <= set(filled_fields(scene.physics_model()))
+    lacking = set(filled_fields(env.model)) - set(filled_fields(scene.physics_model()))
+    assert all(
+        name.startswith("mesh_hull") for name in lacking
+    )  # later releases', for large meshes
 
 
 def test_an_edit_to_any_field_is_found_and_can_be_made_again(scene):
@@ -159,6 +162,7 @@ def test_an_edit_to_any_field_is_found_and_can_be_made_again(scene):
 
 
 @pytest.mark.filterwarnings("ignore:The edit to model")
+@only_on_3_3
 def test_each_edit_shows_alike_and_at_once_and_ends_with_its_model(scene, opengl):
     rigs = {renderer: new_rig(renderer) for renderer in ("cpu", "gl")}
     plain, the_rest = new_episode(scene), new_episode(scene)
@@ -224,6 +228,7 @@ def test_a_mocap_body_is_drawn_where_it_has_been_put(scene):
     np.testing.assert_array_equal(picture(rig, moved), picture(rig, built_there))
 
 
+@only_on_3_3
 def test_both_tile_a_background_on_a_plain_material_alike(opengl):
     keywords = {"perturb": "background=1", "cameras": "overlook", "image_size": 64}
     envs = [make("EBench-Dish-v0", renderer=name, **keywords) for name in ("cpu", "gl")]

@@ -8,14 +8,19 @@ from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
+import pytest
 
 import manipgym
+from manipgym.envs.sim import releases
 from manipgym.registry.libero.ids import BASE_IDS, LIBERO_IDS, VARIANT_IDS
 
 DATA = Path(__file__).parents[1] / "data"
 SUITE_IDS = BASE_IDS | VARIANT_IDS
 """The ids whose `task_id` is upstream's index, by upstream's suite name."""
 FAMILY_IDS = {"libero": "Libero-Goal-v0", "ebench": "EBench-SoapToDish-v0"}
+only_on_3_3 = pytest.mark.skipif(
+    not releases.IS_COMPARABLE, reason="later releases of MuJoCo step and draw unlike upstream's"
+)
 
 
 def make(env_id, **keywords):

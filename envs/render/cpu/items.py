@@ -149,8 +149,9 @@ def _visible_shapes(scene: Scene, model: mujoco.MjModel) -> list[_Shape]:
             if material >= 0 and tuple(rgba) == _DEFAULT_RGBA:
                 rgba = model.mat_rgba[material]
             if rgba[3] > 0:
+                kind = int(kind)  # later releases' enums are not equal to NumPy's integers
                 size = _size_by_axis(kind, size)
-                shapes.append(_Shape(first + index, int(kind), size, rgba, material, body))
+                shapes.append(_Shape(first + index, kind, size, rgba, material, body))
     return shapes
 
 
