@@ -24,12 +24,9 @@ _SET_BITS = bytearray(
 
 def _pointer(context: Any, builder: Any, place: Any, given: Any, element: Any) -> Any:
     if isinstance(given, types.Array):
-        data = builder.extract_value(place, _DATA_FIELD)
+        data = context.data_model_manager[given].get(builder, place, "data")
         return builder.bitcast(data, element.as_pointer())
     return builder.inttoptr(place, element.as_pointer())
-
-
-_DATA_FIELD = 4
 
 
 def _rows(context: Any, builder: Any, signature: Any, values: Any, kind: Any, count: int) -> Any:

@@ -13,8 +13,9 @@ from manipgym.envs.render.interface import View
 from support.envs import make, recordings, run_python
 
 
-@pytest.mark.parametrize("shadows", [False, True])
-def test_redrawing_what_moved_equals_drawing_everything(shadows):
+@pytest.mark.parametrize("shadows, backdrop", [(False, True), (True, True), (False, False)])
+def test_redrawing_what_moved_equals_drawing_everything(monkeypatch, shadows, backdrop):
+    monkeypatch.setattr(planning, "MOST_PIXELS", planning.MOST_PIXELS * backdrop)
     env = make("Libero-Goal-v0", image_size=(72, 96), depth=True, segmentation=True).unwrapped
     env.reset(seed=3, options={"task_id": 7, "init_state": 3})
     env.model.light_castshadow[:] = shadows
@@ -91,6 +92,18 @@ def test_any_one_body_that_moves_takes_its_reflection_and_shadow_along(shadows):
         copies += renderer.CpuRenderer().draw(*arguments)
     np.testing.assert_equal(frames, copies)  # so no later frame was drawn into an earlier one
     assert len({frame.image.tobytes() for frame in frames}) > 10
+
+
+def test_the_backdrop_loses_what_moves_and_takes_back_what_rests():
+    env = make("Libero-Spatial-v0", obs_type="state").unwrapped
+    env.reset(seed=0)
+    model, data, view = env.model, copy.copy(env.data), View("agentview", 48, 48, False, False)
+    used, drawn_anew = renderer.CpuRenderer(), []
+    for step in range(8):
+        data.geom_xpos[model.geom_bodyid == model.body("plate_1_main").id] += 0.01 * (step == 2)
+        used.draw(env.episode.scene, model, data, [view])
+        drawn_anew.append(len(used._latest[view][0].opaque))
+    assert drawn_anew[0] > 50 and drawn_anew[1:] == [0, 1, 1, 1, 1, 0, 0]
 
 
 @pytest.mark.parametrize("size", [(61, 83), (5, MAX_IMAGE_SIDE), (MAX_IMAGE_SIDE, 1)])
