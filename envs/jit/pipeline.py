@@ -33,6 +33,8 @@ class InnerCompiler(Compiler):  # type: ignore[misc]
 class _Unfinished(JITCodeLibrary):  # type: ignore[misc]
     """LLVM's code of a function, to be linked into its callers."""
 
+    _codegen: Any
+
     def _optimize_final_module(self) -> None:
         pass
 

@@ -1,11 +1,16 @@
 """Rectangles of a picture, and for each band of its rows the one that has to be drawn again."""
 
+from typing import Any
+
 import numpy as np
 
 from manipgym.envs.jit.kernels import inline_kernel, inner_kernel, pointer
 from manipgym.envs.render.cpu.raster import cover
 from manipgym.envs.render.cpu.records import Record, Rectangle
 from manipgym.envs.render.cpu.triangles import rows_per_pixel
+
+NONE: Any = np.int64(0)
+"""For an address. A plain 0 would have a kernel compiled once more, for that constant."""
 
 
 @inline_kernel

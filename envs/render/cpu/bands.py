@@ -11,7 +11,7 @@ import numpy as np
 from manipgym.envs.jit.kernels import fixed_kernel, inline_kernel, pointer
 from manipgym.envs.jit.simd import WIDTH
 from manipgym.envs.render.cpu import compositing
-from manipgym.envs.render.cpu.areas import area_of, fill, has_pixels, overlap
+from manipgym.envs.render.cpu.areas import NONE, area_of, fill, has_pixels, overlap
 from manipgym.envs.render.cpu.backdrop import Backdrop
 from manipgym.envs.render.cpu.lights import see_lights
 from manipgym.envs.render.cpu.mirror import Mirror, open_mirror, reflect_eye
@@ -122,10 +122,10 @@ def _refresh_backdrop(moment: Moment, picture: Picture, workspace: Record) -> No
     for index in range(len(backdrop.stale)):
         area = area_of(backdrop.stale[index])
         if has_pixels(area):
-            fill(eye, area, 2, eye.samples, np.int64(0))
+            fill(eye, area, 2, eye.samples, NONE)
             rasterise(moment.items, backdrop.opaque, eye, area, workspace.raster)
             if colours:
-                _shade_opaque(moment, workspace, area, colours, np.int64(0))
+                _shade_opaque(moment, workspace, area, colours, NONE)
             backdrop.stale[index] = 0
 
 
@@ -157,21 +157,8 @@ def _shade_layer(
     """Without the sky or shadows."""
     eye, scratch = band.layer_eye, band.workspace.shading
     see_lights(moment.lights, band.eye, eye, band.lights)
-    skies, shadows = moment.skies[:0], moment.shadows[:0]
-    shade(
-        Pass(
-            moment.items,
-            skies,
-            eye,
-            band.lights,
-            shadows,
-            brightness,
-            scratch,
-            colours,
-            np.int64(0),
-        ),
-        area,
-    )
+    items, skies, shadows = moment.items, moment.skies[:0], moment.shadows[:0]
+    shade(Pass(items, skies, eye, band.lights, shadows, brightness, scratch, colours, NONE), area)
 
 
 @inline_kernel
@@ -191,7 +178,7 @@ def _add_reflection(moment: Moment, band: _Band) -> None:
         reflect_eye(mirror, item, eye)
         rasterise(moment.items, mirror.reflected, eye, area, workspace.raster)
         colours = _origin(workspace.reflection, eye, band.area)
-        fill(eye, area, 1, colours, np.int64(0))
+        fill(eye, area, 1, colours, NONE)
         _shade_layer(moment, band, area, mirror.reflectance, colours)
         compositing.add_colours(eye, area, colours, band.colours)
 

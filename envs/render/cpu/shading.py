@@ -153,7 +153,7 @@ def _paint_queue(work: Pass, queue: Record) -> None:
             if queue.owner:
                 item = work.items[queue.owner - 1]
                 colour_item(work, item, batch)
-                opacity = np.int64(item.rgba[3] * 256)
+                opacity = int(item.rgba[3] * 256)
             else:
                 colour_sky(work.skies[0], work.eye, batch)
                 opacity = 256

@@ -4,7 +4,7 @@ import numpy as np
 
 from manipgym.envs.jit.kernels import kernel
 from manipgym.envs.jit.simd import WIDTH
-from manipgym.envs.render.cpu.areas import area_of, fill, has_pixels, include_moved, whole
+from manipgym.envs.render.cpu.areas import NONE, area_of, fill, has_pixels, include_moved, whole
 from manipgym.envs.render.cpu.items import Items
 from manipgym.envs.render.cpu.raster import RASTER_SCRATCH, rasterise
 from manipgym.envs.render.cpu.records import copied, paged_zeros
@@ -47,7 +47,7 @@ def _redraw(
     include_moved(bands, _BAND_ROWS, (drawn, items), eye, whole(eye), scratch)
     for band in bands:
         if has_pixels(area_of(band)):
-            fill(eye, area_of(band), 1, eye.samples, 0)
+            fill(eye, area_of(band), 1, eye.samples, NONE)
             rasterise(items, casters, eye, area_of(band), scratch)
     for index in range(len(items)):
         drawn[index] = items[index]

@@ -131,9 +131,9 @@ def _sort_by_height(waiting: Record) -> None:
     for height in range(_HEIGHTS):
         starts[height], total = total, total + starts[height]
     for i in range(waiting.count):
-        height = np.uint32(entries[i] >> 16)
-        waiting.by_height[np.uint32(starts[height])] = entries[i] & 0xFFFF
-        starts[height] += 1
+        own = np.uint32(entries[i] >> 16)
+        waiting.by_height[np.uint32(starts[own])] = entries[i] & 0xFFFF
+        starts[own] += 1
 
 
 @inline_kernel
