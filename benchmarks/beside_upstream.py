@@ -96,7 +96,7 @@ def main() -> int:
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # the workers inherit it
     print("| Variant | Arena | Dimension | Steps | Upstream, ms | manipgym, ms | Ratio |")
     print("|---|---|---|--:|--:|--:|--:|")
-    ratios, for_shadows, solved = [], [], 0
+    ratios, for_shadows, unsolved = [], [], []
     for job in sample():
         before, theirs, after = (
             measured(python, side, "episode", job)
@@ -108,7 +108,8 @@ def main() -> int:
         )
         ours_ms = (before["step_ms"] + after["step_ms"]) / 2
         ratios.append(theirs["step_ms"] / ours_ms)
-        solved += theirs["succeeds"] and after["succeeds"]
+        if not (theirs["succeeds"] and after["succeeds"]):
+            unsolved.append(job["title"].partition(" |")[0])
         if "lights" in job:
             for_shadows.append(_shadows_over_none(job))
             job["title"] += ", shadows" * job["lights"]["light_castshadow"]
@@ -117,7 +118,7 @@ def main() -> int:
         )
         print(f"| {job['title']} | {cells} |", flush=True)
     mean, shadows = map(statistics.geometric_mean, (ratios, for_shadows))
-    print(f"\nBoth sides succeed in {solved} of {len(ratios)} episodes.")
+    print(f"\nEpisodes that a side ends without success: {', '.join(unsolved) or 'none'}.")
     print(
         f"Geometric mean {mean:.1f} (target {MEAN_RATIO}), worst {min(ratios):.1f} ({LEAST_RATIO})."
     )
