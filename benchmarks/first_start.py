@@ -10,7 +10,8 @@ from pathlib import Path
 import psutil
 
 PROGRAM = """
-import time, gymnasium
+import sys, time, gymnasium
+sys.modules["robosuite"] = None  # an installed one would spare its download
 gymnasium.make("manipgym:Libero-Spatial-v0", renderer="cpu").reset(seed=0)
 print(time.process_time())
 """
