@@ -68,6 +68,8 @@ class Url:
                         bar.update(file.write(chunk))
                         if file.tell() > _MAX_DOWNLOAD_BYTES:
                             raise DataError(f"it is over {_MAX_DOWNLOAD_BYTES >> 30} GiB")
+                if size and response.raw.tell() < size:  # urllib3 1 does not notice
+                    raise BusyError("the download broke off")
         except requests.RequestException as error:
             is_there = response is not None or retries.has_hung_up(error)
             raise (BusyError if is_there else DataError)(str(error)) from error
