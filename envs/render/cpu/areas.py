@@ -47,28 +47,22 @@ def include(bands: np.ndarray, band_rows: int, area: Rectangle) -> None:
 
 
 @inner_kernel
-def include_moved(
+def include_items(
     bands: np.ndarray,
     band_rows: int,
-    tables: tuple[np.ndarray, np.ndarray],
+    items: np.ndarray,
+    chosen: np.ndarray,
     eye: Record,
     within: Rectangle,
     scratch: Record,
 ) -> None:
-    """Include where items were and where they are, if their poses differ in the two tables."""
-    for index in range(len(tables[0])):
-        if _differ(tables[0][index].pose, tables[1][index].pose):
-            for items in tables:
-                include(bands, band_rows, overlap(cover(items[index], eye, scratch), within))
+    for index in chosen:
+        include(bands, band_rows, overlap(cover(items[index], eye, scratch), within))
 
 
-@inline_kernel
-def _differ(first: np.ndarray, second: np.ndarray) -> bool:
-    differ = False
-    for row in range(3):
-        for column in range(4):
-            differ |= first[row, column] != second[row, column]
-    return differ
+def moved_between(earlier: np.ndarray, later: np.ndarray) -> np.ndarray:
+    """The numbers of the items whose poses differ in the two tables."""
+    return np.flatnonzero((earlier["pose"] != later["pose"]).any(axis=(1, 2)))
 
 
 @inner_kernel

@@ -32,10 +32,11 @@ def new_backdrop(eye: np.ndarray, bands: np.ndarray, items: int, has_shadows: bo
 
 
 def after_moves(
-    backdrop: Backdrop, has_moved: np.ndarray, opaque: np.ndarray
+    backdrop: Backdrop, moved: np.ndarray, opaque: np.ndarray
 ) -> tuple[Backdrop, np.ndarray, np.ndarray]:
     """Also which opaque items are not part of it, and which have just joined or left it."""
-    waits = np.where(has_moved, _PICTURES_TO_REST, np.maximum(backdrop.waits - 1, 0))
+    waits = np.maximum(backdrop.waits - 1, 0)
+    waits[moved] = _PICTURES_TO_REST
     is_still, was_still = waits[opaque] == 0, backdrop.waits[opaque] == 0
     later = backdrop._replace(waits=waits, opaque=opaque[is_still])
     return later, opaque[~is_still], opaque[is_still != was_still]

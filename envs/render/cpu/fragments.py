@@ -23,6 +23,7 @@ from manipgym.envs.render.cpu.surfaces import (
     TEXTURE_COORDINATES,
     Corners,
 )
+from manipgym.envs.render.cpu.triangles import nearness
 
 BATCH = lined(
     [
@@ -169,15 +170,12 @@ def _find_in_map(light: Record, eye: Record, batch: Record) -> None:
     to_world = column(to_eye, 0), column(to_eye, 1), column(to_eye, 2)
     # MuJoCo draws the map a texel short of each edge, but looks it up over its whole width.
     focal, near_m = spread(light.focal[0] * side / (side - 2), np.float32), light.near
-    is_spot, far_m, last = (
-        light.perspective,
-        light.far,
-        np.nextafter(np.float32(side - 1), np.float32(0)),
-    )
+    is_spot, far_m = light.perspective, light.far
+    last = np.nextafter(np.float32(side - 1), np.float32(0))
     for row in range(batch.rows):
         point = rotate(to_world, subtract(load_vector(batch.point, row), column(to_eye, 3)))
         x, y, z = transform(to_light, point)
-        near = 1 / z if is_spot else far_m - z
+        near = nearness(z, is_spot, far_m)
         stretch = focal * near if is_spot else focal
         across, up = 0.5 * side + x * stretch, 0.5 * side + y * stretch
         x, y = lesser(greater(across, 1.0), last), lesser(greater(up, 1.0), last)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from manipgym.envs.jit.kernels import fixed_kernel
-from manipgym.envs.render.cpu.areas import include, include_moved, whole
+from manipgym.envs.render.cpu.areas import include_items, moved_between, whole
 from manipgym.envs.render.cpu.backdrop import MOST_PIXELS, NO_BACKDROP, after_moves, new_backdrop
 from manipgym.envs.render.cpu.bands import BAND_PIXELS, Moment, Picture
 from manipgym.envs.render.cpu.mirror import Mirror, reflect_eye
@@ -46,18 +46,19 @@ def keep_unchanged(
 ) -> Picture:
     """The earlier picture has to be from the same eye, with the same lights. It is used up."""
     rows, eyes, has_shadows = _band_rows(picture.eyes), picture.eyes, bool(len(now.shadows))
+    moved = moved_between(then.items, now.items)
     if _may_have_backdrop(view):
         backdrop = earlier.backdrop
         if backdrop is NO_BACKDROP:
             backdrop = new_backdrop(eyes, picture.bands, len(now.items), has_shadows)
-        has_moved = (now.items["pose"] != then.items["pose"]).any(axis=(1, 2))
-        backdrop, moving, changed = after_moves(backdrop, has_moved, now.opaque)
+        backdrop, moving, changed = after_moves(backdrop, moved, now.opaque)
         picture = picture._replace(opaque=moving, backdrop=backdrop)
-        _include_items(backdrop.stale, rows, eyes, then.items, changed, workspaces)
+        _mark_stale(backdrop.stale, rows, eyes, then.items, changed, workspaces)
     if not has_shadows:
         picture.image[:], picture.depth[:] = earlier.image, earlier.depth
         picture.labels[:] = earlier.labels
-        _include_changes(picture.bands, rows, eyes, (then.items, now.items), now.mirror, workspaces)
+        tables = then.items, now.items
+        _mark_changes(picture.bands, rows, eyes, tables, moved, now.mirror, workspaces)
     return picture
 
 
@@ -66,27 +67,31 @@ def _band_rows(eye: np.ndarray) -> int:
 
 
 @fixed_kernel
-def _include_changes(
+def _mark_changes(
     bands: np.ndarray,
     rows: int,
     eyes: np.ndarray,
     tables: tuple[np.ndarray, np.ndarray],
+    moved: np.ndarray,
     mirror: Mirror,
     workspaces: np.ndarray,
 ) -> None:
+    """Where the moved items were and where they are, in the mirror too."""
     workspace = workspaces[0]
     bands[:], workspace.eyes[0] = 0, eyes[0]
     eye, scratch = workspace.eyes[0], workspace.raster
-    include_moved(bands, rows, tables, eye, whole(eye), scratch)
+    for items in tables:
+        include_items(bands, rows, items, moved, eye, whole(eye), scratch)
     if mirror.reflectance > 0:
         item = tables[1][mirror.item]
         face = cover(item, eye, scratch)
         reflect_eye(mirror, item, eye)
-        include_moved(bands, rows, tables, eye, face, scratch)
+        for items in tables:
+            include_items(bands, rows, items, moved, eye, face, scratch)
 
 
 @fixed_kernel
-def _include_items(
+def _mark_stale(
     bands: np.ndarray,
     rows: int,
     eyes: np.ndarray,
@@ -94,5 +99,4 @@ def _include_items(
     chosen: np.ndarray,
     workspaces: np.ndarray,
 ) -> None:
-    for index in chosen:
-        include(bands, rows, cover(items[index], eyes[0], workspaces[0].raster))
+    include_items(bands, rows, items, chosen, eyes[0], whole(eyes[0]), workspaces[0].raster)

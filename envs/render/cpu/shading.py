@@ -66,7 +66,7 @@ def shade(work: Pass, area: Rectangle) -> None:
         for x in range(area[0], area[2], WIDTH):
             _queue_stretch(work, x, y, min(area[2] - x, WIDTH))
     for queue in work.scratch.queues:
-        if queue.fragments or queue.stretches:
+        if _is_waiting(queue):
             _paint_queue(work, queue)
 
 
@@ -130,15 +130,19 @@ def _queue_of(work: Pass, owner: int) -> Record:
     queue = work.scratch.queues[np.uint64(owner % _QUEUES)]
     is_full = (queue.fragments > _MOST_FRAGMENTS) | (queue.stretches == _MOST_STRETCHES)
     if is_full or queue.owner != owner:
-        _paint_queue(work, queue)
+        if _is_waiting(queue):
+            _paint_queue(work, queue)
         queue.owner = owner
     return queue
 
 
+@inline_kernel
+def _is_waiting(queue: Record) -> bool:
+    return queue.fragments + queue.stretches > 0
+
+
 @inner_kernel
 def _paint_queue(work: Pass, queue: Record) -> None:
-    if not (queue.fragments or queue.stretches):
-        return
     surfaces, batch = work.scratch.surfaces, work.scratch.batch
     if queue.owner:
         item = work.items[queue.owner - 1]
@@ -150,13 +154,7 @@ def _paint_queue(work: Pass, queue: Record) -> None:
         for first in range(0, rows, BATCH_ROWS):
             batch.rows = min(rows - first, BATCH_ROWS)
             _fill_batch(batch, queue, first, work.scratch.surface_of)
-            if queue.owner:
-                item = work.items[queue.owner - 1]
-                colour_item(work, item, batch)
-                opacity = int(item.rgba[3] * 256)
-            else:
-                colour_sky(work.skies[0], work.eye, batch)
-                opacity = 256
+            opacity = _colour_batch(work, queue.owner, batch)
             if has_stretches:
                 _write_stretches(work, batch, opacity)
             else:
@@ -204,6 +202,17 @@ def _fill_batch(batch: Record, queue: Record, first: int, surface_of: np.ndarray
             surfaces = gather(surface_of, identities & _TRIANGLE_MASK, np.int32)
         save(batch.places, row, places)
         save(batch.surfaces, row, surfaces << 2)
+
+
+@inline_kernel
+def _colour_batch(work: Pass, owner: int, batch: Record) -> int:
+    """Gives the owner's opacity, out of 256."""
+    if not owner:
+        colour_sky(work.skies[0], work.eye, batch)
+        return 256
+    item = work.items[owner - 1]
+    colour_item(work, item, batch)
+    return int(item.rgba[3] * 256)
 
 
 @inline_kernel

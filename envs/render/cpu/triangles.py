@@ -53,14 +53,14 @@ def rows_per_pixel(eye: Record) -> int:
 
 
 @inline_kernel
-def nearness(eye: Record, z: Simd) -> Simd:
+def nearness(z: Simd, is_perspective: bool, far_m: float) -> Simd:
     """Positive, larger when nearer, and linear across a projected triangle."""
-    return 1 / z if eye.perspective else eye.far - z
+    return 1 / z if is_perspective else far_m - z
 
 
 @inline_kernel
 def _projected(eye: Record, point: Vector) -> Vector:
-    near, rows = nearness(eye, point[2]), rows_per_pixel(eye)
+    near, rows = nearness(point[2], eye.perspective, eye.far), rows_per_pixel(eye)
     x, y = (point[0] * near, point[1] * near) if eye.perspective else (point[0], point[1])
     row = (0.5 * eye.height * rows - 0.5) + eye.focal[1] * rows * y
     return 0.5 * eye.width + eye.focal[0] * x, row, near
