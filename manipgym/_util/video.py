@@ -27,13 +27,15 @@ class VideoWriter:
         self._container, self._is_lossless = av.open(str(path), "w", "mp4"), lossless
         self._stream: Any = self._container.add_stream("libx264rgb" if lossless else "libx264", fps)
         options = (_FOR_TRAINING if for_training else _FOR_WATCHING) | {"threads": "1"}
-        self._stream.options, self._count = options | ({"crf": "0"} if lossless else {}), 0
+        self._stream.codec_context.options = options | ({"crf": "0"} if lossless else {})
+        self._count = 0
         self._error: OSError | None = None
 
     def add(self, image: np.ndarray) -> None:
         if not self._count:
-            self._stream.height, self._stream.width = size = image.shape[:2]
-            self._stream.pix_fmt = "rgb24" if self._is_lossless else pixel_format(*size)
+            codec = self._stream.codec_context
+            codec.height, codec.width = size = image.shape[:2]
+            codec.pix_fmt = "rgb24" if self._is_lossless else pixel_format(*size)
         frame = av.VideoFrame.from_ndarray(image, "rgb24")
         frame.pts, self._count = self._count, self._count + 1
         self._write(frame)
