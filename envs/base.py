@@ -5,7 +5,7 @@ import functools
 import importlib.util
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import gymnasium as gym
 import mujoco
@@ -17,6 +17,7 @@ from manipgym._util.arrays import finite_array
 from manipgym._util.imports import load
 from manipgym.envs.episode import Episode
 from manipgym.envs.hooks import Observation, Outcome, StepHook
+from manipgym.envs.observations import OBS_TYPES, Lag, observation_of, space_of
 from manipgym.envs.perturb.perturbations import (
     VISUAL,
     PerturbationRequest,
@@ -39,17 +40,6 @@ from manipgym.registry.selection import task_with_id
 
 RENDER_MODES = ["rgb_array", "human"]
 _VIEWER = "manipgym.viewer.human:HumanView"
-OBS_TYPES = ("pixels_agent_pos", "pixels", "state", "pixels_state")
-VECTOR_KEYS = ("agent_pos", "state")
-"""An observation's other keys are a kind of picture and a camera's name."""
-
-
-class _Lagging(NamedTuple):
-    """A second episode, into which the moments that delayed observations show are loaded."""
-
-    source: Episode
-    edits: Edits
-    twin: Episode
 
 
 class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
@@ -83,7 +73,6 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
     """Those that `cameras` can name beside the robot's: each is in the model, or is placed."""
     tasks: tuple[Any, ...]
     _viewer: Any = None
-    _lagging: _Lagging | None = None
 
     def __init__(
         self,
@@ -129,6 +118,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         )
         self._running: Episode | None = None
         self._is_observed = True
+        self._lag = Lag()
         self._viewer = load(_VIEWER)(self) if self.render_mode == "human" else None
         self._hooks: tuple[StepHook, ...] = (self._viewer,) if self._viewer else ()
 
@@ -357,16 +347,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
 
     def as_observed(self, episode: Episode) -> Episode:
         """For wrappers: as `observed_episode`, of a fork."""
-        moment = episode.disturbances and episode.disturbances.observed_moment(episode)
-        if not moment:
-            return episode
-        lagging, edits = self._lagging, episode.sim.edits()
-        if not lagging or lagging.source is not episode or lagging.edits is not edits:
-            self._lagging = lagging = _Lagging(episode, edits, self.fork(moment, edits))
-        else:
-            lagging.twin.load(moment)
-        lagging.twin.sim.update_observed()
-        return lagging.twin
+        return self._lag.shown(episode, self.fork)
 
     def _present(self) -> Episode:
         episode = self.episode
@@ -375,15 +356,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         return episode
 
     def _observation_of(self, episode: Episode) -> Observation:
-        episode = self.as_observed(episode)
-        if self.obs_type == "state":
-            return episode.state_vector()
-        observation = self.rig.observe(episode)
-        if self.obs_type != "pixels":
-            observation["agent_pos"] = episode.agent_pos()
-        if self.obs_type == "pixels_state":
-            observation["state"] = episode.state_vector()
-        return dict(sorted(observation.items()))
+        return observation_of(self.obs_type, self.rig, self.as_observed(episode))
 
     def render(self) -> np.ndarray | None:  # type: ignore[override]
         """The main camera's picture, upright. In "human" mode the browser shows the env instead."""
@@ -494,11 +467,11 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         """Compiled loops hold raw addresses, so a copy takes the episode as a snapshot."""
         running = self.snapshot() if self._running else None
         edits = self._running.sim.edits() if self._running else {}
-        fresh = {"_hooks": (), "_viewer": None, "_lagging": None, "_is_observed": True}
+        fresh = {"_hooks": (), "_viewer": None, "_lag": None, "_is_observed": True}
         return self.__dict__ | fresh | {"_running": running, "_edits": edits}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state, _running=None)
+        self.__dict__.update(state, _running=None, _lag=Lag())
         edits = self.__dict__.pop("_edits", None)
         if state["_running"]:
             self._running = self.fork(checked(state["_running"]), edits)
@@ -511,14 +484,7 @@ class ManipulationEnv(gym.Env[Observation, np.ndarray], ABC):
         return self._running
 
     def _observation_space(self) -> spaces.Space[Any]:
-        if self.obs_type == "state":
-            return self.state_spec.space()
-        boxes = self.rig.spaces()
-        if self.obs_type != "pixels":
-            boxes["agent_pos"] = self.agent_pos_spec.space()
-        if self.obs_type == "pixels_state":
-            boxes["state"] = self.state_spec.space()
-        return spaces.Dict(boxes)
+        return space_of(self.obs_type, self.rig, self.agent_pos_spec, self.state_spec)
 
     def _checked_action(self, action: object) -> Any:
         return finite_array(action, self.action_space.shape.__eq__, self._action_complaint)

@@ -9,10 +9,10 @@ import numpy as np
 from gymnasium import spaces
 
 from manipgym._util.arrays import as_array
-from manipgym.envs.base import VECTOR_KEYS
 from manipgym.envs.ebench import spec as lift2
 from manipgym.envs.ebench import state as ebench_state
 from manipgym.envs.libero import state as libero_state
+from manipgym.envs.observations import VECTOR_KEYS
 from manipgym.envs.render.cameras import Size
 from manipgym.envs.spec import ARM_ACTIONS, Field, VectorSpec
 from manipgym.wrappers.base import Translator

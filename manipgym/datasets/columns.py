@@ -7,12 +7,13 @@ import numpy as np
 
 from manipgym._util import choices
 from manipgym._util.imports import load
-from manipgym.envs.base import VECTOR_KEYS, ManipulationEnv
+from manipgym.envs.base import ManipulationEnv
 from manipgym.envs.ebench import kinematics, robot
 from manipgym.envs.ebench.env import EBenchEnv
 from manipgym.envs.ebench.targeting import BASE_UNITS
 from manipgym.envs.hooks import Observation, Outcome, digest
 from manipgym.envs.jit import rotations
+from manipgym.envs.observations import VECTOR_KEYS
 from manipgym.envs.spec import VectorSpec
 
 Row = dict[str, np.ndarray]

@@ -13,10 +13,10 @@ from manipgym._util.files import replacing
 from manipgym.datasets.episodes import RecordedEpisode
 from manipgym.datasets.hdf5 import Export, attributes_of, open_to_write
 from manipgym.datasets.libero_files import SUFFIXES
-from manipgym.envs.base import VECTOR_KEYS
 from manipgym.envs.libero import model_xml, panda
 from manipgym.envs.libero.env import LiberoEnv
 from manipgym.envs.libero.perturbing import composed
+from manipgym.envs.observations import VECTOR_KEYS
 from manipgym.envs.spec import axis_angle
 
 _CAMERAS = {"wrist": "eye_in_hand"}
