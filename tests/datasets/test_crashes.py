@@ -64,6 +64,7 @@ def test_a_disk_that_refuses_more(room_bytes, tmp_path):
     check_more_can_be_added(tmp_path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("room_bytes", [500, 30_000, 150_000])
 def test_a_file_that_the_disk_refuses_gives_one_error_and_leaves_nothing(room_bytes, tmp_path):
     crashes.record(tmp_path / "demos", 7, 0, steps=12)

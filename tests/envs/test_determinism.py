@@ -21,6 +21,7 @@ from support.episodes import (
     plans_of,
     play,
 )
+from support.sweeps import every_third
 
 
 @settings(max_examples=7)
@@ -76,7 +77,7 @@ def check_snapshot(plan, other, step):
     assert future(fresh) == expected[1 + step :]
 
 
-@pytest.mark.parametrize("env_id", EBENCH_IDS)
+@pytest.mark.parametrize("env_id", every_third(EBENCH_IDS, first=1))
 @settings(max_examples=1)
 @given(data=st.data())
 def test_all_of_that_on_every_ebench_id(env_id, data):

@@ -7,6 +7,7 @@ import pytest
 from support.envs import make
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("env_id", "task_id"),
     [

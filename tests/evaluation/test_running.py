@@ -62,6 +62,7 @@ def test_two_workers_share_one_policy_in_batches(serial, tmp_path, monkeypatch):
     assert (sum(sizes), max(sizes) > 1) == (6 * 3, True)
 
 
+@pytest.mark.slow
 def test_the_policy_is_loaded_once_for_each_gpu(serial, tmp_path, monkeypatch):
     monkeypatch.setenv("POLICY_LOADS", str(tmp_path / "loads"))
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "5,7")

@@ -38,6 +38,7 @@ def under_run(*words, folder=None, **environment):
     )
 
 
+@pytest.mark.slow
 def test_children_too_get_ours_and_not_an_installed_one(tmp_path):
     for place in ("checkout", "site"):
         (tmp_path / place / "libero").mkdir(parents=True)

@@ -23,7 +23,9 @@ ORIGINAL = RECORDED["tabletop"]["cameras"][0, :3]
 
 
 @pytest.mark.parametrize("arena", RECORDED)
-@pytest.mark.parametrize(("renderer", "least_db"), [("cpu", 42), ("gl", 70)])
+@pytest.mark.parametrize(
+    ("renderer", "least_db"), [("cpu", 42), pytest.param("gl", 70, marks=pytest.mark.slow)]
+)
 @only_on_3_3
 def test_cameras_and_frames(arena, renderer, least_db, request, record_property):
     if renderer == "gl":
