@@ -87,7 +87,8 @@ def test_without_links_an_editable_install_works_and_kernels_see_their_imports(c
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_a_new_install_films_and_evaluates(tmp_path, source):
     """Of the last commit, with an empty cache and stdin closed."""
-    variables = {name: value for name, value in os.environ.items() if name != "MUJOCO_GL"}
+    left_out = ("MUJOCO_GL", "PYTHONPATH")  # a checkout on the path would hide the install
+    variables = {name: value for name, value in os.environ.items() if name not in left_out}
     variables["MANIPGYM_CACHE"] = str(tmp_path / "cache")
 
     def run(*command):
